@@ -1,0 +1,82 @@
+//! `joinscope generate`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueHint, value_parser};
+
+use super::output_args::destination;
+use super::{Status, tell};
+use crate::generate::{Recipe, Scenario};
+use crate::job::{Pair, Side};
+
+const EXAMPLES: &str = "\
+Examples:
+  joinscope generate data --seed 20170001
+  joinscope generate big --lines 20000000 --keys 200000 --dirty 0.01";
+
+/// Write seeded sample data
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Generate {
+    /// The folder to write into
+    #[arg(value_hint = ValueHint::DirPath)]
+    dir: PathBuf,
+    /// Which job the data is for
+    #[arg(long, default_value = "campus")]
+    job: Scenario,
+    /// Lines of the left side
+    #[arg(long, value_name = "N", default_value_t = 3000)]
+    lines: u64,
+    /// Students, or items [default: one for every 25 lines]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000))]
+    keys: Option<u64>,
+    /// From 0, lines spread evenly over the keys, to 10, nearly all on a few
+    #[arg(long, default_value_t = 1.0, value_parser = |text: &str| number_up_to(text, 10.0))]
+    skew: f64,
+    /// The share of lines to damage, such as 0.01 or 1%
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, num_args = 0..=1, default_missing_value = "0.01")]
+    #[arg(value_parser = |text: &str| number_up_to(text, 1.0))]
+    dirty: f64,
+    /// The same seed gives the same data
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Replace files that are there already
+    #[arg(long)]
+    overwrite: bool,
+}
+
+impl Generate {
+    pub(super) fn execute(&self) -> Result<Status> {
+        let keys = self.keys.unwrap_or((self.lines / 25).max(8));
+        let recipe =
+            Recipe { scenario: self.job, lines: self.lines, keys, skew: self.skew, dirty: self.dirty, seed: self.seed };
+        let paths = Pair::from_fn(|side| self.dir.join(recipe.file_names()[side]));
+        for side in Side::BOTH {
+            ensure!(
+                self.overwrite || !paths[side].exists(),
+                "{} exists; add --overwrite to replace it",
+                paths[side].display()
+            );
+        }
+        std::fs::create_dir_all(&self.dir).with_context(|| format!("cannot create {}", self.dir.display()))?;
+        let Pair { mut left, mut right } = Pair::try_from_fn(|side| destination(Some(&paths[side])))?;
+        recipe
+            .write(Pair::new(left.writer(), right.writer()))
+            .with_context(|| format!("cannot write into {}", self.dir.display()))?;
+        left.finish()?;
+        right.finish()?;
+        tell([format!("wrote {} and {}", paths.left.display(), paths.right.display())]);
+        Ok(Status::Complete)
+    }
+}
+
+fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
+    let number = text
+        .strip_suffix('%')
+        .map_or_else(|| text.parse(), |percent| percent.parse().map(|percent: f64| percent / 100.0));
+    number
+        .ok()
+        .filter(|number| (0.0..=most).contains(number))
+        .ok_or_else(|| format!("expected a number from 0 to {most}"))
+}

@@ -1,0 +1,75 @@
+//! The command line: a file for each command, and the exit codes.
+
+mod generate;
+mod job_args;
+mod output_args;
+mod run;
+mod signals;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::report::is_closed_pipe;
+use crate::text::tame;
+
+/// A terminal explorer for MapReduce joins
+#[derive(Parser)]
+#[command(name = "joinscope", version, args_conflicts_with_subcommands = true, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    explore: run::Run,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(Box<run::Run>),
+    Generate(generate::Generate),
+}
+
+/// How a command that gave a result ended. One that gave none returns an error, and exits with 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Complete = 0,
+    /// Lines were left out, or errors or faults were found.
+    Flawed = 1,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match dispatch(cli) {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            tell(format!("joinscope: {error:#}").lines());
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(cli: Cli) -> Result<Status> {
+    allow_many_open_files();
+    match cli.command {
+        None => cli.explore.execute(),
+        Some(Command::Run(command)) => command.execute(),
+        Some(Command::Generate(command)) => command.execute(),
+    }
+}
+
+/// Prints lines on stderr, with whatever came from the data made harmless.
+fn tell(lines: impl IntoIterator<Item = impl AsRef<str>>) {
+    let text: String = lines.into_iter().map(|line| format!("{}\n", tame(line.as_ref()))).collect();
+    // If stderr is closed there is nobody left to tell.
+    _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// Each spooled archive of a folder holds a descriptor, and the default limit is as low as 256.
+fn allow_many_open_files() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let limit = getrlimit(Resource::Nofile);
+    _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum.or(Some(10_240)), ..limit });
+}

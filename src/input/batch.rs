@@ -1,0 +1,272 @@
+//! The rows and problems of one chunk.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use super::dialect::trim;
+use super::marks::Marks;
+use super::record::{Record, line_end};
+use super::{Chunk, InputFile, Kind, MAX_LINE_BYTES, Note, Problem};
+use crate::job::{Column, Quotes};
+use crate::text::{counted, fit};
+
+/// How much of a line that is too long is shown.
+const EXCERPT_BYTES: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    /// The index of its first mark.
+    pub(super) first: u32,
+    /// The line's number in its batch, from 0.
+    pub line: u32,
+    /// Where the line starts in its batch.
+    pub(super) start: u32,
+}
+
+/// Each line of a batch is a row, has an error among the notes, or is skipped.
+/// A batch is reused from chunk to chunk, so reading allocates nothing for a line.
+pub struct Batch {
+    pub file: Arc<InputFile>,
+    pub chunk: Chunk,
+    /// The file's number, from 1, for the batch's first line.
+    pub first_line: u64,
+    pub lines: u32,
+    pub rows: Vec<Row>,
+    pub notes: Vec<Note>,
+    /// The file's bytes, then padding, then the values of rows that the general reader rewrote.
+    pub(super) text: Vec<u8>,
+    /// The file's offset for `text[0]`.
+    pub(super) origin: u64,
+    /// How much of `text` is the file's, and whether the file ends there.
+    pub(super) loaded: usize,
+    pub(super) is_whole_file: bool,
+    /// The part of `text` that the lines cover.
+    pub(super) covered: Range<usize>,
+    /// Bytes to read past a chunk's end, for its last record.
+    pub(super) slack: usize,
+    pub(super) marks: Marks,
+    pub(super) record: Record,
+    /// `_file` and `_line` of each row, as marks into `text`.
+    virtual_marks: Vec<u32>,
+    /// How much of `text` is taken.
+    pub(super) used: usize,
+    pub(super) scratch: Vec<u8>,
+}
+
+/// Reads one column of any row of a batch.
+#[derive(Clone, Copy)]
+pub struct ColumnReader<'a> {
+    text: &'a [u8],
+    marks: &'a [u32],
+    /// The bytes between this field and the next mark.
+    gap: usize,
+    quotes: bool,
+    /// Virtual columns have marks for each line, not for each row.
+    by_line: bool,
+}
+
+impl<'a> ColumnReader<'a> {
+    #[inline(always)]
+    pub fn get(&self, row: Row) -> &'a [u8] {
+        let (padded, length) = self.padded(row);
+        &padded[..length]
+    }
+
+    /// The value with at least 16 bytes of anything after its start, and its length.
+    #[inline(always)]
+    pub fn padded(&self, row: Row) -> (&'a [u8], usize) {
+        let index = if self.by_line { row.line * 2 } else { row.first } as usize;
+        let bounds = &self.marks[index..index + 2];
+        let (start, end) = (bounds[0] as usize, bounds[1] as usize - self.gap);
+        let padded = &self.text[start..];
+        let length = end - start;
+        // Blanks, line ends and the quote all sort before `#`.
+        if length > 0 && padded[0] > b'"' && padded[length - 1] > b' ' {
+            return (padded, length);
+        }
+        let mut value = trim(&padded[..length]);
+        if let ([b'"', inside @ .., _], true) = (value, self.quotes) {
+            value = trim(inside);
+        }
+        (&padded[value.as_ptr().addr() - padded.as_ptr().addr()..], value.len())
+    }
+
+    pub fn text(&self, row: Row) -> &'a str {
+        str::from_utf8(self.get(row)).expect("the reader leaves only UTF-8")
+    }
+}
+
+impl Batch {
+    pub fn new(file: Arc<InputFile>) -> Self {
+        Self {
+            file,
+            chunk: Chunk::default(),
+            first_line: 1,
+            lines: 0,
+            rows: Vec::new(),
+            notes: Vec::new(),
+            text: Vec::new(),
+            origin: 0,
+            loaded: 0,
+            is_whole_file: false,
+            covered: 0..0,
+            slack: 1 << 12,
+            marks: Marks::default(),
+            record: Record::default(),
+            virtual_marks: Vec::new(),
+            used: 0,
+            scratch: Vec::new(),
+        }
+    }
+
+    /// A reader for one of the side's columns. `_file` and `_line` need [`Self::add_virtual_columns`].
+    #[inline]
+    pub fn column(&self, column: usize) -> ColumnReader<'_> {
+        let order = &self.file.dialect.order;
+        order.get(column).map_or_else(
+            || {
+                let marks = self.virtual_marks.get(column - order.len()..).unwrap_or_default();
+                ColumnReader { text: &self.text, marks, gap: 0, quotes: false, by_line: true }
+            },
+            |field| self.field(*field),
+        )
+    }
+
+    /// A reader for a field by its place on the line.
+    #[inline]
+    pub(super) fn field(&self, field: usize) -> ColumnReader<'_> {
+        let dialect = &self.file.dialect;
+        let marks = self.marks.starts.get(field..).unwrap_or_default();
+        ColumnReader {
+            text: &self.text,
+            marks,
+            gap: dialect.gap_after(field),
+            quotes: dialect.quotes == Quotes::Csv,
+            by_line: false,
+        }
+    }
+
+    /// Spells out `_file` and `_line`, so that they read like any other column.
+    pub fn add_virtual_columns(&mut self) {
+        self.text.truncate(self.used);
+        self.virtual_marks.clear();
+        for line in 0..self.lines {
+            self.virtual_marks.push(self.text.len() as u32);
+            self.text.extend_from_slice(self.file.source.name.as_bytes());
+            self.virtual_marks.push(self.text.len() as u32);
+            self.text.extend_from_slice(itoa::Buffer::new().format(self.first_line + u64::from(line)).as_bytes());
+        }
+        self.virtual_marks.push(self.text.len() as u32);
+        self.text.extend_from_slice(&[0; 16]);
+    }
+
+    pub fn line_number(&self, line: u32) -> u64 {
+        self.first_line + u64::from(line)
+    }
+
+    /// The file's bytes for the batch's lines.
+    pub fn raw(&self) -> &[u8] {
+        &self.text[self.covered.clone()]
+    }
+
+    /// Where in the file the batch's lines are.
+    pub fn extent(&self) -> Range<u64> {
+        self.origin + self.covered.start as u64..self.origin + self.covered.end as u64
+    }
+
+    /// Each line as it is written, without its line end.
+    pub fn raw_lines(&self) -> impl Iterator<Item = &[u8]> {
+        let (text, mut at) = (&self.text[..self.loaded], self.covered.start);
+        (0..self.lines).map(move |_| {
+            let line = self.line_at(at);
+            at = super::record::next_line(text, line_end(text, at));
+            line
+        })
+    }
+
+    /// The whole record that `row` was read from, as it is written.
+    pub fn raw_record(&self, row: Row) -> &[u8] {
+        &self.text[row.start as usize..self.reread(row.start).split.end]
+    }
+
+    /// Where in [`Self::raw`] a row starts.
+    pub fn offset_of(&self, row: Row) -> usize {
+        row.start as usize - self.covered.start
+    }
+
+    fn line_at(&self, start: usize) -> &[u8] {
+        let line = &self.text[start..line_end(&self.text[..self.loaded], start)];
+        if line.len() > MAX_LINE_BYTES { &line[..EXCERPT_BYTES] } else { line }
+    }
+
+    fn reread(&self, start: u32) -> Record {
+        let mut record = Record::default();
+        record
+            .read(&self.file.dialect, &self.text[..self.loaded], start as usize, true)
+            .expect("nothing is left to ask for");
+        record
+    }
+
+    /// Puts a note into words. Kinds that compare lines get only their title, for the caller to improve on.
+    pub fn problem(&self, note: Note, columns: &[Column]) -> Problem {
+        let (start, field) = (note.start as usize, note.field as usize);
+        let record = self.reread(note.start);
+        let too_long = note.kind == Kind::LineTooLong;
+        let written = if too_long { self.line_at(start) } else { &self.text[start..record.split.end] };
+        let width = self.file.dialect.width;
+        let span = match note.kind {
+            Kind::LineTooLong => start..start,
+            Kind::TooManyFields => record.split.span(width).start..record.split.end,
+            _ => record.split.span(field),
+        };
+        let column =
+            self.file.dialect.order.iter().position(|place| *place == field).and_then(|index| columns.get(index));
+        let name = column.map_or_else(|| format!("field {}", field + 1), |column| column.name.clone());
+        let value = escaped(&self.text[span.clone()]);
+        let value = fit(&value, 40);
+        let expected = column.map_or("text", |column| column.kind.described());
+        let message = match note.kind {
+            Kind::TooFewFields | Kind::TooManyFields => format!("{}, expected {width}", counted(field, "field")),
+            Kind::ShiftedColumns => format!("{name} is \"{value}\", not {expected}, so the columns have shifted"),
+            Kind::WrongType => format!("{name} is \"{value}\", not {expected}"),
+            Kind::LineTooLong => "the line is longer than 1 MiB".into(),
+            Kind::UndecodableKey | Kind::UndecodableText => format!("{name} is not UTF-8; try --encoding"),
+            Kind::NotANumber => format!("{name} is \"{value}\", not a number"),
+            Kind::AmbiguousNumber => format!("{name} is \"{value}\"; add --decimal-comma or --decimal-point"),
+            Kind::StrayQuote => format!("the quote in {name} is stray, and is kept as text"),
+            Kind::CutAtBlanks => "the line has no tab, so it was cut at its spaces".into(),
+            Kind::EmptyKey => format!("{name} is empty, so the line matches nothing"),
+            Kind::Invisible => format!("{name} holds an invisible character"),
+            Kind::NearMiss | Kind::Disagreement | Kind::RepeatedKey => note.kind.title().to_lowercase(),
+        };
+        let shown_offset = |offset: usize| escaped(&written[..offset - start]).len();
+        Problem {
+            file: Arc::clone(&self.file.source.name),
+            line: self.line_number(note.line),
+            kind: note.kind,
+            message,
+            text: escaped(written),
+            span: shown_offset(span.start)..shown_offset(span.end),
+        }
+    }
+
+    /// A row's record as text, and where each of the side's columns is in it.
+    pub fn laid_out(&self, row: Row) -> (String, Vec<Range<usize>>) {
+        let (start, record) = (row.start as usize, self.reread(row.start));
+        let shown_offset = |offset: usize| escaped(&self.text[start..offset]).len();
+        let spans = self.file.dialect.order.iter().map(|field| record.split.span(*field));
+        (
+            escaped(&self.text[start..record.split.end]),
+            spans.map(|span| shown_offset(span.start)..shown_offset(span.end)).collect(),
+        )
+    }
+}
+
+/// `bytes` as text, with what is not UTF-8 as `\xNN`.
+pub fn escaped(bytes: &[u8]) -> String {
+    let mut text = Vec::with_capacity(bytes.len());
+    super::record::write_escaped(bytes, &mut text);
+    text.to_str_lossy().into_owned()
+}

@@ -1,0 +1,190 @@
+//! The tuned path: one vector pass that lists where fields and lines end.
+//!
+//! It decides nothing. Wherever a line may not be plain it records an *odd* offset, and the general
+//! reader takes that line.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
+use super::Dialect;
+use crate::job::{Quotes, Separator};
+
+const BLOCK: usize = 64;
+/// Readable bytes that must follow the text.
+pub const PADDING: usize = 2 * BLOCK;
+
+#[derive(Default)]
+pub struct Marks {
+    /// Where each field starts. A line's last mark is the next line's first.
+    pub starts: Vec<u32>,
+    pub start_count: usize,
+    /// For each line, the index in `starts` of its last mark.
+    line_ends: Vec<u32>,
+    line_count: usize,
+    /// In order.
+    pub odd: Vec<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Cut {
+    Byte(u8),
+    /// The byte twice, as in `::`.
+    Doubled(u8),
+    Blanks,
+    /// No separator that a vector can find: lines have one field, or go to the general reader.
+    Never,
+}
+
+/// The last bit of the block before, for each mask that looks back.
+#[derive(Default)]
+struct Carry {
+    separator_byte: u64,
+    pair: u64,
+    boundary: u64,
+    closing: u64,
+    /// All ones inside quotes.
+    quoted: u64,
+}
+
+impl Marks {
+    pub fn line_ends(&self) -> &[u32] {
+        &self.line_ends[..self.line_count]
+    }
+
+    /// Marks the whole lines in `text[start..end]`.
+    pub fn find(&mut self, text: &[u8], start: usize, end: usize, dialect: &Dialect) {
+        let cut = match (&dialect.separator, dialect.separator.bytes()) {
+            (Separator::Blanks, _) => Cut::Blanks,
+            (_, [byte]) => Cut::Byte(*byte),
+            (_, [first, second]) if first == second => Cut::Doubled(*first),
+            _ => Cut::Never,
+        };
+        let quotes = dialect.quotes == Quotes::Csv;
+        self.odd.clear();
+        dispatch!(Level::new(), simd => match cut {
+            // Spelled out, so that the commonest loop is compiled with no choice left in it.
+            Cut::Byte(byte) => self.find_with(simd, text, start, end, Cut::Byte(byte), quotes),
+            _ => self.find_with(simd, text, start, end, cut, quotes),
+        });
+        self.find_bad_bytes(text, start, end);
+    }
+
+    #[inline(always)]
+    fn find_with<S: Simd>(&mut self, simd: S, text: &[u8], start: usize, end: usize, cut: Cut, quotes: bool) {
+        let mut carry = Carry { boundary: 1, ..Carry::default() };
+        let (mut start_count, mut line_count) = (1, 0);
+        room(&mut self.starts, 0)[0] = start as u32;
+        for at in (start..end).step_by(BLOCK) {
+            let bytes = &text[at..=at + BLOCK];
+            let block = u8x64::from_slice(simd, &bytes[..BLOCK]);
+            let within = u64::MAX >> BLOCK.saturating_sub(end - at);
+            let (feeds, returns) = (equal(block, b'\n'), equal(block, b'\r'));
+            let feed_follows = feeds >> 1 | u64::from(bytes[BLOCK] == b'\n') << 63;
+            let ends = (feeds | returns & !feed_follows) & within;
+
+            let (mut separators, mut odd) = match cut {
+                Cut::Byte(byte) => (equal(block, byte), 0),
+                Cut::Never => (0, 0),
+                Cut::Blanks => {
+                    let blanks = equal(block, b' ') | equal(block, b'\t');
+                    (blanks, (blanks | feeds | returns) & following(blanks, &mut carry.separator_byte))
+                }
+                Cut::Doubled(byte) => {
+                    let singles = equal(block, byte);
+                    let pairs = singles & following(singles, &mut carry.separator_byte);
+                    (pairs, pairs & following(pairs, &mut carry.pair))
+                }
+            };
+            let quote_marks = if quotes { equal(block, b'"') & within } else { 0 };
+            let after_boundary = following(separators | ends, &mut carry.boundary);
+            if quote_marks | carry.quoted | carry.closing != 0 {
+                let (inside, unclosed) = quoted_stretches(quote_marks, ends, &mut carry.quoted);
+                let after_closing = following(quote_marks & !inside, &mut carry.closing);
+                let misplaced =
+                    quote_marks & inside & !after_boundary | after_closing & !(separators | feeds | returns);
+                odd |= if matches!(cut, Cut::Doubled(_)) { quote_marks } else { unclosed | misplaced };
+                separators &= !inside;
+            }
+            if odd & within != 0 {
+                self.odd.extend(bits(odd & within).map(|bit| (at + bit) as u32));
+            }
+
+            let marks = separators & within | ends;
+            let index_of =
+                |rest: u64| (start_count as u32).wrapping_add((marks & !rest & rest.wrapping_sub(1)).count_ones());
+            line_count += list::<4>(ends, room(&mut self.line_ends, line_count), index_of);
+            start_count +=
+                list::<12>(marks, room(&mut self.starts, start_count), |rest| at as u32 + 1 + rest.trailing_zeros());
+        }
+        (self.start_count, self.line_count) = (start_count, line_count);
+    }
+
+    fn find_bad_bytes(&mut self, text: &[u8], mut start: usize, end: usize) {
+        if simdutf8::basic::from_utf8(&text[start..end]).is_ok() {
+            return;
+        }
+        while let Err(error) = simdutf8::compat::from_utf8(&text[start..end]) {
+            let bad = start + error.valid_up_to();
+            self.odd.push(bad as u32);
+            start = super::record::line_end(&text[..end], bad);
+        }
+        self.odd.sort_unstable();
+    }
+}
+
+#[inline(always)]
+fn equal<S: Simd>(block: u8x64<S>, byte: u8) -> u64 {
+    block.simd_eq(u8x64::splat(block.simd, byte)).to_bitmask()
+}
+
+/// The bytes that come just after those in `mask`.
+#[inline(always)]
+fn following(mask: u64, carry: &mut u64) -> u64 {
+    mask << 1 | std::mem::replace(carry, mask >> 63)
+}
+
+/// The bytes from each opening quote up to its closing one, and the line ends that cut such a stretch short.
+#[inline(always)]
+fn quoted_stretches(quotes: u64, ends: u64, carry: &mut u64) -> (u64, u64) {
+    let mut inside = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |parity, shift| parity ^ parity << shift) ^ *carry;
+    let mut unclosed = 0;
+    while inside & ends != 0 {
+        let first = (inside & ends).trailing_zeros();
+        unclosed |= 1 << first;
+        inside ^= u64::MAX << first;
+    }
+    *carry = (inside as i64 >> 63) as u64;
+    (inside, unclosed)
+}
+
+/// Writes a value for each bit of `mask`, from what is left of the mask when that bit is its lowest.
+/// It writes `STEP` at a time, needed or not: a loop that stops exactly would be mispredicted.
+#[inline(always)]
+fn list<const STEP: usize>(mut mask: u64, out: &mut [u32], value: impl Fn(u64) -> u32) -> usize {
+    let count = mask.count_ones() as usize;
+    for slots in out.chunks_exact_mut(STEP) {
+        for slot in slots {
+            *slot = value(mask);
+            mask &= mask.wrapping_sub(1);
+        }
+        if mask == 0 {
+            break;
+        }
+    }
+    count
+}
+
+/// Space for one block's values after the first `used`.
+#[inline(always)]
+fn room(values: &mut Vec<u32>, used: usize) -> &mut [u32] {
+    if values.len() < used + 2 * BLOCK {
+        values.resize(2 * (used + 2 * BLOCK), 0);
+    }
+    &mut values[used..used + 2 * BLOCK]
+}
+
+fn bits(mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)))
+        .take_while(|rest| *rest != 0)
+        .map(|rest| rest.trailing_zeros() as usize)
+}

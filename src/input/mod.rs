@@ -1,0 +1,37 @@
+//! From files to rows and problems.
+//!
+//! A [`Source`] gives bytes, [`sniff`] guesses its [`Dialect`], and [`scan`] cuts an [`Input`] into
+//! chunks that become [`Batch`]es on all cores. `record` owns every rule about lines; `marks` only
+//! finds the plain ones quickly.
+
+mod batch;
+mod binary;
+mod chunk;
+mod dialect;
+mod locate;
+mod marks;
+mod open;
+mod problem;
+mod record;
+mod samples;
+mod scan;
+mod separator;
+mod sniff;
+mod source;
+mod stream;
+
+pub use batch::{Batch, ColumnReader, Row, escaped};
+pub use chunk::{Chunk, Reading};
+pub use dialect::Dialect;
+pub use locate::{Sources, locate, refuse_output_among};
+pub use open::{Input, InputFile};
+pub use problem::{Kind, Note, Problem, Severity};
+pub use record::{Record, Shape, Split};
+pub use samples::{SAMPLES, Sample};
+pub use scan::{Progress, ScanOptions, Turn, lock, scan};
+pub use sniff::{Expected, Guess, sniff};
+pub use source::{Bytes, Source, Staleness};
+
+/// A longer line, or quoted record, is an error and is never held in memory.
+pub const MAX_LINE_BYTES: usize = 1 << 20;
+pub const MAX_COLUMNS: usize = 1024;

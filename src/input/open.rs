@@ -1,0 +1,121 @@
+//! One side's files, with their dialects and the columns that they share.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::sniff::head;
+use super::{Dialect, Expected, Guess, Source, sniff};
+use crate::job::{Column, Job, Names, Side};
+
+pub struct InputFile {
+    pub source: Arc<Source>,
+    pub dialect: Dialect,
+}
+
+#[derive(Clone, Default)]
+pub struct Input {
+    pub files: Vec<Arc<InputFile>>,
+    pub columns: Vec<Column>,
+    /// The sampled lines that hold data, and those of them that have the columns' width and types.
+    pub sampled: usize,
+    pub fitting: usize,
+}
+
+impl Input {
+    /// Guesses how each source is written, as `side` of `job`.
+    pub fn open(sources: &[Arc<Source>], job: &Job, side: Side) -> Result<Self> {
+        let spec = job.side(side);
+        let names = Names::used_by(job, side);
+        let expected = Expected {
+            options: &spec.read,
+            columns: &spec.columns,
+            is_declared: !spec.columns.is_empty(),
+            names: &names,
+        };
+        let guess = |source: &Source, expected: Expected| sniff(&source.name, &head(source, &spec.read)?, expected);
+        let mut guesses = each(sources, |_, source| guess(source, expected))?;
+
+        let mut columns = spec.columns.clone();
+        if columns.is_empty() {
+            columns = shared_columns(&guesses);
+            let header = guesses.iter().find_map(|guess| guess.names.clone());
+            let agrees = |guess: &Guess| guess.names == header && guess.dialect.width == columns.len();
+            let second = each(sources, |index, source| {
+                (!agrees(&guesses[index]))
+                    .then(|| guess(source, Expected { columns: &columns, ..expected }))
+                    .transpose()
+            })?;
+            guesses = guesses.into_iter().zip(second).map(|(first, second)| second.unwrap_or(first)).collect();
+        }
+        Ok(Self {
+            columns,
+            sampled: guesses.iter().map(|guess| guess.lines).sum(),
+            fitting: guesses.iter().map(|guess| guess.fitting).sum(),
+            files: (sources.iter().cloned().zip(guesses))
+                .map(|(source, guess)| Arc::new(InputFile { source, dialect: guess.dialect }))
+                .collect(),
+        })
+    }
+
+    /// Gives columns to a side whose files showed none.
+    pub fn assume_columns(&mut self, columns: Vec<Column>) {
+        for file in &mut self.files {
+            let dialect = Dialect { width: columns.len(), order: (0..columns.len()).collect(), ..file.dialect.clone() };
+            *file = Arc::new(InputFile { source: Arc::clone(&file.source), dialect });
+        }
+        self.columns = columns;
+    }
+
+    /// Roughly how much text there is; unknown if any of it comes from a pipe.
+    pub fn size(&self) -> Option<u64> {
+        self.files.iter().map(|file| file.source.size()).sum()
+    }
+
+    /// The file's name, or how many there are.
+    pub fn title(&self) -> String {
+        match &self.files[..] {
+            [file] => file.source.name.to_string(),
+            files => crate::text::counted(files.len(), "file"),
+        }
+    }
+
+    /// What was guessed, with each different guess once.
+    pub fn summary(&self) -> String {
+        let mut guesses = self.files.iter().map(|file| match file.source.encoding() {
+            Some(encoding) => format!("{}, {}", encoding.name(), file.dialect.summary()),
+            None => file.dialect.summary(),
+        });
+        if self.sampled == 0 { "no data".into() } else { guesses.by_ref().unique().join("; ") }
+    }
+}
+
+/// Maps sources in parallel, unless that would cost more than it saves.
+fn each<T: Send>(sources: &[Arc<Source>], work: impl Fn(usize, &Source) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let work = |(index, source): (usize, &Arc<Source>)| work(index, source);
+    if sources.len() < 4 {
+        sources.iter().enumerate().map(work).collect()
+    } else {
+        sources.par_iter().enumerate().map(work).collect()
+    }
+}
+
+/// The first header's columns, else as many as most lines have.
+fn shared_columns(guesses: &[Guess]) -> Vec<Column> {
+    let names = guesses.iter().find_map(|guess| guess.names.clone()).unwrap_or_else(|| {
+        let lines_by_width = guesses.iter().map(|guess| (guess.dialect.width, guess.lines)).into_grouping_map().sum();
+        match lines_by_width.into_iter().max_by_key(|(width, lines)| (*lines, *width)) {
+            Some((width, lines)) if lines > 0 => vec![String::new(); width],
+            _ => Vec::new(),
+        }
+    });
+    let mut columns: Vec<Column> = Vec::new();
+    for (index, name) in names.into_iter().enumerate() {
+        let name = if name.is_empty() { format!("c{}", index + 1) } else { name };
+        let is_taken = columns.iter().any(|column| column.name == name);
+        columns.push(Column::named(if is_taken { format!("{name}_{}", index + 1) } else { name }));
+    }
+    columns
+}

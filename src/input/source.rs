@@ -1,0 +1,259 @@
+//! One file's bytes, as UTF-8 that can be read at any offset, however they are stored.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Cursor, Read};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, anyhow};
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::lock;
+use super::stream::Stream;
+
+type Reader = Box<dyn Read + Send>;
+
+/// Text usually shrinks to about this fraction of its size.
+const COMPRESSION_RATIO: u64 = 5;
+
+pub struct Source {
+    /// The name as the user gave it.
+    pub name: Arc<str>,
+    origin: Origin,
+    encoding: Option<&'static Encoding>,
+    keeps: AtomicBool,
+    /// A pipe, or a stream that is being spooled: opening it again would lose bytes or time.
+    opened: Mutex<Option<Arc<Bytes>>>,
+}
+
+#[derive(Clone)]
+enum Origin {
+    /// A file is read up to the length that it had when it was found.
+    File(PathBuf, Metadata),
+    Pipe(PathBuf),
+    Stdin,
+    Memory(Arc<[u8]>),
+}
+
+/// How a file differs from what was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Staleness {
+    Grown,
+    Changed,
+}
+
+/// An open [`Source`].
+pub enum Bytes {
+    File(File, u64),
+    Memory(Arc<[u8]>),
+    Stream(Stream),
+}
+
+impl Source {
+    fn new(name: &str, origin: Origin, encoding: Option<&'static Encoding>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), origin, encoding, keeps: false.into(), opened: Mutex::default() })
+    }
+
+    /// A file, a named pipe, or stdin for `-`.
+    pub fn at(path: &Path, encoding: Option<&str>) -> Result<Arc<Self>> {
+        let encoding = encoding.map(encoding_named).transpose()?;
+        if path == Path::new("-") {
+            return Ok(Self::new("stdin", Origin::Stdin, encoding));
+        }
+        let name = path.to_string_lossy();
+        let metadata = path.metadata().with_context(|| format!("cannot read {name}"))?;
+        let origin = if metadata.is_file() { Origin::File(path.into(), metadata) } else { Origin::Pipe(path.into()) };
+        Ok(Self::new(&name, origin, encoding))
+    }
+
+    pub fn in_memory(name: &str, bytes: impl Into<Arc<[u8]>>) -> Arc<Self> {
+        Self::new(name, Origin::Memory(bytes.into()), None)
+    }
+
+    /// The path of an ordinary file.
+    pub fn path(&self) -> Option<&Path> {
+        if let Origin::File(path, _) = &self.origin { Some(path) } else { None }
+    }
+
+    pub fn encoding(&self) -> Option<&'static Encoding> {
+        self.encoding
+    }
+
+    /// Device and inode, which two names for one file share.
+    pub fn identity(&self) -> Option<(u64, u64)> {
+        if let Origin::File(_, metadata) = &self.origin { Some(identity(metadata)) } else { None }
+    }
+
+    pub fn is_pipe(&self) -> bool {
+        matches!(self.origin, Origin::Pipe(_) | Origin::Stdin)
+    }
+
+    /// Roughly how much text there is; unknown for a pipe.
+    pub fn size(&self) -> Option<u64> {
+        match &self.origin {
+            Origin::File(path, metadata) if is_archive_name(path) => Some(metadata.len() * COMPRESSION_RATIO),
+            Origin::File(_, metadata) => Some(metadata.len()),
+            Origin::Memory(bytes) => Some(bytes.len() as u64),
+            Origin::Pipe(_) | Origin::Stdin => None,
+        }
+    }
+
+    pub fn staleness(&self) -> Option<Staleness> {
+        let Origin::File(path, then) = &self.origin else { return None };
+        match path.metadata() {
+            Ok(now) if identity(&now) != identity(then) => Some(Staleness::Changed),
+            Ok(now) if now.len() > then.len() => Some(Staleness::Grown),
+            Ok(now) if now.len() == then.len() && now.modified().ok() == then.modified().ok() => None,
+            _ => Some(Staleness::Changed),
+        }
+    }
+
+    /// Lets the source be read more than once and in any order, by spooling it if need be.
+    pub fn keep(&self) {
+        self.keeps.store(true, Relaxed);
+    }
+
+    pub fn open(&self) -> Result<Arc<Bytes>> {
+        let mut opened = lock(&self.opened);
+        let bytes = match &*opened {
+            Some(bytes) => Arc::clone(bytes),
+            None => Arc::new(self.open_afresh().map_err(|error| self.failure(error))?),
+        };
+        if let Bytes::Stream(stream) = &*bytes {
+            let keeps = self.keeps.load(Relaxed);
+            if keeps {
+                stream.keep().map_err(|error| self.failure(error))?;
+            }
+            *opened = (keeps || self.is_pipe()).then(|| Arc::clone(&bytes));
+        }
+        Ok(bytes)
+    }
+
+    pub fn failure(&self, error: io::Error) -> anyhow::Error {
+        anyhow!("cannot read {}: {error}", self.name)
+    }
+
+    fn open_afresh(&self) -> io::Result<Bytes> {
+        let mut magic = [0; 10];
+        let stored: Reader = match &self.origin {
+            Origin::Stdin => Box::new(io::stdin()),
+            Origin::Pipe(path) => Box::new(File::open(path)?),
+            Origin::Memory(bytes) if self.is_plain(bytes) => return Ok(Bytes::Memory(Arc::clone(bytes))),
+            Origin::Memory(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
+            Origin::File(path, then) => {
+                let file = File::open(path)?;
+                if identity(&file.metadata()?) != identity(then) {
+                    return Err(io::Error::other("it has been replaced by another file"));
+                }
+                let length = file.read_at(&mut magic, 0)?;
+                if self.is_plain(&magic[..length]) {
+                    return Ok(Bytes::File(file, then.len()));
+                }
+                Box::new(file.take(then.len()))
+            }
+        };
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        let text = decoder.encoding(self.encoding).utf8_passthru(true).bom_override(true).build(decompressed(stored)?);
+        Ok(Bytes::Stream(Stream::new(Box::new(text))))
+    }
+
+    fn is_plain(&self, start: &[u8]) -> bool {
+        let encoding = Encoding::for_bom(start).map(|(encoding, _)| encoding).or(self.encoding);
+        Codec::of(start).is_none() && encoding.is_none_or(|encoding| encoding == encoding_rs::UTF_8)
+    }
+}
+
+impl Bytes {
+    /// Fills `buffer`, or as much of it as there is before the end.
+    pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        match self {
+            Self::Memory(bytes) => bytes.get(offset as usize..).unwrap_or_default().read(buffer),
+            Self::Stream(stream) => stream.read_at(buffer, offset),
+            Self::File(file, length) => {
+                let wanted = length.saturating_sub(offset).min(buffer.len() as u64) as usize;
+                match file.read_exact_at(&mut buffer[..wanted], offset) {
+                    Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                        Err(io::Error::other("it has become shorter since it was opened"))
+                    }
+                    outcome => outcome.map(|()| wanted),
+                }
+            }
+        }
+    }
+
+    pub fn reaches(&self, offset: u64) -> io::Result<bool> {
+        match self {
+            Self::File(_, length) => Ok(offset < *length),
+            _ => Ok(self.read_at(&mut [0], offset)? > 0),
+        }
+    }
+
+    /// Promises that nothing before `offset` will be read again.
+    pub fn release(&self, offset: u64) {
+        if let Self::Stream(stream) = self {
+            stream.release(offset);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Codec {
+    Gzip,
+    Bzip2,
+    Zstd,
+}
+
+impl Codec {
+    fn of(start: &[u8]) -> Option<Self> {
+        match start {
+            [0x1f, 0x8b, ..] => Some(Self::Gzip),
+            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..] | [b'B', b'Z', b'h', b'1'..=b'9', 0x17, 0x72, ..] => {
+                Some(Self::Bzip2)
+            }
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+}
+
+fn decompressed(mut stored: Reader) -> io::Result<Reader> {
+    let mut start = Vec::new();
+    stored.by_ref().take(6).read_to_end(&mut start)?;
+    let codec = Codec::of(&start);
+    let whole = Cursor::new(start).chain(stored);
+    Ok(match codec {
+        None => Box::new(whole),
+        Some(Codec::Gzip) => Box::new(Archive(flate2::read::MultiGzDecoder::new(whole))),
+        Some(Codec::Bzip2) => Box::new(Archive(bzip2::read::MultiBzDecoder::new(whole))),
+        Some(Codec::Zstd) => Box::new(Archive(zstd::Decoder::new(whole)?)),
+    })
+}
+
+/// A decoder whose errors say what they mean for the user.
+struct Archive<R>(R);
+
+impl<R: Read> Read for Archive<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| {
+            io::Error::new(error.kind(), format!("the archive is cut short or damaged ({error}); copy it again"))
+        })
+    }
+}
+
+pub fn is_archive_name(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| ["gz", "bz2", "zst"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+pub fn identity(metadata: &Metadata) -> (u64, u64) {
+    (metadata.dev(), metadata.ino())
+}
+
+fn encoding_named(label: &str) -> Result<&'static Encoding> {
+    Encoding::for_label_no_replacement(label.as_bytes()).with_context(|| {
+        format!("unknown encoding {label}; try gbk, big5, shift_jis, euc-kr, windows-1252 or utf-16le")
+    })
+}

@@ -1,0 +1,56 @@
+//! Flags that amend a job.
+
+use super::{How, Job, MeasureSpec, Pair, PlainForm, ReadOptions, Side};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Changes {
+    pub on: Option<String>,
+    pub how: Option<How>,
+    pub select: Vec<String>,
+    pub group_by: Vec<String>,
+    pub measures: Vec<MeasureSpec>,
+    pub filters: Vec<String>,
+    pub reducers: Option<u32>,
+    pub read: Pair<ReadOptions>,
+}
+
+impl Changes {
+    pub fn applied_to(&self, original: &Job) -> Job {
+        let mut job = original.clone();
+        job.on = self.on.clone().unwrap_or(job.on);
+        job.how = self.how.unwrap_or(job.how);
+        job.reducers = self.reducers.unwrap_or(job.reducers);
+        job.filters.extend(self.filters.iter().cloned());
+        for side in Side::BOTH {
+            job.side_mut(side).read = self.read[side].or(&original.side(side).read);
+        }
+        self.change_result(&mut job);
+
+        let same_columns =
+            (&job.select, &job.group_by, &job.measures) == (&original.select, &original.group_by, &original.measures);
+        if !same_columns {
+            job.plain = PlainForm::Tabs;
+        }
+        if job.group_by != original.group_by {
+            job.always_list.clear();
+        }
+        if !same_columns || (job.how, &job.on) != (original.how, &original.on) {
+            job.question.clear();
+        }
+        job
+    }
+
+    fn change_result(&self, job: &mut Job) {
+        if !self.select.is_empty() {
+            (job.select, job.group_by, job.measures) = (self.select.clone(), Vec::new(), Vec::new());
+        } else if !self.group_by.is_empty() || !self.measures.is_empty() {
+            job.select.clear();
+        }
+        if !self.group_by.is_empty() {
+            job.group_by.clone_from(&self.group_by);
+        }
+        if !self.measures.is_empty() {
+            job.measures.clone_from(&self.measures);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! From the ways that people name a column to the column.
+
+use anyhow::{Result, anyhow, bail, ensure};
+use itertools::Itertools;
+
+use super::{Column, Filter, Job, Pair, Side};
+use crate::text::{closest, counted};
+
+/// Columns that every side has, numbered after its own.
+pub const VIRTUAL_COLUMNS: [&str; 2] = ["_file", "_line"];
+
+/// Where a value of the result comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    /// A part of the key, from whichever side is present.
+    Key(usize),
+    Of(Side, usize),
+}
+
+/// Resolves names against the columns of both sides.
+pub struct Names<'a> {
+    job: &'a Job,
+    columns: Pair<&'a [Column]>,
+    pub key: Pair<Vec<usize>>,
+}
+
+impl<'a> Names<'a> {
+    pub fn new(job: &'a Job, columns: Pair<&'a [Column]>) -> Result<Self> {
+        ensure!(!job.on.trim().is_empty(), "the job has no key; name its columns with --on");
+        let mut names = Self { job, columns, key: Pair::default() };
+        let typed = key_names(&job.on);
+        names.key = Pair::try_from_fn(|side| {
+            let column = |name: &&str| names.column(side, names.unqualified(side, name).unwrap_or(name));
+            typed[side].iter().map(column).collect::<Result<Vec<_>>>()
+        })?;
+        let (left, right) = (names.key.left.len(), names.key.right.len());
+        ensure!(left == right, "--on {} has {} on the left and {right} on the right", job.on, counted(left, "column"));
+        Ok(names)
+    }
+
+    /// Every name that `job` expects among the columns of `side`.
+    pub fn used_by(job: &Job, side: Side) -> Vec<String> {
+        let declared = job.side(side).columns.iter().map(|column| column.name.as_str());
+        let names = mentions(job, side).map(|(name, _)| name).filter(|name| position(name).is_none());
+        names.chain(declared).map(str::to_owned).collect()
+    }
+
+    /// Columns for a side with no lines: whichever the job asks for and the other side lacks.
+    pub fn asked_of(job: &Job, side: Side, other: &[Column]) -> Vec<Column> {
+        let is_elsewhere = |name: &str| {
+            position(name).is_some_and(|index| index < other.len())
+                || other
+                    .iter()
+                    .map(|column| column.name.as_str())
+                    .chain(VIRTUAL_COLUMNS)
+                    .any(|known| known.eq_ignore_ascii_case(name))
+        };
+        let asked: Vec<&str> = mentions(job, side)
+            .filter(|(name, is_certain)| *is_certain || !is_elsewhere(name))
+            .map(|(name, _)| name)
+            .collect();
+        let numbered = asked.iter().filter_map(|name| position(name)).max().map_or(0, |last| last + 1);
+        let named = asked.iter().filter(|name| position(name).is_none()).unique().map(|name| Column::named(*name));
+        (1..=numbered).map(|number| Column::named(format!("c{number}"))).chain(named).collect()
+    }
+
+    pub fn field(&self, name: &str) -> Result<Field> {
+        let name = name.trim();
+        let found = Pair::from_fn(|side| self.find(side, name));
+        if found == Pair::new(None, None) {
+            for side in Side::BOTH {
+                if let Some(column) = self.unqualified(side, name) {
+                    return Ok(Field::Of(side, self.column(side, column)?));
+                }
+            }
+        }
+        let part = |side| self.key[side].iter().position(|column| Some(*column) == found[side]);
+        let parts = Pair::from_fn(part);
+        let left_wins = VIRTUAL_COLUMNS.contains(&name) || !self.job.how.keeps_right();
+        match (found.left, found.right, parts.left, parts.right) {
+            (_, None, Some(part), _) | (None, _, _, Some(part)) => Ok(Field::Key(part)),
+            (_, _, Some(left), Some(right)) if left == right => Ok(Field::Key(left)),
+            (Some(column), None, ..) => Ok(Field::Of(Side::Left, column)),
+            (None, Some(column), ..) => Ok(Field::Of(Side::Right, column)),
+            (Some(column), Some(_), ..) if left_wins => Ok(Field::Of(Side::Left, column)),
+            (Some(_), Some(_), ..) => bail!("both sides have a column {name}; write left.{name} or right.{name}"),
+            (None, None, ..) => self.renamed_right(name).ok_or_else(|| self.unknown(name, &Side::BOTH)),
+        }
+    }
+
+    /// A right column by the name that it has in output.
+    fn renamed_right(&self, name: &str) -> Option<Field> {
+        Some(Field::Of(Side::Right, self.find(Side::Right, name.strip_suffix("_right")?)?))
+    }
+
+    fn unqualified<'n>(&self, side: Side, name: &'n str) -> Option<&'n str> {
+        strip_side(self.job, side, name).filter(|_| self.find(side, name).is_none())
+    }
+
+    fn column(&self, side: Side, name: &str) -> Result<usize> {
+        self.find(side, name).ok_or_else(|| self.unknown(name, &[side]))
+    }
+
+    fn find(&self, side: Side, name: &str) -> Option<usize> {
+        let lower = name.to_lowercase();
+        let by_number = position(name).filter(|index| *index < self.columns[side].len());
+        let by_name = || self.names(side).position(|known| known == name);
+        let in_any_case = || self.names(side).position(|known| known.to_lowercase() == lower);
+        if name.starts_with('c') { by_name().or(by_number) } else { by_number.or_else(by_name) }.or_else(in_any_case)
+    }
+
+    fn names(&self, side: Side) -> impl Iterator<Item = &str> {
+        self.columns[side].iter().map(|column| column.name.as_str()).chain(VIRTUAL_COLUMNS)
+    }
+
+    fn unknown(&self, name: &str, sides: &[Side]) -> anyhow::Error {
+        let place = if let [side] = sides { format!("the {} side has no", side.word()) } else { "there is no".into() };
+        let close = closest(name, sides.iter().flat_map(|side| self.names(*side)));
+        if let Some(meant) = close.filter(|_| position(name).is_none()) {
+            return anyhow!("{place} column {name}; did you mean {meant}?");
+        }
+        let list = |side: &Side| {
+            let names: Vec<&str> = self.columns[*side].iter().map(|column| column.name.as_str()).collect();
+            format!("{} has {}", side.word(), crate::text::fit(&names.join(", "), 200))
+        };
+        let lists: Vec<String> = sides.iter().map(list).collect();
+        anyhow!("{place} column {name} ({}); if that is wrong, set --sep, --header or --encoding", lists.join("; "))
+    }
+}
+
+/// The columns that `job` may mean on `side`, each with whether it can mean no other side.
+fn mentions(job: &Job, side: Side) -> impl Iterator<Item = (&str, bool)> {
+    let results = job.select.iter().chain(&job.group_by).map(String::as_str);
+    let measured = job.measures.iter().filter_map(|measure| measure.column());
+    let filtered = job.filters.iter().filter_map(|condition| Some(Filter::split(condition).ok()?.0));
+    let keys = key_names(&job.on)[side].clone().into_iter().filter(|name| !name.is_empty()).map(|name| (name, true));
+    keys.chain(results.chain(measured).chain(filtered).map(|name| (name.trim(), false)))
+        .filter(move |(name, _)| strip_side(job, side.other(), name).is_none())
+        .map(move |(name, is_key)| strip_side(job, side, name).map_or((name, is_key), |column| (column, true)))
+}
+
+/// The names on each side of `a,b=c,d`. Without `=`, both sides use the same ones.
+fn key_names(on: &str) -> Pair<Vec<&str>> {
+    let split = |names| str::split(names, ',').map(str::trim).collect::<Vec<_>>();
+    if on.matches('=').count() > 1 {
+        let pairs = split(on).into_iter().map(|pair| pair.split_once('=').unwrap_or((pair, pair)));
+        let (left, right) = pairs.map(|(left, right)| (left.trim(), right.trim())).unzip();
+        return Pair::new(left, right);
+    }
+    let (left, right) = on.split_once('=').unwrap_or((on, on));
+    Pair::new(split(left), split(right))
+}
+
+fn strip_side<'n>(job: &Job, side: Side, name: &'n str) -> Option<&'n str> {
+    let (prefix, column) = name.split_once('.')?;
+    let known = [side.word(), &side.word()[..1], job.side(side).name.as_deref().unwrap_or(side.word())];
+    known.iter().any(|known| known.eq_ignore_ascii_case(prefix)).then_some(column)
+}
+
+/// The index that `3` or `c3` stands for.
+fn position(name: &str) -> Option<usize> {
+    name.strip_prefix('c').unwrap_or(name).parse::<usize>().ok().filter(|number| *number <= 1024)?.checked_sub(1)
+}

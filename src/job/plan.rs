@@ -1,0 +1,310 @@
+//! A job with every name resolved to a column number.
+
+use anyhow::{Result, bail, ensure};
+use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
+
+use super::names::VIRTUAL_COLUMNS;
+use super::{Column, Field, Filter, How, Job, MAX_REDUCERS, MeasureSpec, Names, Pair, PlainForm, Side};
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub job: Job,
+    pub how: How,
+    pub sides: Pair<SidePlan>,
+    pub output: Output,
+    /// The names of the result's columns.
+    pub header: Vec<String>,
+    pub drill: Drill,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Output {
+    Rows(Vec<Field>),
+    Totals { groups: Vec<Field>, measures: Vec<Measure> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    Count,
+    /// The nth of a side's [`SidePlan::summed`] columns.
+    Sum(Side, usize),
+    Distinct(Field),
+}
+
+/// One side's part in a plan. Column numbers may name `_file` and `_line`, which follow `columns`.
+#[derive(Clone, Debug, Default)]
+pub struct SidePlan {
+    pub name: String,
+    pub tag: String,
+    pub noun: String,
+    pub flag: String,
+    pub columns: Vec<Column>,
+    pub key: Vec<usize>,
+    pub filters: Vec<Filter>,
+    /// Identical lines count once.
+    pub distinct: bool,
+    /// Columns outside the key that totals are grouped by.
+    pub grouped: Vec<usize>,
+    pub summed: Vec<usize>,
+    /// Columns outside the key whose distinct values are counted.
+    pub counted: Vec<usize>,
+    /// Columns that travel with the key to the reducer, in file order.
+    pub carried: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Drill {
+    /// The part of the key that totals are broken down by; the whole key if none.
+    pub part: Option<usize>,
+    pub noun: String,
+    pub label: Option<(Side, usize)>,
+    pub rank: Option<(Side, usize)>,
+}
+
+impl SidePlan {
+    pub fn column_name(&self, column: usize) -> &str {
+        self.columns.get(column).map_or_else(|| VIRTUAL_COLUMNS[column - self.columns.len()], |column| &column.name)
+    }
+
+    pub fn is_lowercased(&self, column: usize) -> bool {
+        self.columns.get(column).is_some_and(|column| column.lowercase)
+    }
+
+    /// The part of the key that `column` is.
+    pub fn key_part(&self, column: usize) -> Option<usize> {
+        self.key.iter().position(|key| *key == column)
+    }
+
+    /// Whether lines are matched, grouped or filtered by `column`.
+    pub fn compares(&self, column: usize) -> bool {
+        self.key.contains(&column)
+            || self.grouped.contains(&column)
+            || self.filters.iter().any(|filter| filter.column == column)
+    }
+
+    /// Whether `_file` or `_line` is used.
+    pub fn uses_virtual_columns(&self) -> bool {
+        let filtered = self.filters.iter().map(|filter| &filter.column);
+        self.key.iter().chain(&self.carried).chain(filtered).any(|column| *column >= self.columns.len())
+    }
+
+    fn add_filter(&mut self, column: usize, condition: &str) -> Result<()> {
+        let (_, comparison, value) = Filter::split(condition)?;
+        let value = if self.is_lowercased(column) { value.to_lowercase() } else { value.to_owned() };
+        self.filters.push(Filter::new(column, comparison, value.nfc().collect()));
+        Ok(())
+    }
+}
+
+impl Plan {
+    pub fn new(job: Job, columns: Pair<&[Column]>) -> Result<Self> {
+        ensure!((1..=MAX_REDUCERS).contains(&job.reducers), "the number of reducers must be from 1 to {MAX_REDUCERS}");
+        let names = Names::new(&job, columns)?;
+        let sides = Pair::from_fn(|side| bare_side(&job, side, columns[side], names.key[side].clone()));
+        ensure!(sides.left.tag != sides.right.tag, "both sides have the tag {}; they must differ", sides.left.tag);
+        let mut plan = Self {
+            job: job.clone(),
+            how: job.how,
+            sides,
+            output: Output::Rows(Vec::new()),
+            header: Vec::new(),
+            drill: Drill::default(),
+        };
+        for condition in &job.filters {
+            match names.field(Filter::split(condition)?.0)? {
+                Field::Of(side, column) => plan.sides[side].add_filter(column, condition)?,
+                Field::Key(part) => {
+                    for side in Side::BOTH {
+                        plan.sides[side].add_filter(names.key[side][part], condition)?;
+                    }
+                }
+            }
+        }
+        if job.has_totals() { plan.resolve_totals(&job, &names) } else { plan.resolve_rows(&job, &names) }?;
+        plan.resolve_drill(&job, &names)?;
+        for side in Side::BOTH {
+            let side = &mut plan.sides[side];
+            let telling_lines_apart =
+                (0..side.columns.len()).filter(|column| side.distinct && !side.key.contains(column));
+            side.carried = side.carried.iter().copied().chain(telling_lines_apart).sorted().dedup().collect();
+        }
+        Ok(plan)
+    }
+
+    /// The side and column that a field is named after.
+    pub fn column_of(&self, field: Field) -> (Side, usize) {
+        match field {
+            Field::Key(part) => (Side::Left, self.sides.left.key[part]),
+            Field::Of(side, column) => (side, column),
+        }
+    }
+
+    pub fn field_name(&self, field: Field) -> &str {
+        let (side, column) = self.column_of(field);
+        self.sides[side].column_name(column)
+    }
+
+    pub fn key_names(&self, side: Side) -> Vec<&str> {
+        self.sides[side].key.iter().map(|column| self.sides[side].column_name(*column)).collect()
+    }
+
+    /// `semi join on student_id, os`
+    pub fn summary(&self) -> String {
+        let [left, right] = Side::BOTH.map(|side| self.key_names(side).join(", "));
+        let key = if left == right { left } else { format!("{left} = {right}") };
+        let filters = self.job.filters.iter().map(|condition| format!(", where {condition}")).join("");
+        format!("{} join on {key}{filters}", self.how.word())
+    }
+
+    /// The sides in the order of their tags, which is how `sort` leaves a key's values.
+    pub fn sides_by_tag(&self) -> [Side; 2] {
+        if self.sides.left.tag < self.sides.right.tag { Side::BOTH } else { [Side::Right, Side::Left] }
+    }
+
+    /// How many of the result's columns, at its end, are measures.
+    pub fn measure_count(&self) -> usize {
+        match &self.output {
+            Output::Rows(_) => 0,
+            Output::Totals { measures, .. } => measures.len(),
+        }
+    }
+
+    /// The job's own plain form, where the result has the shape for it.
+    pub fn plain_form(&self) -> PlainForm {
+        let one_total_a_group = self.header.len() == 2 && self.measure_count() == 1;
+        if self.job.plain == PlainForm::Object && !one_total_a_group { PlainForm::Tabs } else { self.job.plain }
+    }
+
+    /// The same join with all of its columns as rows, whatever the job totals or selects.
+    pub fn as_rows(&self) -> Result<Self> {
+        let job = Job { select: vec![], group_by: vec![], measures: vec![], ..self.job.clone() };
+        Self::new(job, Pair::from_fn(|side| &self.sides[side].columns[..]))
+    }
+
+    fn resolve_rows(&mut self, job: &Job, names: &Names) -> Result<()> {
+        let all_of = |side: Side| (0..self.sides[side].columns.len()).map(move |column| Field::Of(side, column));
+        let fields: Vec<Field> = if job.select.is_empty() {
+            all_of(Side::Left).chain(all_of(Side::Right).filter(|_| self.how.keeps_right())).collect()
+        } else {
+            job.select.iter().map(|name| self.result_field(names, name)).try_collect()?
+        };
+        for field in &fields {
+            self.carry(*field);
+            self.add_heading("", *field);
+        }
+        self.output = Output::Rows(fields);
+        Ok(())
+    }
+
+    fn resolve_totals(&mut self, job: &Job, names: &Names) -> Result<()> {
+        ensure!(job.select.is_empty(), "a job gives either rows (select) or totals (group_by and measures), not both");
+        let groups: Vec<Field> = job.group_by.iter().map(|name| self.result_field(names, name)).try_collect()?;
+        for field in &groups {
+            if let Some((side, column)) = self.carry(*field) {
+                push_new(&mut self.sides[side].grouped, column);
+            }
+            self.add_heading("", *field);
+        }
+        let specs = if job.measures.is_empty() { &[MeasureSpec::Count] } else { &job.measures[..] };
+        let measures = specs.iter().map(|spec| self.resolve_measure(names, spec)).try_collect()?;
+        self.output = Output::Totals { groups, measures };
+        Ok(())
+    }
+
+    fn resolve_measure(&mut self, names: &Names, spec: &MeasureSpec) -> Result<Measure> {
+        Ok(match spec {
+            MeasureSpec::Count => {
+                self.add_unique_heading("count".into());
+                Measure::Count
+            }
+            MeasureSpec::Sum(name) => {
+                let field = self.result_field(names, name)?;
+                self.add_heading("sum_", field);
+                let (side, column) = self.column_of(field);
+                self.sides[side].carried.push(column);
+                Measure::Sum(side, push_new(&mut self.sides[side].summed, column))
+            }
+            MeasureSpec::Distinct(name) => {
+                let field = self.result_field(names, name)?;
+                self.add_heading("distinct_", field);
+                if let Some((side, column)) = self.carry(field) {
+                    push_new(&mut self.sides[side].counted, column);
+                }
+                Measure::Distinct(field)
+            }
+        })
+    }
+
+    fn resolve_drill(&mut self, job: &Job, names: &Names) -> Result<()> {
+        let column = |name: &Option<String>| name.as_ref().map(|name| names.field(name)).transpose();
+        let part = column(&job.drill.by)?.and_then(|field| {
+            let (side, column) = self.column_of(field);
+            self.sides[side].key_part(column)
+        });
+        self.drill = Drill {
+            part,
+            noun: job.drill.noun.clone().filter(|_| part.is_some()).unwrap_or_else(|| "key".into()),
+            label: column(&job.drill.label)?.map(|field| self.column_of(field)).filter(|_| part.is_some()),
+            rank: column(&job.drill.rank)?.map(|field| self.column_of(field)),
+        };
+        Ok(())
+    }
+
+    fn result_field(&self, names: &Names, name: &str) -> Result<Field> {
+        match names.field(name)? {
+            Field::Of(Side::Right, column) if !self.how.keeps_right() => match self.sides.right.key_part(column) {
+                Some(part) => Ok(Field::Key(part)),
+                None => bail!(
+                    "{name} is a right column, and {} joins give only left lines; \
+                     use --how inner, or name the columns with --select",
+                    self.how.word()
+                ),
+            },
+            field => Ok(field),
+        }
+    }
+
+    /// Sends a field's column to the reducer and returns it, unless the key already holds it.
+    fn carry(&mut self, field: Field) -> Option<(Side, usize)> {
+        let Field::Of(side, column) = field else { return None };
+        self.sides[side].key_part(column).is_none().then(|| {
+            self.sides[side].carried.push(column);
+            (side, column)
+        })
+    }
+
+    fn add_heading(&mut self, prefix: &str, field: Field) {
+        let name = format!("{prefix}{}", self.field_name(field));
+        let is_taken_right = matches!(field, Field::Of(Side::Right, _)) && self.header.contains(&name);
+        self.add_unique_heading(if is_taken_right { name + "_right" } else { name });
+    }
+
+    fn add_unique_heading(&mut self, name: String) {
+        let mut candidates = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}_{number}")));
+        self.header.extend(candidates.find(|candidate| !self.header.contains(candidate)));
+    }
+}
+
+fn bare_side(job: &Job, side: Side, columns: &[Column], key: Vec<usize>) -> SidePlan {
+    let spec = job.side(side);
+    let name = spec.name.clone().unwrap_or_else(|| side.word().into());
+    SidePlan {
+        tag: spec.tag.clone().unwrap_or_else(|| Pair::new("1", "0")[side].into()),
+        noun: spec.noun.clone().unwrap_or_else(|| format!("{name} line")),
+        flag: spec.flag.clone().unwrap_or_else(|| name.clone()),
+        name,
+        columns: columns.to_vec(),
+        key,
+        distinct: spec.distinct,
+        ..SidePlan::default()
+    }
+}
+
+/// Adds `column` unless it is there, and returns its place.
+fn push_new(columns: &mut Vec<usize>, column: usize) -> usize {
+    columns.iter().position(|known| *known == column).unwrap_or_else(|| {
+        columns.push(column);
+        columns.len() - 1
+    })
+}

@@ -1,0 +1,109 @@
+//! What the user has said about how a side's files are written. Whatever is unset is guessed.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::DecimalMark;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReadOptions {
+    pub sep: Option<Separator>,
+    pub header: Option<bool>,
+    pub encoding: Option<String>,
+    pub quotes: Option<Quotes>,
+    pub decimal: Option<DecimalMark>,
+}
+
+impl ReadOptions {
+    /// These options, with `fallback` wherever they are silent.
+    pub fn or(&self, fallback: &Self) -> Self {
+        Self {
+            sep: self.sep.clone().or_else(|| fallback.sep.clone()),
+            header: self.header.or(fallback.header),
+            encoding: self.encoding.clone().or_else(|| fallback.encoding.clone()),
+            quotes: self.quotes.or(fallback.quotes),
+            decimal: self.decimal.or(fallback.decimal),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Quotes {
+    /// A field in double quotes may hold separators and line breaks
+    #[default]
+    Csv,
+    /// Quotes are ordinary text
+    None,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum Separator {
+    /// The whole line is one field.
+    None,
+    /// Any run of spaces and tabs.
+    Blanks,
+    Text(String),
+}
+
+const NAMED: [(&str, &str); 5] = [("tab", "\t"), ("comma", ","), ("semicolon", ";"), ("pipe", "|"), ("\\x01", "\x01")];
+
+impl Separator {
+    pub fn text(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+
+    /// The separator's own bytes; none for blanks and for a single column.
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::None | Self::Blanks => b"",
+        }
+    }
+}
+
+impl FromStr for Separator {
+    type Err = String;
+
+    fn from_str(typed: &str) -> Result<Self, String> {
+        let lower = typed.to_lowercase();
+        Ok(match lower.as_str() {
+            "none" => Self::None,
+            " " | "space" | "spaces" | "blanks" => Self::Blanks,
+            "\\t" => Self::text("\t"),
+            "\\001" | "\\u0001" | "^a" => Self::text("\x01"),
+            _ if typed.is_empty() || typed.contains(['\n', '\r', '"']) => {
+                return Err("a separator cannot be empty or hold a quote or line break; `none` means one column".into());
+            }
+            name => Self::text(NAMED.iter().find(|named| named.0 == name).map_or(typed, |named| named.1)),
+        })
+    }
+}
+
+impl fmt::Display for Separator {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::None => "none",
+            Self::Blanks => "blanks",
+            Self::Text(text) => NAMED.iter().find(|named| named.1 == text).map_or(text, |named| named.0),
+        })
+    }
+}
+
+impl TryFrom<String> for Separator {
+    type Error = String;
+
+    fn try_from(typed: String) -> Result<Self, String> {
+        typed.parse()
+    }
+}
+
+impl From<Separator> for String {
+    fn from(separator: Separator) -> Self {
+        separator.to_string()
+    }
+}

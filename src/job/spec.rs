@@ -1,0 +1,229 @@
+//! A job as its file holds it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{How, ReadOptions, Side};
+
+pub const FORMAT_VERSION: u32 = 1;
+pub const MAX_REDUCERS: u32 = 10_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Job {
+    pub version: u32,
+    pub name: String,
+    /// What the job asks, for a newcomer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub question: String,
+    /// The key, as `--on` takes it.
+    pub on: String,
+    pub how: How,
+    #[serde(skip_serializing_if = "is_default")]
+    pub select: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub group_by: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub measures: Vec<MeasureSpec>,
+    #[serde(rename = "where", skip_serializing_if = "is_default")]
+    pub filters: Vec<String>,
+    /// Values of the one `group_by` column that are listed even at zero.
+    #[serde(skip_serializing_if = "is_default")]
+    pub always_list: Vec<String>,
+    pub plain: PlainForm,
+    pub reducers: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub drill: DrillSpec,
+    pub left: SideSpec,
+    pub right: SideSpec,
+}
+
+impl Default for Job {
+    fn default() -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            name: "join".into(),
+            question: String::new(),
+            on: String::new(),
+            how: How::default(),
+            select: Vec::new(),
+            group_by: Vec::new(),
+            measures: Vec::new(),
+            filters: Vec::new(),
+            always_list: Vec::new(),
+            plain: PlainForm::default(),
+            reducers: 1,
+            drill: DrillSpec::default(),
+            left: SideSpec::default(),
+            right: SideSpec::default(),
+        }
+    }
+}
+
+impl Job {
+    pub fn side(&self, side: Side) -> &SideSpec {
+        match side {
+            Side::Left => &self.left,
+            Side::Right => &self.right,
+        }
+    }
+
+    pub fn side_mut(&mut self, side: Side) -> &mut SideSpec {
+        match side {
+            Side::Left => &mut self.left,
+            Side::Right => &mut self.right,
+        }
+    }
+
+    pub fn has_totals(&self) -> bool {
+        !self.group_by.is_empty() || !self.measures.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SideSpec {
+    pub name: Option<String>,
+    /// What the mapper prints to say that a value comes from this side.
+    pub tag: Option<String>,
+    /// What one line is, such as "click".
+    pub noun: Option<String>,
+    /// What the reducer's flag for this side is called, such as "active".
+    pub flag: Option<String>,
+    /// Identical lines count once.
+    #[serde(skip_serializing_if = "is_default")]
+    pub distinct: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub read: ReadOptions,
+    /// Empty when the columns come from the files.
+    #[serde(skip_serializing_if = "is_default")]
+    pub columns: Vec<Column>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Column {
+    pub name: String,
+    #[serde(rename = "type", default, skip_serializing_if = "is_default")]
+    pub kind: ColumnType,
+    /// As part of a key or group, the column is put in lower case.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lowercase: bool,
+}
+
+impl Column {
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ColumnType {
+    #[default]
+    Text,
+    /// Starts with a letter.
+    Word,
+    Integer,
+    /// As the last column of a blank-separated file, takes the rest of the line.
+    FreeText,
+}
+
+impl ColumnType {
+    #[inline]
+    pub fn fits(self, value: &[u8]) -> bool {
+        match self {
+            Self::Text | Self::FreeText => true,
+            Self::Word => value.first().is_some_and(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()),
+            Self::Integer => {
+                let digits = value.strip_prefix(b"-").unwrap_or(value);
+                !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
+            }
+        }
+    }
+
+    pub fn described(self) -> &'static str {
+        match self {
+            Self::Text | Self::FreeText => "text",
+            Self::Word => "a word",
+            Self::Integer => "an integer",
+        }
+    }
+}
+
+/// How `--format plain` prints the result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PlainForm {
+    #[default]
+    Tabs,
+    Commas,
+    /// One JSON object from group to total.
+    Object,
+}
+
+/// How the explorer breaks a total down.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DrillSpec {
+    /// A key column.
+    pub by: Option<String>,
+    /// What one value of `by` is, such as "student".
+    pub noun: Option<String>,
+    /// A column that names that value, and so should agree among its lines.
+    pub label: Option<String>,
+    /// A column whose commonest values are shown.
+    pub rank: Option<String>,
+}
+
+/// `count`, `sum:COLUMN` or `distinct:COLUMN`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum MeasureSpec {
+    Count,
+    Sum(String),
+    Distinct(String),
+}
+
+impl MeasureSpec {
+    pub fn column(&self) -> Option<&str> {
+        match self {
+            Self::Count => None,
+            Self::Sum(column) | Self::Distinct(column) => Some(column),
+        }
+    }
+}
+
+impl fmt::Display for MeasureSpec {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Count => write!(f, "count"),
+            Self::Sum(column) => write!(f, "sum:{column}"),
+            Self::Distinct(column) => write!(f, "distinct:{column}"),
+        }
+    }
+}
+
+impl TryFrom<String> for MeasureSpec {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match text.split_once(':') {
+            None if text == "count" => Ok(Self::Count),
+            Some(("sum", column)) => Ok(Self::Sum(column.into())),
+            Some(("distinct", column)) => Ok(Self::Distinct(column.into())),
+            _ => Err(format!("unknown measure `{text}`, expected `count`, `sum:COLUMN` or `distinct:COLUMN`")),
+        }
+    }
+}
+
+impl From<MeasureSpec> for String {
+    fn from(measure: MeasureSpec) -> Self {
+        measure.to_string()
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,72 @@
+//! What `run` points out when a result is complete but looks wrong.
+
+use hashbrown::HashMap;
+
+use super::held::Held;
+use super::{Account, Keys, Task, key, near};
+use crate::job::{Measure, Output, Pair, Side};
+use crate::text::counted;
+
+pub struct Evidence<'a> {
+    pub task: &'a Task,
+    pub held: &'a Held,
+    /// For each held key, how many streamed lines matched it, up to 255.
+    pub hits: &'a [u8],
+    /// Some of the streamed keys that matched nothing.
+    pub misses: &'a Keys,
+    pub accounts: &'a Pair<Account>,
+}
+
+pub fn find(evidence: &Evidence) -> Vec<String> {
+    [nothing_matched, near_miss, multiplied, undecodable].iter().filter_map(|hint| hint(evidence)).collect()
+}
+
+fn nothing_matched(Evidence { task, held, misses, accounts, .. }: &Evidence) -> Option<String> {
+    let streamed = task.streamed_side();
+    let keys = Pair::facing(streamed, misses.iter().next()?, held.keys.keys().iter().next()?);
+    (accounts[streamed].total().matched == 0).then(|| {
+        let [left, right] = Side::BOTH.map(|side| key::shown(keys[side]));
+        format!("no line matched: left keys look like \"{left}\" and right keys like \"{right}\"; check --on")
+    })
+}
+
+fn near_miss(Evidence { held, misses, .. }: &Evidence) -> Option<String> {
+    let loose_misses: HashMap<_, _> =
+        misses.iter().filter(|miss| !key::is_null(miss)).map(|miss| (near::loose(miss), miss)).collect();
+    // Most held keys are loose already, and those are found by one lookup for each miss.
+    let direct =
+        loose_misses.iter().filter_map(|(loose, miss)| Some((*miss, held.keys.get(held.keys.find(loose)?)))).min();
+    let (miss, close) = direct.or_else(|| {
+        let irregular = held.keys.keys().iter().take_while(|_| !misses.is_empty()).filter(|key| !near::is_loose(key));
+        irregular.filter_map(|key| Some((*loose_misses.get(&near::loose(key))?, key))).next()
+    })?;
+    let (difference, miss, close) = (near::difference(miss, close), key::shown(miss), key::shown(close));
+    Some(format!("\"{miss}\" would match \"{close}\" but for {difference}; `joinscope problems` lists such keys"))
+}
+
+fn multiplied(Evidence { task, held, hits, .. }: &Evidence) -> Option<String> {
+    let Output::Totals { measures, .. } = &task.plan.output else { return None };
+    let right_is_held = task.streamed_side() == Side::Left;
+    // Counting the rows of a large right side is what the user means to do; repeating a left amount is not.
+    let is_multiplied = |measure: &Measure| {
+        matches!(measure, Measure::Sum(Side::Left, _)) || (*measure == Measure::Count && right_is_held)
+    };
+    if !task.plan.how.keeps_right() || !measures.iter().any(is_multiplied) {
+        return None;
+    }
+    let repeats = |id: &u32| {
+        if right_is_held { hits[*id as usize] > 0 && held.cells.lines(*id) > 1 } else { hits[*id as usize] > 1 }
+    };
+    let mut repeated = (0..held.keys.len() as u32).filter(repeats);
+    let example = key::shown(held.keys.get(repeated.next()?));
+    Some(format!(
+        "the right side repeats {}, such as \"{example}\", and each repeat counts the left lines again; --how semi counts them once",
+        counted(repeated.count() + 1, "key")
+    ))
+}
+
+fn undecodable(Evidence { task, accounts, .. }: &Evidence) -> Option<String> {
+    let side = Side::BOTH.into_iter().find(|side| accounts[*side].undecodable > 0)?;
+    let (values, files) = (counted(accounts[side].undecodable, "value"), task.inputs[side].title());
+    Some(format!("{files} is not UTF-8 in {values}, kept as \\xNN; name its encoding, such as --encoding gbk"))
+}

@@ -1,0 +1,259 @@
+//! Numbers keys in the order that they are first seen, and finds a batch of them at a time.
+//!
+//! A general hash map spends most of a lookup waiting for memory and mispredicting hit or miss. This
+//! table takes a batch through separate passes, each free of branches and able to prefetch.
+
+use std::hash::BuildHasher;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u32x8};
+use foldhash::fast::RandomState;
+use prefetch_index::prefetch_index;
+
+use super::key::{Keys, Slot};
+
+const WAYS: usize = 8;
+const PREFETCH_DISTANCE: usize = 16;
+
+/// A key of a batch, and its number in a table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Match {
+    pub row: u32,
+    pub id: u32,
+}
+
+/// One cache line. It fills from the front, and a zero tag is a free place.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Bucket {
+    tags: [u32; WAYS],
+    ids: [u32; WAYS],
+}
+
+#[derive(Clone)]
+pub struct KeyTable {
+    /// A power of two of them, at most half full.
+    buckets: Vec<Bucket>,
+    keys: Keys,
+    hasher: RandomState,
+}
+
+impl Default for KeyTable {
+    fn default() -> Self {
+        Self { buckets: vec![Bucket::default()], keys: Keys::default(), hasher: RandomState::default() }
+    }
+}
+
+impl KeyTable {
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.keys.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, id: u32) -> &[u8] {
+        self.keys.get(id as usize)
+    }
+
+    pub fn keys(&self) -> &Keys {
+        &self.keys
+    }
+
+    pub fn find(&self, key: &[u8]) -> Option<u32> {
+        self.search(self.tag_of(key), key)
+    }
+
+    pub fn intern(&mut self, key: &[u8]) -> u32 {
+        let tag = self.tag_of(key);
+        self.search(tag, key).unwrap_or_else(|| {
+            self.keys.push(key);
+            self.list_newest(tag)
+        })
+    }
+
+    /// Replaces `ids` with the number of each of `keys`, adding those that are new.
+    pub fn intern_all(&mut self, keys: &Keys, ids: &mut Vec<u32>) {
+        ids.clear();
+        ids.extend((0..keys.len()).map(|row| self.tag_at(keys, row)));
+        for row in 0..keys.len() {
+            self.prefetch(ids.get(row + PREFETCH_DISTANCE));
+            let tag = ids[row];
+            ids[row] = self.search(tag, keys.get(row)).unwrap_or_else(|| {
+                self.keys.push_from(keys, row);
+                self.list_newest(tag)
+            });
+        }
+    }
+
+    /// Makes a key that keeps its number unfindable.
+    pub fn unlist(&mut self, id: u32) {
+        let tag = self.tag_at(&self.keys, id as usize);
+        let mut home = self.home(tag);
+        loop {
+            let bucket = &mut self.buckets[home];
+            if let Some(way) = (0..WAYS).find(|way| (bucket.tags[*way], bucket.ids[*way]) == (tag, id)) {
+                // Still taken, so that searches go on past it; no real tag is even.
+                bucket.tags[way] = 2;
+                return;
+            }
+            home = self.home_after(home);
+        }
+    }
+
+    /// Replaces `matches` with those of `keys` that are in the table, in order.
+    pub fn find_all(&self, keys: &Keys, matches: &mut Vec<Match>) {
+        matches.clear();
+        matches.extend((0..keys.len()).map(|row| Match { row: row as u32, id: self.tag_at(keys, row) }));
+        let candidates = dispatch!(Level::new(), simd => self.keep_candidates(simd, keys, matches));
+        matches.truncate(candidates);
+        let mut found = 0;
+        for index in 0..matches.len() {
+            if let Some(later) = matches.get(index + PREFETCH_DISTANCE) {
+                self.keys.prefetch(later.id as usize);
+            }
+            let Match { row, id } = matches[index];
+            let slot = keys.slots[row as usize];
+            let is_equal = if slot.is_long() {
+                keys.get(row as usize) == self.get(id)
+            } else {
+                slot == self.keys.slots[id as usize]
+            };
+            if let Some(id) = is_equal.then_some(id).or_else(|| self.find(keys.get(row as usize))) {
+                matches[found] = Match { row, id };
+                found += 1;
+            }
+        }
+        matches.truncate(found);
+    }
+
+    /// Takes rows with their tags, and moves those whose tag is listed to the front, with its number.
+    #[inline(always)]
+    fn keep_candidates<S: Simd>(&self, simd: S, keys: &Keys, rows: &mut [Match]) -> usize {
+        let mut kept = 0;
+        for index in 0..rows.len() {
+            self.prefetch(rows.get(index + PREFETCH_DISTANCE).map(|later| &later.id));
+            let Match { row, id: tag } = rows[index];
+            let bucket = &self.buckets[self.home(tag)];
+            let hits = u32x8::from_slice(simd, &bucket.tags).simd_eq(u32x8::splat(simd, tag)).to_bitmask();
+            rows[kept] = Match { row, id: bucket.ids[hits.trailing_zeros() as usize % WAYS] };
+            if bucket.tags[WAYS - 1] != 0 && hits == 0 {
+                let overflowed = self.search(tag, keys.get(row as usize));
+                rows[kept].id = overflowed.unwrap_or(0);
+                kept += usize::from(overflowed.is_some());
+            }
+            kept += usize::from(hits != 0);
+        }
+        kept
+    }
+
+    #[inline]
+    fn search(&self, tag: u32, key: &[u8]) -> Option<u32> {
+        let mut home = self.home(tag);
+        loop {
+            let bucket = &self.buckets[home];
+            let mut hits = (0..WAYS).fold(0_u32, |hits, way| hits | u32::from(bucket.tags[way] == tag) << way);
+            while hits != 0 {
+                let id = bucket.ids[hits.trailing_zeros() as usize];
+                if self.get(id) == key {
+                    return Some(id);
+                }
+                hits &= hits - 1;
+            }
+            if bucket.tags[WAYS - 1] == 0 {
+                return None;
+            }
+            home = self.home_after(home);
+        }
+    }
+
+    fn list_newest(&mut self, tag: u32) -> u32 {
+        if self.keys.len() * 2 > self.buckets.len() * WAYS {
+            let larger = vec![Bucket::default(); self.buckets.len() * 2];
+            for bucket in std::mem::replace(&mut self.buckets, larger) {
+                for (tag, id) in bucket.tags.into_iter().zip(bucket.ids).filter(|(tag, _)| tag % 2 == 1) {
+                    self.place(tag, id);
+                }
+            }
+        }
+        let id = u32::try_from(self.keys.len() - 1).expect("memory runs out long before 2^32 keys");
+        self.place(tag, id);
+        id
+    }
+
+    #[inline]
+    fn place(&mut self, tag: u32, id: u32) {
+        let mut home = self.home(tag);
+        while self.buckets[home].tags[WAYS - 1] != 0 {
+            home = self.home_after(home);
+        }
+        let bucket = &mut self.buckets[home];
+        let way = bucket.tags.iter().filter(|tag| **tag != 0).count();
+        (bucket.tags[way], bucket.ids[way]) = (tag, id);
+    }
+
+    /// The tag's top bits, so that growing the table moves through both old and new in order.
+    #[inline(always)]
+    fn home(&self, tag: u32) -> usize {
+        ((u64::from(tag) * self.buckets.len() as u64) >> 32) as usize
+    }
+
+    fn home_after(&self, home: usize) -> usize {
+        (home + 1) & (self.buckets.len() - 1)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, tag: Option<&u32>) {
+        if let Some(tag) = tag {
+            prefetch_index(&self.buckets, self.home(*tag));
+        }
+    }
+
+    #[inline(always)]
+    fn tag_at(&self, keys: &Keys, row: usize) -> u32 {
+        let slot = keys.slots[row];
+        tag(if slot.is_long() { self.hasher.hash_one(keys.get(row)) } else { self.hasher.hash_one(slot.bits()) })
+    }
+
+    #[inline]
+    fn tag_of(&self, key: &[u8]) -> u32 {
+        tag(Slot::short(key).map_or_else(|| self.hasher.hash_one(key), |slot| self.hasher.hash_one(slot.bits())))
+    }
+}
+
+/// Mixes once more, since keys that differ in a digit or two leave patterns in a fast hash.
+#[inline(always)]
+fn tag(hash: u64) -> u32 {
+    (hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32 | 1
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_a_hash_map() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let (mut table, mut model) = (KeyTable::default(), HashMap::new());
+        let (mut keys, mut ids, mut matches) = (Keys::default(), Vec::new(), Vec::new());
+        for _ in 0..40 {
+            keys.clear();
+            for _ in 0..1000 {
+                keys.push(format!("{:1$}", random.u32(..9000), random.usize(14..19)).as_bytes());
+            }
+            table.find_all(&keys, &mut matches);
+            let known = keys.iter().zip(0..).filter_map(|(key, row)| Some(Match { row, id: *model.get(key)? }));
+            assert_eq!(matches, known.collect::<Vec<_>>());
+
+            table.intern_all(&keys, &mut ids);
+            for (key, id) in keys.iter().zip(&ids) {
+                let next = model.len() as u32;
+                assert_eq!(id, model.entry(key.to_vec()).or_insert(next));
+            }
+        }
+    }
+}

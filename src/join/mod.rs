@@ -1,0 +1,33 @@
+//! The rules of the join, each written once: key, map, shuffle and reduce.
+//!
+//! [`run`] strings them together for speed. The explorer, the Streaming stages and `check` call the
+//! same pieces.
+
+mod account;
+mod buckets;
+mod cells;
+mod held;
+mod hints;
+pub mod key;
+mod key_table;
+mod map;
+pub mod near;
+mod rows;
+mod run;
+pub mod shuffle;
+mod suggest;
+mod task;
+mod totals;
+
+pub use account::{Account, Ledger};
+pub use buckets::Buckets;
+pub use cells::{Cell, Cells, Tally};
+pub use held::most_places;
+pub use key::Keys;
+pub use key_table::{KeyTable, Match};
+pub use map::{Mapper, amount, passes};
+pub use rows::{NoRows, RowLayout, RowSink};
+pub use run::{Outcome, run};
+pub use suggest::{KeyChoice, NoJobFits, key_choices};
+pub use task::{Origin, Request, Task};
+pub use totals::{Results, Totals, for_each_product, write_group};

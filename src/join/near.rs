@@ -1,0 +1,79 @@
+//! Near misses: keys that differ only in ways that people overlook.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::key::{self, PART_END};
+use crate::text::{is_invisible, listed};
+
+/// One way in which two spellings can differ, and how to remove it.
+type Leniency = (&'static str, fn(&str) -> String);
+
+const LENIENCIES: [Leniency; 5] = [
+    ("an invisible character", |part| part.chars().filter(|c| !is_invisible(*c)).collect::<String>().trim().into()),
+    ("full-width characters", |part| part.nfkc().collect()),
+    ("letter case", |part| part.to_lowercase()),
+    ("a trailing .0", |part| match part.split_once('.') {
+        Some((whole, zeros)) if is_digits(whole) && !zeros.is_empty() && zeros.bytes().all(|byte| byte == b'0') => {
+            whole.into()
+        }
+        _ => part.into(),
+    }),
+    ("leading zeros", |part| match part.trim_start_matches('0') {
+        "" if !part.is_empty() => "0".into(),
+        digits if is_digits(digits) => digits.into(),
+        _ => part.into(),
+    }),
+];
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// A quick test that passes most keys which [`loose`] would leave as they are, and no other.
+#[inline]
+pub fn is_loose(key: &[u8]) -> bool {
+    let is_settled =
+        |byte: &u8| matches!(*byte, b'!'..=b'-' | b'/'..=b'@' | b'['..=b'~' | 0x80..=0xBF | 0xE4..=0xE9 | PART_END);
+    key.iter().all(is_settled) && key::parts(key).all(|part| part.first() != Some(&b'0'))
+}
+
+/// The spelling that a key shares with its near misses.
+pub fn loose(key: &[u8]) -> Cow<'_, [u8]> {
+    if is_loose(key) { key.into() } else { loosened(key, None).into() }
+}
+
+/// What keeps two near misses apart, such as "leading zeros".
+pub fn difference(a: &[u8], b: &[u8]) -> String {
+    let matters = |leniency: &usize| loosened(a, Some(*leniency)) != loosened(b, Some(*leniency));
+    listed((0..LENIENCIES.len()).filter(matters).map(|leniency| LENIENCIES[leniency].0))
+}
+
+fn loosened(key: &[u8], except: Option<usize>) -> Vec<u8> {
+    let applied = || LENIENCIES.iter().enumerate().filter(|(index, _)| Some(*index) != except);
+    key::from_parts(
+        key::texts(key).map(|part| applied().fold(part.to_owned(), |part, (_, leniency)| leniency.1(&part))),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_difference_is_named() {
+        for (a, b, cause) in [
+            ("007", "7", "leading zeros"),
+            ("7.00", "7", "a trailing .0"),
+            ("Ann", "ann", "letter case"),
+            ("１２", "12", "full-width characters"),
+            ("12\u{200b}", "012", "an invisible character and leading zeros"),
+        ] {
+            assert_eq!(loose(a.as_bytes()), loose(b.as_bytes()));
+            assert_eq!(difference(a.as_bytes(), b.as_bytes()), cause);
+        }
+        assert_ne!(loose(b"70"), loose(b"7"));
+        assert_ne!(loose(b"7.01"), loose(b"7.1"));
+    }
+}

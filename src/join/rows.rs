@@ -1,0 +1,62 @@
+//! The reduce stage for rows: where each value of a result row comes from, and where rows go.
+
+use anyhow::Result;
+
+use crate::job::{Field, Output, Pair, Plan, Side};
+
+/// Takes a result's rows. Workers encode rows side by side, and write them in order.
+pub trait RowSink: Sync {
+    /// A value is `None` where its side is missing.
+    fn encode<'v>(&self, row: impl Iterator<Item = Option<&'v [u8]>>, out: &mut Vec<u8>);
+
+    /// Takes whole encoded rows.
+    fn write(&self, encoded: &[u8]) -> Result<()>;
+}
+
+/// For a caller that wants only totals or counts.
+pub struct NoRows;
+
+impl RowSink for NoRows {
+    fn encode<'v>(&self, _: impl Iterator<Item = Option<&'v [u8]>>, _: &mut Vec<u8>) {}
+
+    fn write(&self, _: &[u8]) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub struct RowLayout(Vec<Pick>);
+
+#[derive(Clone, Copy)]
+enum Pick {
+    /// A part of the key; with a side, only if that side is present.
+    Key(usize, Option<Side>),
+    /// The nth of a side's carried columns.
+    Carried(Side, usize),
+}
+
+impl RowLayout {
+    pub fn new(plan: &Plan) -> Self {
+        let Output::Rows(fields) = &plan.output else { return Self(Vec::new()) };
+        let pick = |field: &Field| match *field {
+            Field::Key(part) => Pick::Key(part, None),
+            Field::Of(side, column) => plan.sides[side].key_part(column).map_or_else(
+                || Pick::Carried(side, plan.sides[side].carried.partition_point(|carried| *carried < column)),
+                |part| Pick::Key(part, Some(side)),
+            ),
+        };
+        Self(fields.iter().map(pick).collect())
+    }
+
+    /// The row for a key's parts and the carried values of each side that is present.
+    #[inline]
+    pub fn row<'v>(
+        &self,
+        key: &[&'v [u8]],
+        sides: Pair<Option<&[&'v [u8]]>>,
+    ) -> impl Iterator<Item = Option<&'v [u8]>> {
+        self.0.iter().map(move |pick| match *pick {
+            Pick::Key(part, side) => side.is_none_or(|side| sides[side].is_some()).then(|| key[part]),
+            Pick::Carried(side, index) => sides[side].map(|values| values[index]),
+        })
+    }
+}

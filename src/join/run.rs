@@ -1,0 +1,246 @@
+//! The whole job in one pass: hold the smaller side, and stream the larger past it.
+
+use std::sync::Mutex;
+
+use anyhow::Result;
+
+use super::held::{Held, most_places};
+use super::hints::{self, Evidence};
+use super::{Account, KeyTable, Keys, Mapper, Match, Results, RowLayout, RowSink, Tally, Task, Totals, key};
+use crate::input::{Batch, ColumnReader, ScanOptions, Turn, lock, scan};
+use crate::job::{Emits, Output, Pair, Plan, Side};
+
+/// A worker hands its cells to the totals when it has this many, which bounds its memory.
+const CELLS_PER_WORKER: usize = 1 << 17;
+const ROW_BUFFER_BYTES: usize = 1 << 20;
+/// How many unmatched keys are tried for near misses.
+const MISS_SAMPLE: usize = 1000;
+
+pub struct Outcome {
+    /// For a job with totals.
+    pub results: Option<Results>,
+    pub accounts: Pair<Account>,
+    /// What looks wrong, though it may not be. Empty unless asked for.
+    pub hints: Vec<String>,
+}
+
+/// Runs `task`. Rows go to `sink` in the streamed side's order, then the held side's.
+pub fn run(task: &Task, options: &ScanOptions, sink: &impl RowSink, wants_hints: bool) -> Result<Outcome> {
+    let (plan, side) = (&task.plan, task.streamed_side());
+    let held = Held::load(task, side.other(), options)?;
+    let pass = Pass {
+        plan,
+        side,
+        held: &held,
+        layout: RowLayout::new(plan),
+        sink,
+        totals: Mutex::new(Totals::new(plan)),
+        seen_lines: Mutex::default(),
+        misses: Mutex::default(),
+    };
+    let input = &task.inputs[side];
+    let new_worker = || Worker { hits: vec![0; held.keys.len()], account: Account::new(input), ..Worker::default() };
+    let mut workers = scan(input, options, new_worker, |worker, batch, turn| pass.visit(worker, batch, turn))?;
+
+    let (mut account, mut hits) = (Account::new(input), vec![0_u8; held.keys.len()]);
+    for worker in &mut workers {
+        pass.flush_cells(worker);
+        account.merge(std::mem::take(&mut worker.account));
+        hits.iter_mut().zip(&worker.hits).for_each(|(all, own)| *all = all.saturating_add(*own));
+    }
+    pass.finish_held_side(&hits)?;
+
+    let accounts = Pair::facing(side, account, held_account(&held, &hits));
+    let places = most_places(workers.iter().map(|worker| &worker.mapper));
+    let totals = std::mem::take(&mut *lock(&pass.totals));
+    let results =
+        plan.job.has_totals().then(|| totals.finish(plan, Pair::facing(side, &places, &held.places))).transpose()?;
+    let evidence = Evidence { task, held: &held, hits: &hits, misses: &lock(&pass.misses), accounts: &accounts };
+    let hints = if wants_hints { hints::find(&evidence) } else { Vec::new() };
+    Ok(Outcome { results, accounts, hints })
+}
+
+fn held_account(held: &Held, hits: &[u8]) -> Account {
+    let (mut account, mut line_keys) = (held.account.clone(), held.line_keys.iter());
+    for ledger in &mut account.ledgers {
+        let matched = line_keys.by_ref().take(ledger.unmatched as usize).filter(|id| hits[**id as usize] > 0).count();
+        ledger.mark_matched(matched as u64);
+    }
+    account
+}
+
+struct Pass<'a, S> {
+    plan: &'a Plan,
+    /// The streamed side.
+    side: Side,
+    held: &'a Held,
+    layout: RowLayout,
+    sink: &'a S,
+    totals: Mutex<Totals>,
+    seen_lines: Mutex<KeyTable>,
+    misses: Mutex<Keys>,
+}
+
+#[derive(Default)]
+struct Worker {
+    mapper: Mapper,
+    matches: Vec<Match>,
+    /// For each held key, how many lines matched it, up to 255.
+    hits: Vec<u8>,
+    account: Account,
+    matched: Tally,
+    /// Lines with no partner that count all the same, under numbers of their own.
+    strays: Tally,
+    stray_keys: KeyTable,
+    encoded: Vec<u8>,
+}
+
+impl<S: RowSink> Pass<'_, S> {
+    fn visit(&self, worker: &mut Worker, batch: &mut Batch, turn: &Turn) -> Result<()> {
+        let side = &self.plan.sides[self.side];
+        worker.mapper.map(side, batch);
+        if side.distinct {
+            turn.wait()?;
+            worker.mapper.drop_repeats(side, batch, &mut lock(&self.seen_lines));
+        }
+        self.held.keys.find_all(&worker.mapper.keys, &mut worker.matches);
+        for found in &worker.matches {
+            let hits = &mut worker.hits[found.id as usize];
+            *hits = hits.saturating_add(1);
+        }
+        worker.account.enter(side, batch, &worker.mapper).mark_matched(worker.matches.len() as u64);
+        if turn.number() == 0 {
+            let mut misses = lock(&self.misses);
+            unmatched(batch, &worker.matches)
+                .take(MISS_SAMPLE)
+                .for_each(|row| misses.push_from(&worker.mapper.keys, row));
+        }
+        match self.plan.output {
+            Output::Rows(_) => self.emit_rows(worker, batch, turn),
+            Output::Totals { .. } => {
+                self.add_cells(worker, batch);
+                Ok(())
+            }
+        }
+    }
+
+    fn emits(&self, matched: bool) -> Emits {
+        self.plan.how.emits(self.side, matched)
+    }
+
+    fn add_cells(&self, worker: &mut Worker, batch: &Batch) {
+        let side = &self.plan.sides[self.side];
+        if self.emits(true) != Emits::Nothing {
+            worker.matched.add_rows(side, batch, &worker.mapper, &worker.matches, self.held.keys.len());
+        }
+        if self.emits(false) != Emits::Nothing {
+            let stray =
+                |row: usize| Match { row: row as u32, id: worker.stray_keys.intern(worker.mapper.keys.get(row)) };
+            let strays: Vec<Match> = unmatched(batch, &worker.matches).map(stray).collect();
+            worker.strays.add_rows(side, batch, &worker.mapper, &strays, worker.stray_keys.len());
+        }
+        if worker.matched.extent().max(worker.strays.extent()).max(worker.stray_keys.len())
+            > CELLS_PER_WORKER.max(self.held.keys.len())
+        {
+            self.flush_cells(worker);
+        }
+    }
+
+    fn flush_cells(&self, worker: &mut Worker) {
+        let [matched, strays] = [&mut worker.matched, &mut worker.strays]
+            .map(|tally| std::mem::take(tally).finish(&self.plan.sides[self.side]));
+        let stray_keys = std::mem::take(&mut worker.stray_keys);
+        let mut totals = lock(&self.totals);
+        let mut add = |key, own, other| totals.add(self.plan, key, Pair::facing(self.side, Some(own), other));
+        for (id, cell) in matched.all() {
+            let key = self.held.keys.get(id);
+            match self.emits(true) {
+                Emits::Paired => self.held.cells.of_key(id).for_each(|other| add(key, cell, Some(other))),
+                Emits::Alone | Emits::Nothing => add(key, cell, None),
+            }
+        }
+        strays.all().for_each(|(id, cell)| add(stray_keys.get(id), cell, None));
+    }
+
+    fn emit_rows(&self, worker: &mut Worker, batch: &Batch, turn: &Turn) -> Result<()> {
+        let Worker { mapper, matches, encoded, .. } = worker;
+        let readers: Vec<ColumnReader> =
+            self.plan.sides[self.side].carried.iter().map(|column| batch.column(*column)).collect();
+        // Looked up in a loop of their own, so that the waits for memory overlap.
+        let partners = |found: &Match| {
+            let lines = self.held.lines_of(found.id);
+            self.held.values().prefetch(lines.start);
+            (found.row as usize, Some(lines))
+        };
+        let mut lines: Vec<_> = matches.iter().filter(|_| self.emits(true) != Emits::Nothing).map(partners).collect();
+        if self.emits(false) != Emits::Nothing {
+            lines = itertools::merge_join_by(lines, unmatched(batch, matches), |a, b| a.0 < *b)
+                .map(|line| line.left_or_else(|row| (row, None)))
+                .collect();
+        }
+
+        let (mut key, mut own, mut other) = (Vec::new(), Vec::new(), Vec::new());
+        for (row, partners) in lines {
+            refill(&mut key, key::parts(mapper.keys.get(row)));
+            refill(&mut own, readers.iter().map(|reader| reader.get(batch.rows[row])));
+            let Some(partners) = partners.filter(|_| self.emits(true) == Emits::Paired) else {
+                self.sink.encode(self.layout.row(&key, Pair::facing(self.side, Some(&own), None)), encoded);
+                continue;
+            };
+            for partner in partners {
+                refill(&mut other, key::parts(self.held.values().get(partner)));
+                self.sink.encode(self.layout.row(&key, Pair::facing(self.side, Some(&own), Some(&other))), encoded);
+                if encoded.len() > ROW_BUFFER_BYTES {
+                    turn.wait()?;
+                    self.flush_rows(encoded)?;
+                }
+            }
+        }
+        turn.wait()?;
+        self.flush_rows(encoded)
+    }
+
+    fn flush_rows(&self, encoded: &mut Vec<u8>) -> Result<()> {
+        self.sink.write(encoded)?;
+        encoded.clear();
+        Ok(())
+    }
+
+    /// Adds the held lines that stand alone, now that it is known which of them matched.
+    fn finish_held_side(&self, hits: &[u8]) -> Result<()> {
+        let side = self.side.other();
+        if [true, false].iter().all(|matched| self.plan.how.emits(side, *matched) != Emits::Alone) {
+            return Ok(());
+        }
+        let is_alone = |id: u32| self.plan.how.emits(side, hits[id as usize] > 0) == Emits::Alone;
+        if self.plan.job.has_totals() {
+            let mut totals = lock(&self.totals);
+            for (id, cell) in self.held.cells.all().filter(|(id, _)| is_alone(*id)) {
+                totals.add(self.plan, self.held.keys.get(id), Pair::facing(side, Some(cell), None));
+            }
+            return Ok(());
+        }
+        let (mut key, mut own, mut encoded) = (Vec::new(), Vec::new(), Vec::new());
+        for (id, values) in self.held.lines().filter(|(id, _)| is_alone(*id)) {
+            refill(&mut key, key::parts(self.held.keys.get(id)));
+            refill(&mut own, key::parts(values));
+            self.sink.encode(self.layout.row(&key, Pair::facing(side, Some(&own), None)), &mut encoded);
+            if encoded.len() > ROW_BUFFER_BYTES {
+                self.flush_rows(&mut encoded)?;
+            }
+        }
+        self.flush_rows(&mut encoded)
+    }
+}
+
+/// The batch's rows that are not among `matches`.
+fn unmatched(batch: &Batch, matches: &[Match]) -> impl Iterator<Item = usize> {
+    let mut matched = matches.iter().map(|found| found.row as usize).peekable();
+    (0..batch.rows.len()).filter(move |row| matched.next_if_eq(row).is_none())
+}
+
+#[inline]
+fn refill<T>(list: &mut Vec<T>, items: impl Iterator<Item = T>) {
+    list.clear();
+    items.for_each(|item| list.push(item));
+}

@@ -1,0 +1,226 @@
+//! The reduce stage for totals: what each key adds to each group.
+
+use anyhow::{Result, ensure};
+use hashbrown::HashSet;
+use rayon::prelude::*;
+
+use super::key::{self, PART_END};
+use super::{Cell, Cells, KeyTable};
+use crate::job::{Emits, Field, Measure, Output, Pair, Plan, Side};
+use crate::text::{Decimal, is_null, natural_order, natural_rank};
+
+/// Sorting fewer groups than this is quicker than starting threads.
+const PARALLEL_SORT_FROM: usize = 10_000;
+
+#[derive(Clone, Default)]
+pub struct Totals {
+    groups: KeyTable,
+    /// For each group, the value of each measure.
+    values: Vec<Decimal>,
+    distinct_values: KeyTable,
+    /// Group, measure and value.
+    seen: HashSet<(u32, u32, u32)>,
+    scratch: Vec<u8>,
+}
+
+/// Totals in their final order.
+#[derive(Clone, Default)]
+pub struct Results {
+    groups: KeyTable,
+    values: Vec<Decimal>,
+    measures: usize,
+    group_columns: usize,
+    order: Vec<u32>,
+}
+
+fn shape(plan: &Plan) -> (&[Field], &[Measure]) {
+    match &plan.output {
+        Output::Totals { groups, measures } => (groups, measures),
+        Output::Rows(_) => (&[], &[Measure::Count]),
+    }
+}
+
+impl Totals {
+    /// Totals with the groups that are listed even at zero. A job with rows has one total: their number.
+    pub fn new(plan: &Plan) -> Self {
+        let mut totals = Self::default();
+        match shape(plan).0 {
+            [] => _ = totals.group(plan, b""),
+            [_] => plan.job.always_list.iter().for_each(|group| _ = totals.group(plan, group.as_bytes())),
+            _ => {}
+        }
+        totals
+    }
+
+    /// Adds a key whose lines have all been seen.
+    pub fn add_key(&mut self, plan: &Plan, key: &[u8], id: u32, cells: Pair<&Cells>) {
+        for_each_product(plan, key, id, cells, |cells| self.add(plan, key, cells));
+    }
+
+    /// Adds the rows that each line of one cell makes with each line of the other, or alone.
+    pub fn add(&mut self, plan: &Plan, key: &[u8], cells: Pair<Option<Cell>>) {
+        let mut name = std::mem::take(&mut self.scratch);
+        write_group(plan, key, cells, &mut name);
+        let group = self.group(plan, &name);
+        self.scratch = name;
+
+        let lines = Pair::from_fn(|side| cells[side].map_or(1, |cell| cell.lines));
+        for (index, measure) in shape(plan).1.iter().enumerate() {
+            match *measure {
+                Measure::Count => {
+                    self.add_amount(plan, group, index, (u128::from(lines.left) * u128::from(lines.right)).into());
+                }
+                Measure::Sum(side, summed) => {
+                    let sum = cells[side].map(|cell| cell.sums[summed].times(lines[side.other()]));
+                    self.add_amount(plan, group, index, sum.unwrap_or_default());
+                }
+                Measure::Distinct(field) => match (key_value(plan, field, key, cells), field) {
+                    (Some(value), _) => self.add_distinct(plan, group, index, value),
+                    (None, Field::Of(side, column)) => {
+                        let counted = plan.sides[side].counted.iter().position(|counted| *counted == column);
+                        for value in
+                            cells[side].zip(counted).into_iter().flat_map(|(cell, counted)| cell.distinct(counted))
+                        {
+                            self.add_distinct(plan, group, index, value);
+                        }
+                    }
+                    (None, Field::Key(_)) => {}
+                },
+            }
+        }
+    }
+
+    /// The number of the group with these values, which starts at zero if it is new.
+    pub fn group(&mut self, plan: &Plan, name: &[u8]) -> u32 {
+        let group = self.groups.intern(name);
+        self.values.resize(self.groups.len() * shape(plan).1.len(), Decimal::default());
+        group
+    }
+
+    pub fn add_amount(&mut self, plan: &Plan, group: u32, measure: usize, amount: Decimal) {
+        self.values[group as usize * shape(plan).1.len() + measure] += amount;
+    }
+
+    pub fn add_distinct(&mut self, plan: &Plan, group: u32, measure: usize, value: &[u8]) {
+        if !is_null(value) && self.seen.insert((group, measure as u32, self.distinct_values.intern(value))) {
+            self.add_amount(plan, group, measure, 1.into());
+        }
+    }
+
+    /// Each distinct value counted so far, with its group's values and its measure.
+    pub fn distinct_values(&self) -> impl Iterator<Item = (&[u8], usize, &[u8])> {
+        self.seen.iter().map(|(group, measure, value)| {
+            (self.groups.get(*group), *measure as usize, self.distinct_values.get(*value))
+        })
+    }
+
+    /// `places` is the most decimals in each summed column of each side.
+    pub fn finish(self, plan: &Plan, places: Pair<&[u32]>) -> Result<Results> {
+        Results::new(plan, self.groups, self.values, places)
+    }
+
+    /// The results so far.
+    pub fn snapshot(&self, plan: &Plan, places: Pair<&[u32]>) -> Result<Results> {
+        Results::new(plan, self.groups.clone(), self.values.clone(), places)
+    }
+}
+
+/// Calls `visit` with each cell or pair of cells that a whole key turns into rows.
+pub fn for_each_product<'c>(
+    plan: &Plan,
+    key: &[u8],
+    id: u32,
+    cells: Pair<&'c Cells>,
+    mut visit: impl FnMut(Pair<Option<Cell<'c>>>),
+) {
+    let matched = cells.left.lines(id) > 0 && cells.right.lines(id) > 0 && !key::is_null(key);
+    for side in Side::BOTH {
+        for own in cells[side].of_key(id) {
+            match plan.how.emits(side, matched) {
+                Emits::Alone => visit(Pair::facing(side, Some(own), None)),
+                Emits::Paired if side == Side::Left => {
+                    cells.right.of_key(id).for_each(|other| visit(Pair::new(Some(own), Some(other))));
+                }
+                Emits::Paired | Emits::Nothing => {}
+            }
+        }
+    }
+}
+
+/// The values of the group that these cells fall in, as a key.
+pub fn write_group(plan: &Plan, key: &[u8], cells: Pair<Option<Cell>>, out: &mut Vec<u8>) {
+    out.clear();
+    for field in shape(plan).0 {
+        let grouped_value = || {
+            let (side, column) = plan.column_of(*field);
+            let place = plan.sides[side].grouped.iter().position(|grouped| *grouped == column)?;
+            Some(key::part(cells[side]?.group, place))
+        };
+        out.extend_from_slice(key_value(plan, *field, key, cells).or_else(grouped_value).unwrap_or_default());
+        out.push(PART_END);
+    }
+    out.pop();
+}
+
+/// A field's value, if the key holds it and its side is present.
+fn key_value<'k>(plan: &Plan, field: Field, key: &'k [u8], cells: Pair<Option<Cell>>) -> Option<&'k [u8]> {
+    let part = match field {
+        Field::Key(part) => part,
+        Field::Of(side, column) => cells[side].and(plan.sides[side].key_part(column))?,
+    };
+    Some(key::part(key, part))
+}
+
+impl Results {
+    fn new(plan: &Plan, groups: KeyTable, mut values: Vec<Decimal>, places: Pair<&[u32]>) -> Result<Self> {
+        let (group_fields, measures) = shape(plan);
+        for (value, measure) in values.iter_mut().zip(measures.iter().cycle()) {
+            if let Measure::Sum(side, summed) = *measure {
+                *value = value.widened(places[side].get(summed).copied().unwrap_or(0));
+            }
+            ensure!(!value.overflowed(), "a total needs more than 38 digits, and cannot be given exactly");
+        }
+        let rank = |group| natural_rank(key::texts(groups.get(group)).next().unwrap_or_default());
+        let mut ranked: Vec<(u128, u32)> = (0..groups.len() as u32).map(|group| (rank(group), group)).collect();
+        let compare = |a: &(u128, u32), b: &(u128, u32)| {
+            a.0.cmp(&b.0).then_with(|| {
+                let mut orders =
+                    key::texts(groups.get(a.1)).zip(key::texts(groups.get(b.1))).map(|(a, b)| natural_order(a, b));
+                orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
+            })
+        };
+        if ranked.len() < PARALLEL_SORT_FROM {
+            ranked.sort_unstable_by(compare)
+        } else {
+            ranked.par_sort_unstable_by(compare)
+        }
+        let order = ranked.into_iter().map(|(_, group)| group).collect();
+        Ok(Self { groups, values, measures: measures.len(), group_columns: group_fields.len(), order })
+    }
+
+    pub fn len(&self) -> usize {
+        self.order.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.order.is_empty()
+    }
+
+    /// The nth group's values, as a key.
+    pub fn group_key(&self, index: usize) -> &[u8] {
+        self.groups.get(self.order[index])
+    }
+
+    pub fn group(&self, index: usize) -> impl Iterator<Item = &str> {
+        key::texts(self.group_key(index)).take(self.group_columns)
+    }
+
+    pub fn values(&self, index: usize) -> &[Decimal] {
+        &self.values[self.order[index] as usize * self.measures..][..self.measures]
+    }
+
+    /// The nth group's values, then its measures.
+    pub fn row(&self, index: usize) -> Vec<String> {
+        self.group(index).map(str::to_owned).chain(self.values(index).iter().map(Decimal::to_string)).collect()
+    }
+}

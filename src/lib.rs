@@ -1,0 +1,12 @@
+//! A terminal explorer for MapReduce joins.
+//!
+//! The modules are layers, and each imports only those listed after it. `docs/architecture.md`
+//! describes them.
+
+pub mod cli;
+pub mod generate;
+pub mod input;
+pub mod job;
+pub mod join;
+pub mod report;
+pub mod text;

@@ -1,0 +1,36 @@
+//! What a command says on stderr about its inputs, so that no guess and no loss is silent.
+
+use crate::job::{Pair, Side};
+use crate::join::{Account, Task};
+use crate::text::{commas, counted};
+
+/// The job, how each side was read, and where its lines went.
+pub fn guesses(task: &Task, accounts: &Pair<Account>) -> Vec<String> {
+    let plan = &task.plan;
+    let order = if task.swapped { " (the files were named right side first)" } else { "" };
+    let mut lines = vec![format!("{}: {}{order}", plan.job.name, plan.summary())];
+    for side in Side::BOTH {
+        let input = &task.inputs[side];
+        lines.push(format!(
+            "  {}: {} ({}): {}",
+            plan.sides[side].name,
+            input.title(),
+            input.summary(),
+            accounts[side].total()
+        ));
+    }
+    lines
+}
+
+/// The first few lines left out, and how many there were. Empty if there were none.
+pub fn left_out(accounts: &Pair<Account>) -> Vec<String> {
+    let mut lines: Vec<String> =
+        Side::BOTH.iter().flat_map(|side| accounts[*side].examples()).map(ToString::to_string).collect();
+    let count: u64 = Side::BOTH.iter().map(|side| accounts[*side].total().left_out).sum();
+    let unnamed = count - lines.len() as u64;
+    if count > 0 {
+        let more = if unnamed > 0 { format!(" ({} not shown)", commas(unnamed)) } else { String::new() };
+        lines.push(format!("{} left out{more}; `joinscope problems` explains each", counted(count, "line")));
+    }
+    lines
+}

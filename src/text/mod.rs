@@ -1,0 +1,16 @@
+//! Text helpers that know nothing of joins.
+
+mod decimal;
+mod order;
+mod screen;
+mod words;
+
+pub use decimal::{Decimal, DecimalMark, NotANumber};
+pub use order::{natural_order, natural_rank};
+pub use screen::{fit, is_invisible, pad, reveal, tame, width};
+pub use words::{byte_size, capitalised, closest, commas, counted, listed, plural};
+
+/// Whether a value stands for "nothing here", as databases and spreadsheets spell it.
+pub fn is_null(value: &[u8]) -> bool {
+    matches!(value, b"" | b"\\N") || value.eq_ignore_ascii_case(b"NA") || value.eq_ignore_ascii_case(b"NULL")
+}

@@ -1,0 +1,35 @@
+//! The order in which people expect to see values.
+
+use std::cmp::Ordering;
+
+/// Numbers by value and before all other text; other text by its bytes.
+pub fn natural_order(a: &str, b: &str) -> Ordering {
+    // Among numbers too long to tell apart as floats, the longer is the larger.
+    let digits = |text: &str, rank: u128| if rank >> 127 == 0 { text.trim_start_matches('0').len() } else { 0 };
+    let (rank_a, rank_b) = (natural_rank(a), natural_rank(b));
+    rank_a.cmp(&rank_b).then_with(|| digits(a, rank_a).cmp(&digits(b, rank_b))).then_with(|| a.cmp(b))
+}
+
+/// A number that sorts as `text` does, except that different texts may tie.
+pub fn natural_rank(text: &str) -> u128 {
+    if let Some(number) = text.parse().ok().filter(|number: &f64| number.is_finite()) {
+        let bits = number.to_bits();
+        return u128::from(if number.is_sign_negative() { !bits } else { bits | 1 << 63 });
+    }
+    let mut start = [0; 16];
+    start[0] = 0x80;
+    start[1..].iter_mut().zip(text.bytes()).for_each(|(place, byte)| *place = byte);
+    u128::from_be_bytes(start)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_sort_by_value_and_before_words() {
+        let mut values = ["b", "10", "nan", "9", "-1.5", "09", "a"];
+        values.sort_by(|a, b| natural_order(a, b));
+        assert_eq!(values, ["-1.5", "09", "9", "10", "a", "b", "nan"]);
+    }
+}
