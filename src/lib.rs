@@ -3,10 +3,13 @@
 //! The modules are layers, and each imports only those listed after it. `docs/architecture.md`
 //! describes them.
 
+pub mod check;
 pub mod cli;
 pub mod generate;
+pub mod hadoop;
 pub mod input;
 pub mod job;
 pub mod join;
+pub mod query;
 pub mod report;
 pub mod text;

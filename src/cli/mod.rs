@@ -1,10 +1,14 @@
 //! The command line: a file for each command, and the exit codes.
 
+mod check;
 mod generate;
+mod hadoop;
 mod job_args;
 mod output_args;
 mod run;
 mod signals;
+mod sql;
+mod stages;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -28,6 +32,12 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(Box<run::Run>),
+    Sql(Box<sql::Sql>),
+    Map(Box<stages::Map>),
+    Combine(Box<stages::Combine>),
+    Reduce(Box<stages::Reduce>),
+    Hadoop(Box<hadoop::Hadoop>),
+    Check(Box<check::Check>),
     Generate(generate::Generate),
 }
 
@@ -56,6 +66,12 @@ fn dispatch(cli: Cli) -> Result<Status> {
     match cli.command {
         None => cli.explore.execute(),
         Some(Command::Run(command)) => command.execute(),
+        Some(Command::Sql(command)) => command.execute(),
+        Some(Command::Map(command)) => command.execute(),
+        Some(Command::Combine(command)) => command.execute(),
+        Some(Command::Reduce(command)) => command.execute(),
+        Some(Command::Hadoop(command)) => command.execute(),
+        Some(Command::Check(command)) => command.execute(),
         Some(Command::Generate(command)) => command.execute(),
     }
 }

@@ -1,0 +1,1 @@
+//! Finding the fault in the user's own mapper and reducer.

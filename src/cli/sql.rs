@@ -1,0 +1,15 @@
+//! `joinscope sql`
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::Status;
+
+#[derive(Args)]
+pub struct Sql {}
+
+impl Sql {
+    pub(super) fn execute(&self) -> Result<Status> {
+        bail!("this command is not built yet")
+    }
+}

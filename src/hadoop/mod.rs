@@ -1,0 +1,1 @@
+//! The Streaming stages, and job submission.

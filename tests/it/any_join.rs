@@ -1,0 +1,1 @@
+//! Tests: any_join.

@@ -1,0 +1,1 @@
+//! Tests: polars_judge.

@@ -1,0 +1,1 @@
+//! Tests: real_hadoop.

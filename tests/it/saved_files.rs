@@ -1,0 +1,1 @@
+//! Tests: saved_files.
