@@ -5,6 +5,7 @@
 
 pub mod check;
 pub mod cli;
+pub mod explore;
 pub mod generate;
 pub mod hadoop;
 pub mod input;

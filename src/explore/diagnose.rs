@@ -1,0 +1,116 @@
+//! What a problem means: its message where that takes other lines, and its effect on the result.
+
+use itertools::Itertools;
+
+use super::index::Block;
+use super::verdict::change;
+use super::{Index, LineId, Problems};
+use crate::input::{Batch, Kind, Note, Problem, Record, Severity};
+use crate::job::{Pair, Side};
+use crate::join::{key, near, shuffle};
+use crate::text::{counted, listed, reveal};
+
+/// A damaged line's key is looked for this many fields away from its place.
+const SHIFTS: [isize; 5] = [0, -1, 1, -2, 2];
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub line: LineId,
+    pub problem: Problem,
+    /// What it does to the result, as a sentence.
+    pub effect: String,
+}
+
+impl Problems {
+    pub(super) fn diagnose(&self, side: Side, block: &Block, batch: &Batch, note: Note) -> Finding {
+        let (index, plan) = (&*self.index, self.index.plan());
+        let line = LineId { side, ordinal: block.first + u64::from(note.line) };
+        let mut problem = batch.problem(note, &plan.sides[side].columns);
+        let one_more = |lines: Pair<u64>| Pair::facing(side, lines[side] + 1, lines[side.other()]);
+        let effect = match index.fate(line).key() {
+            Some(id) if note.kind == Kind::NearMiss => {
+                let close = self.near_miss(id).unwrap_or(id);
+                let (own, other) = (index.key(id), index.key(close));
+                let [own_text, other_text] = [id, close].map(|id| reveal(&index.key_text(id)).into_owned());
+                problem.message =
+                    format!("{own_text} would match {other_text} but for {}", near::difference(own, other));
+                format!(
+                    "Spelled {other_text}, it would {}.",
+                    change(plan, other, index.lines(close), one_more(index.lines(close)))
+                )
+            }
+            Some(id) => {
+                problem.message = self.comparison(line, id, note.kind).unwrap_or(problem.message);
+                let lines = index.lines(id);
+                let without = Pair::facing(side, lines[side] - 1, lines[side.other()]);
+                format!("The line is used, and {}.", change(plan, index.key(id), without, lines).replacen(' ', "s ", 1))
+            }
+            None if note.kind.severity() == Severity::Warning => "The line does not reach the join.".to_owned(),
+            None => match likely_key(index, side, batch, &problem) {
+                Some(key) => {
+                    let lines = index.find_key(&key).map_or(Pair::default(), |id| index.lines(id));
+                    let change = change(plan, &key, lines, one_more(lines));
+                    format!("Left out. Mended, with key {}, it would {change}.", shuffle::key_text(&key))
+                }
+                None => "Left out. Its key cannot be read, so its effect is unknown.".to_owned(),
+            },
+        };
+        Finding { line, problem, effect }
+    }
+
+    /// The message for a problem that compares this line with another.
+    fn comparison(&self, line: LineId, id: u32, kind: Kind) -> Option<String> {
+        let index = &*self.index;
+        let first = || Some(index.place(LineId { side: line.side, ordinal: *self.first_right.get(&id)? }));
+        match kind {
+            Kind::RepeatedKey => Some(format!("{} is at {} already", index.key_text(id), first()?)),
+            Kind::Disagreement => index
+                .label_conflict(id)
+                .or_else(|| Some(format!("{} has other values at {}", index.key_text(id), first()?))),
+            _ => None,
+        }
+    }
+}
+
+impl Index {
+    /// `student 20170001 has 2 names: …`, if the key's subject has several.
+    pub fn label_conflict(&self, id: u32) -> Option<String> {
+        let (plan, drill) = (self.plan(), &self.plan().drill);
+        let ((side, column), subject) = (drill.label?, key::part(self.key(id), drill.part?));
+        let names = Some(self.labels.of(subject)).filter(|names| names.len() > 1)?;
+        let count = counted(names.len(), plan.sides[side].column_name(column));
+        let names =
+            names.into_iter().map(|(name, ordinal)| format!("{name} ({})", self.short_place(LineId { side, ordinal })));
+        Some(format!("{} {} has {count}: {}", drill.noun, key::shown(subject), listed(names)))
+    }
+}
+
+/// The key that a line left out was probably meant to have: one that other lines have, from fields
+/// near the key's places; or else whatever stands in those places, if it has the right types.
+fn likely_key(index: &Index, side: Side, batch: &Batch, problem: &Problem) -> Option<Vec<u8>> {
+    let (plan, dialect) = (&index.plan().sides[side], &batch.file.dialect);
+    if matches!(problem.kind, Kind::UndecodableKey | Kind::LineTooLong) {
+        return None;
+    }
+    let mut record = Record::default();
+    record.read_alone(dialect, problem.text.as_bytes());
+    let fields: Vec<&[u8]> = record.split.raw(problem.text.as_bytes()).collect();
+    let value =
+        |column: usize, shift: isize| fields.get(dialect.order.get(column)?.checked_add_signed(shift)?).copied();
+    // Fields before the damage keep their places, and all after it move by the same amount.
+    let key_with = |first_moved: usize, shift: isize| {
+        let value = |column: usize| value(column, if column >= first_moved { shift } else { 0 });
+        let fits = |column: &usize| {
+            value(*column).is_some_and(|value| plan.columns[*column].kind.fits(value) && !value.is_empty())
+        };
+        let mut key = Vec::new();
+        plan.key
+            .iter()
+            .all(fits)
+            .then(|| key::write_key(plan, &plan.key, |column| value(column).unwrap_or_default(), &mut key))?;
+        Some(key)
+    };
+    let candidates = SHIFTS.into_iter().cartesian_product(plan.key.iter().rev());
+    let mut keys = candidates.filter_map(|(shift, first_moved)| key_with(*first_moved, shift));
+    keys.find(|key| index.find_key(key).is_some()).or_else(|| key_with(0, 0))
+}

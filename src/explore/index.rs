@@ -1,0 +1,233 @@
+//! What is remembered of both sides: a key number for each line, and where each block of lines is.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::labels::Labels;
+use crate::input::{Chunk, Kind};
+use crate::job::{Pair, Plan, Side};
+use crate::join::{Account, Cells, KeyTable, Task, key, shuffle};
+
+/// A line, by its place from 0 among all of its side's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LineId {
+    pub side: Side,
+    pub ordinal: u64,
+}
+
+/// What became of a line in the map stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Keyed(u32),
+    LeftOut,
+    Repeated,
+    Filtered,
+    Skipped,
+}
+
+impl Fate {
+    /// In four bytes: the highest numbers stand for the fates with no key.
+    pub(super) const fn code(self) -> u32 {
+        match self {
+            Self::Keyed(key) => key,
+            Self::LeftOut => u32::MAX - 3,
+            Self::Repeated => u32::MAX - 2,
+            Self::Filtered => u32::MAX - 1,
+            Self::Skipped => u32::MAX,
+        }
+    }
+
+    pub(super) fn of_code(code: u32) -> Self {
+        let keyless = [Self::LeftOut, Self::Repeated, Self::Filtered, Self::Skipped];
+        keyless.into_iter().find(|fate| fate.code() == code).unwrap_or(Self::Keyed(code))
+    }
+
+    pub fn key(self) -> Option<u32> {
+        if let Self::Keyed(key) = self { Some(key) } else { None }
+    }
+}
+
+/// The lines of one chunk.
+pub struct Block {
+    pub(super) chunk: Chunk,
+    /// Its first line's number in the file, and ordinal in the side.
+    pub(super) first_line: u64,
+    pub(super) first: u64,
+    /// Each line's [`Fate::code`].
+    pub(super) fates: Box<[u32]>,
+    /// Of its bytes, so that a rewritten file is never shown as the one that was counted.
+    pub(super) digest: u64,
+    /// How many problems of each kind the lines have on their own.
+    pub(super) problems: Vec<(Kind, u32)>,
+}
+
+#[derive(Default)]
+pub(super) struct SideIndex {
+    pub blocks: Vec<Block>,
+    pub cells: Cells,
+    pub places: Vec<u32>,
+}
+
+/// Immutable once built, so any thread may ask it anything.
+pub struct Index {
+    pub task: Arc<Task>,
+    pub accounts: Pair<Account>,
+    /// Only the start of a side was read.
+    pub is_partial: bool,
+    pub(super) keys: KeyTable,
+    pub(super) sides: Pair<SideIndex>,
+    pub(super) labels: Labels,
+}
+
+impl Index {
+    pub fn plan(&self) -> &Plan {
+        &self.task.plan
+    }
+
+    /// Keys are numbered from 0, in no particular order.
+    pub fn key_count(&self) -> u32 {
+        self.keys.len() as u32
+    }
+
+    pub fn key(&self, id: u32) -> &[u8] {
+        self.keys.get(id)
+    }
+
+    /// The key as the mapper prints it.
+    pub fn key_text(&self, id: u32) -> String {
+        shuffle::key_text(self.key(id))
+    }
+
+    pub fn find_key(&self, key: &[u8]) -> Option<u32> {
+        self.keys.find(key)
+    }
+
+    /// How many lines of each side have the key.
+    pub fn lines(&self, id: u32) -> Pair<u64> {
+        Pair::from_fn(|side| self.sides[side].cells.lines(id))
+    }
+
+    pub fn is_matched(&self, id: u32) -> bool {
+        let lines = self.lines(id);
+        lines.left > 0 && lines.right > 0 && !key::is_null(self.key(id))
+    }
+
+    pub fn cells(&self) -> Pair<&Cells> {
+        Pair::from_fn(|side| &self.sides[side].cells)
+    }
+
+    pub fn places(&self) -> Pair<&[u32]> {
+        Pair::from_fn(|side| &self.sides[side].places[..])
+    }
+
+    /// Every line of the side, whatever became of it.
+    pub fn line_count(&self, side: Side) -> u64 {
+        self.sides[side].blocks.last().map_or(0, |block| block.first + block.fates.len() as u64)
+    }
+
+    pub(super) fn block_number(&self, line: LineId) -> usize {
+        self.sides[line.side].blocks.partition_point(|block| block.first <= line.ordinal).saturating_sub(1)
+    }
+
+    pub(super) fn block_of(&self, line: LineId) -> &Block {
+        &self.sides[line.side].blocks[self.block_number(line)]
+    }
+
+    pub fn fate(&self, line: LineId) -> Fate {
+        let block = self.block_of(line);
+        Fate::of_code(block.fates[(line.ordinal - block.first) as usize])
+    }
+
+    /// The file's place among the side's, and the line's number in it.
+    pub fn location(&self, line: LineId) -> (usize, u64) {
+        let block = self.block_of(line);
+        (block.chunk.file, block.first_line + line.ordinal - block.first)
+    }
+
+    /// `FILE:LINE`
+    pub fn place(&self, line: LineId) -> String {
+        let (file, number) = self.location(line);
+        format!("{}:{number}", self.task.inputs[line.side].files[file].source.name)
+    }
+
+    /// `FILE:LINE` without the file's folder, for where room is short.
+    pub fn short_place(&self, line: LineId) -> String {
+        let place = self.place(line);
+        place.rsplit('/').next().unwrap_or_default().to_owned()
+    }
+
+    /// The line with this number in a file, or the nearest that there is.
+    pub fn line_at(&self, side: Side, file: usize, number: u64) -> Option<LineId> {
+        let blocks = &self.sides[side].blocks;
+        let after = blocks.partition_point(|block| (block.chunk.file, block.first_line) <= (file, number));
+        let block = blocks.get(after.saturating_sub(1))?;
+        let within = if block.chunk.file == file { number.saturating_sub(block.first_line) } else { u64::MAX };
+        Some(LineId { side, ordinal: block.first + within.min(block.fates.len() as u64 - 1) })
+    }
+
+    /// Each line of the side that has a key, with that key.
+    pub(super) fn keyed_lines(&self, side: Side) -> impl Iterator<Item = (u32, u64)> + Clone {
+        let lines = self.sides[side].blocks.iter().flat_map(|block| block.fates.iter().copied().zip(block.first..));
+        lines.filter(|(code, _)| *code < self.key_count())
+    }
+
+    /// For each block, the sum over its lines of their keys' weights.
+    pub(super) fn weigh_blocks<W: Copy + Into<u64> + Sync>(&self, side: Side, weights: &[W]) -> Vec<u64> {
+        let weigh =
+            |block: &Block| block.fates.iter().filter_map(|code| Some((*weights.get(*code as usize)?).into())).sum();
+        self.sides[side].blocks.par_iter().with_min_len(16).map(weigh).collect()
+    }
+
+    /// The side's lines that have any of `keys`, in order.
+    pub fn lines_with(&self, side: Side, keys: &[u32]) -> Vec<u64> {
+        let mut is_wanted = vec![false; self.keys.len()];
+        keys.iter().for_each(|key| is_wanted[*key as usize] = true);
+        let is_wanted = &is_wanted;
+        let of_block = |block: &Block| -> Vec<u64> {
+            let lines = block.fates.iter().zip(block.first..);
+            lines
+                .filter(|(code, _)| is_wanted.get(**code as usize) == Some(&true))
+                .map(|(_, ordinal)| ordinal)
+                .collect()
+        };
+        self.sides[side].blocks.par_iter().with_min_len(16).flat_map_iter(of_block).collect()
+    }
+
+    /// For each `(key, n)`, the side's nth line with that key. One pass serves them all.
+    pub fn nth_lines(&self, side: Side, wanted: &[(u32, u64)]) -> Vec<u64> {
+        let mut order: Vec<usize> = (0..wanted.len()).collect();
+        order.sort_by_key(|place| wanted[*place]);
+        // For each key still wanted: one more than its next request's place in `order`, and its lines so far.
+        let mut next = vec![0_u32; self.keys.len()];
+        let mut met = vec![0_u64; self.keys.len()];
+        for (place, request) in order.iter().enumerate().rev() {
+            next[wanted[*request].0 as usize] = place as u32 + 1;
+        }
+        let (mut found, mut missing) = (vec![0; wanted.len()], wanted.len());
+        for block in &self.sides[side].blocks {
+            if missing == 0 {
+                break;
+            }
+            for (&key, ordinal) in block.fates.iter().zip(block.first..) {
+                let Some(next) = next.get_mut(key as usize).filter(|next| **next > 0) else { continue };
+                while let Some(request) =
+                    order.get(*next as usize - 1).filter(|request| wanted[**request] == (key, met[key as usize]))
+                {
+                    (found[*request], missing, *next) = (ordinal, missing - 1, *next + 1);
+                }
+                met[key as usize] += 1;
+            }
+        }
+        found
+    }
+
+    /// How many earlier lines of its side have this line's key.
+    pub fn rank_in_key(&self, line: LineId, key: u32) -> u64 {
+        let earlier = self.sides[line.side].blocks.iter().take_while(|block| block.first < line.ordinal);
+        let count = |block: &Block| {
+            block.fates.iter().take((line.ordinal - block.first) as usize).filter(|code| **code == key).count()
+        };
+        earlier.map(count).sum::<usize>() as u64
+    }
+}

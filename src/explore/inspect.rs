@@ -1,0 +1,75 @@
+//! Warnings that a line earns on its own, which `run` does not stop to look for.
+
+use fearless_simd::{Level, dispatch};
+
+use crate::input::{Batch, Kind, Note};
+use crate::job::{ColumnType, SidePlan};
+use crate::join::Mapper;
+use crate::text::is_invisible;
+
+const STRETCH_BYTES: usize = 64;
+
+/// Maps the batch, and leaves in its notes every problem that needs no other line to see.
+pub fn map_and_inspect(side: &SidePlan, batch: &mut Batch, mapper: &mut Mapper) {
+    mapper.map(side, batch);
+    let mut notes = std::mem::take(&mut batch.notes);
+    note_wrong_types(side, batch, &mut notes);
+    note_invisibles(side, batch, &mut notes);
+    notes.sort_by_key(|note| (note.line, note.kind));
+    notes.dedup_by_key(|note| (note.line, note.kind));
+    batch.notes = notes;
+}
+
+fn note_wrong_types(side: &SidePlan, batch: &Batch, notes: &mut Vec<Note>) {
+    for (index, column) in side.columns.iter().enumerate() {
+        if matches!(column.kind, ColumnType::Integer | ColumnType::Word) {
+            let reader = batch.column(index);
+            // An empty key has a warning of its own, and an empty value is merely missing.
+            let misfits = batch.rows.iter().filter(|row| {
+                let value = reader.get(**row);
+                !column.kind.fits(value) && !crate::text::is_null(value)
+            });
+            notes.extend(misfits.map(|row| Note::on(*row, Kind::WrongType, batch.file.dialect.order[index])));
+        }
+    }
+}
+
+fn note_invisibles(side: &SidePlan, batch: &Batch, notes: &mut Vec<Note>) {
+    let dialect = &batch.file.dialect;
+    let separator = dialect.separator.bytes().first().copied().unwrap_or(b'\t');
+    let mut unchecked = 0;
+    for stretch in dispatch!(Level::new(), _ => suspect_stretches(batch.raw(), separator)) {
+        let start = stretch * STRETCH_BYTES;
+        let first = batch.rows.partition_point(|row| batch.offset_of(*row) <= start).saturating_sub(1).max(unchecked);
+        unchecked = batch.rows.partition_point(|row| batch.offset_of(*row) < start + STRETCH_BYTES).max(first);
+        for row in &batch.rows[first..unchecked] {
+            let hides = |column: &usize| batch.column(*column).text(*row).chars().any(is_invisible);
+            notes.extend(
+                (0..side.columns.len())
+                    .find(hides)
+                    .map(|column| Note::on(*row, Kind::Invisible, dialect.order[column])),
+            );
+        }
+    }
+}
+
+/// The stretches of `text` with a byte that an invisible character can start with.
+#[inline(always)]
+fn suspect_stretches(text: &[u8], separator: u8) -> Vec<usize> {
+    // No early exit, so that a stretch is a few vector instructions.
+    let is_suspect = |bytes: &[u8; STRETCH_BYTES]| {
+        bytes.iter().fold(false, |any, &byte| {
+            let is_control = (byte < 0x20) & (byte != b'\t') & (byte != b'\n') & (byte != b'\r') & (byte != separator);
+            any | is_control | (byte == 0x7F) | (byte == 0xC2) | (byte == 0xE2) | (byte == 0xE3) | (byte == 0xEF)
+        })
+    };
+    let (stretches, _) = text.as_chunks::<STRETCH_BYTES>();
+    let mut suspects = Vec::new();
+    for (index, stretch) in stretches.iter().enumerate() {
+        if is_suspect(stretch) {
+            suspects.push(index);
+        }
+    }
+    suspects.push(stretches.len());
+    suspects
+}
