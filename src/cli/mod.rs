@@ -1,14 +1,18 @@
 //! The command line: a file for each command, and the exit codes.
 
 mod check;
+mod completions;
+mod explain;
 mod generate;
 mod hadoop;
 mod job_args;
 mod output_args;
+mod problems;
 mod run;
 mod signals;
 mod sql;
 mod stages;
+mod trace;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -32,6 +36,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(Box<run::Run>),
+    Trace(Box<trace::Trace>),
+    Problems(Box<problems::ListProblems>),
+    Explain(Box<explain::Explain>),
     Sql(Box<sql::Sql>),
     Map(Box<stages::Map>),
     Combine(Box<stages::Combine>),
@@ -39,6 +46,8 @@ enum Command {
     Hadoop(Box<hadoop::Hadoop>),
     Check(Box<check::Check>),
     Generate(generate::Generate),
+    Completions(completions::Completions),
+    Man(completions::Manual),
 }
 
 /// How a command that gave a result ended. One that gave none returns an error, and exits with 2.
@@ -66,6 +75,9 @@ fn dispatch(cli: Cli) -> Result<Status> {
     match cli.command {
         None => cli.explore.execute(),
         Some(Command::Run(command)) => command.execute(),
+        Some(Command::Trace(command)) => command.execute(),
+        Some(Command::Problems(command)) => command.execute(),
+        Some(Command::Explain(command)) => command.execute(),
         Some(Command::Sql(command)) => command.execute(),
         Some(Command::Map(command)) => command.execute(),
         Some(Command::Combine(command)) => command.execute(),
@@ -73,6 +85,8 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Some(Command::Hadoop(command)) => command.execute(),
         Some(Command::Check(command)) => command.execute(),
         Some(Command::Generate(command)) => command.execute(),
+        Some(Command::Completions(command)) => command.execute(),
+        Some(Command::Man(command)) => command.execute(),
     }
 }
 

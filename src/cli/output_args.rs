@@ -31,6 +31,11 @@ impl OutputArgs {
     }
 }
 
+/// A `--limit`, where 0 means none.
+pub fn row_limit(typed: u64) -> u64 {
+    if typed == 0 { u64::MAX } else { typed }
+}
+
 /// The file, or else stdout.
 pub fn destination(output: Option<&Path>) -> Result<Destination> {
     let Some(path) = output.filter(|path| *path != Path::new("-")) else { return Ok(Destination::stdout()) };

@@ -121,7 +121,7 @@ impl Problems {
     }
 
     /// Whether any line of a block has a problem.
-    pub fn touches(&self, side: Side, number: usize) -> bool {
+    pub(super) fn touches(&self, side: Side, number: usize) -> bool {
         self.causes
             .iter()
             .any(|cause| cause.blocks.binary_search_by_key(&(side, number), |block| (block.0, block.1)).is_ok())

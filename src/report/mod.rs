@@ -1,13 +1,23 @@
 //! Results, problems and traces as text, CSV and JSON.
 
 mod destination;
+mod explanation;
+mod export;
 mod format;
+mod page;
 mod printer;
+mod problems;
 mod summary;
 mod table;
+mod trace;
 
 pub use destination::{Destination, is_closed_pipe, remove_unfinished_files};
+pub use explanation::explain;
+pub use export::export;
 pub use format::{Encoder, Format, json_string};
+pub use page::{Markup, Page, mark};
 pub use printer::{Printer, print_results};
+pub use problems::{excerpt, print_problems};
 pub use summary::{guesses, left_out};
 pub use table::TextTable;
+pub use trace::trace;

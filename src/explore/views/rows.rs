@@ -1,0 +1,152 @@
+//! The rows of a join, any of which is found without making those before it.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use crate::explore::table::{Entries, Heading, Link, Role, SharedTable, Table};
+use crate::explore::{Index, LineId};
+use crate::job::{Emits, Field, Output, Pair, Side};
+use crate::join::{Buckets, RowLayout, key};
+
+/// Every row, in the order that `run` prints them.
+pub fn joined_rows(index: &Arc<Index>) -> SharedTable {
+    let streamed = index.task.streamed_side();
+    let weights = Pair::from_fn(|side| {
+        (0..index.key_count()).map(|id| rows_of_line(index, side, id, side == streamed)).collect_vec()
+    });
+    let (mut blocks, mut row_count) = (Vec::new(), 0_u64);
+    for side in [streamed, streamed.other()] {
+        for (block, rows) in
+            index.weigh_blocks(side, &weights[side]).into_iter().enumerate().filter(|(_, rows)| *rows > 0)
+        {
+            blocks.push((row_count, side, block));
+            row_count = row_count.saturating_add(rows);
+        }
+    }
+    let partners = Buckets::new(index.key_count() as usize, index.keyed_lines(streamed.other()));
+    Arc::new(AllRows { index: Arc::clone(index), weights, blocks, partners, row_count })
+}
+
+/// The rows that one key makes.
+pub fn rows_of_key(index: &Arc<Index>, id: u32) -> SharedTable {
+    Arc::new(KeyRows { index: Arc::clone(index), id })
+}
+
+/// How many rows a line leads. Pairs are all led by one side.
+fn rows_of_line(index: &Index, side: Side, id: u32, leads_pairs: bool) -> u64 {
+    match index.plan().how.emits(side, index.is_matched(id)) {
+        Emits::Alone => 1,
+        Emits::Paired if leads_pairs => index.lines(id)[side.other()],
+        Emits::Paired | Emits::Nothing => 0,
+    }
+}
+
+/// A row's key, and its line on each side.
+type Origin = (u32, Pair<Option<u64>>);
+
+fn headings(index: &Index) -> Vec<Heading> {
+    let plan = index.plan();
+    let Output::Rows(fields) = &plan.output else { return Vec::new() };
+    let is_key = |field: &Field| {
+        let (side, column) = plan.column_of(*field);
+        plan.sides[side].key.contains(&column)
+    };
+    fields
+        .iter()
+        .zip(&plan.header)
+        .map(|(field, name)| if is_key(field) { Role::Key } else { Role::Text }.named(name))
+        .collect()
+}
+
+fn visit_origins(index: &Index, origins: &[Origin], out: &mut Entries) -> Result<()> {
+    let layout = RowLayout::new(index.plan());
+    let carried = Pair::try_from_fn(|side| {
+        index.carried(side, &origins.iter().filter_map(|origin| origin.1[side]).collect_vec())
+    })?;
+    for (id, lines) in origins {
+        let values = Pair::from_fn(|side| lines[side].map(|ordinal| carried[side].of(ordinal).collect_vec()));
+        let key = key::parts(index.key(*id)).collect_vec();
+        out.add(|entry| {
+            for value in layout.row(&key, Pair::from_fn(|side| values[side].as_deref())) {
+                entry.text(&String::from_utf8_lossy(value.unwrap_or_default()));
+            }
+            let line = Side::BOTH.into_iter().find_map(|side| Some(LineId { side, ordinal: lines[side]? }));
+            entry.link = line.map_or(Link::Nothing, Link::Line);
+        });
+    }
+    Ok(())
+}
+
+struct AllRows {
+    index: Arc<Index>,
+    /// For each key, how many rows each of its lines leads.
+    weights: Pair<Vec<u64>>,
+    /// The blocks that lead any rows, each with how many rows come before.
+    blocks: Vec<(u64, Side, usize)>,
+    /// The held side's lines, by key.
+    partners: Buckets<u64>,
+    row_count: u64,
+}
+
+impl Table for AllRows {
+    fn headings(&self) -> Vec<Heading> {
+        headings(&self.index)
+    }
+
+    fn row_count(&self) -> u64 {
+        self.row_count
+    }
+
+    fn visit(&self, rows: &[u64], out: &mut Entries) -> Result<()> {
+        let (index, mut origins) = (&self.index, Vec::with_capacity(rows.len()));
+        let mut rows = rows.iter().copied().filter(|row| *row < self.row_count).peekable();
+        while let Some(&row) = rows.peek() {
+            let (mut before, side, block) = self.blocks[self.blocks.partition_point(|block| block.0 <= row) - 1];
+            let block = &index.sides[side].blocks[block];
+            for (&id, ordinal) in block.fates.iter().zip(block.first..) {
+                let led = self.weights[side].get(id as usize).copied().unwrap_or(0);
+                while let Some(row) = rows.next_if(|row| *row < before.saturating_add(led)) {
+                    let is_paired = index.plan().how.emits(side, index.is_matched(id)) == Emits::Paired;
+                    let partner = is_paired.then(|| self.partners.get(id)[(row - before) as usize]);
+                    origins.push((id, Pair::facing(side, Some(ordinal), partner)));
+                }
+                before = before.saturating_add(led);
+            }
+        }
+        visit_origins(index, &origins, out)
+    }
+}
+
+struct KeyRows {
+    index: Arc<Index>,
+    id: u32,
+}
+
+impl Table for KeyRows {
+    fn headings(&self) -> Vec<Heading> {
+        headings(&self.index)
+    }
+
+    fn row_count(&self) -> u64 {
+        self.index.rows_of(self.id).try_into().unwrap_or(u64::MAX)
+    }
+
+    fn visit(&self, rows: &[u64], out: &mut Entries) -> Result<()> {
+        let (index, id) = (&self.index, self.id);
+        let (lines, led) = (index.lines(id), rows_of_line(index, Side::Left, id, true));
+        let is_paired = index.plan().how.emits(Side::Left, index.is_matched(id)) == Emits::Paired;
+        let nth = |row: &u64| match row.checked_sub(lines.left.saturating_mul(led)) {
+            Some(right) => Pair::new(None, Some(right)),
+            None => Pair::new(Some(row / led), is_paired.then(|| row % led)),
+        };
+        let nths = rows.iter().map(nth).collect_vec();
+        let mut found = Pair::from_fn(|side| {
+            index.nth_lines(side, &nths.iter().filter_map(|nth| Some((id, nth[side]?))).collect_vec()).into_iter()
+        });
+        let origins =
+            nths.iter().map(|nth| (id, Pair::from_fn(|side| nth[side].and_then(|_| found[side].next())))).collect_vec();
+        visit_origins(index, &origins, out)
+    }
+}
