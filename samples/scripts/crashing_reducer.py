@@ -1,0 +1,13 @@
+#!/usr/bin/env python3
+"""Wrong (crash). It takes for granted that every key has a click, and fails on an active student with none."""
+
+import sys
+from itertools import groupby
+
+lines = (line.split() for line in sys.stdin)
+for key, group in groupby(lines, key=lambda fields: fields[0]):
+    counts: dict[str, int] = {}
+    for _, tag in group:
+        counts[tag] = counts.get(tag, 0) + 1
+    if "file2" in counts:
+        print(key.split("_")[1], counts["file1"], sep="\t")
