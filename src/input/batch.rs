@@ -3,14 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bstr::ByteSlice;
-
 use super::dialect::trim;
 use super::marks::Marks;
-use super::record::{Record, line_end};
-use super::{Chunk, InputFile, Kind, MAX_LINE_BYTES, Note, Problem};
-use crate::job::{Column, Quotes};
-use crate::text::{counted, fit};
+use super::split::{line_end, next_line};
+use super::{Chunk, InputFile, MAX_LINE_BYTES, Note, Record};
+use crate::job::Quotes;
 
 /// How much of a line that is too long is shown.
 const EXCERPT_BYTES: usize = 200;
@@ -112,7 +109,7 @@ impl Batch {
             loaded: 0,
             is_whole_file: false,
             covered: 0..0,
-            slack: 1 << 12,
+            slack: 0,
             marks: Marks::default(),
             record: Record::default(),
             virtual_marks: Vec::new(),
@@ -181,7 +178,7 @@ impl Batch {
         let (text, mut at) = (&self.text[..self.loaded], self.covered.start);
         (0..self.lines).map(move |_| {
             let line = self.line_at(at);
-            at = super::record::next_line(text, line_end(text, at));
+            at = next_line(text, line_end(text, at));
             line
         })
     }
@@ -196,77 +193,16 @@ impl Batch {
         row.start as usize - self.covered.start
     }
 
-    fn line_at(&self, start: usize) -> &[u8] {
+    pub(super) fn line_at(&self, start: usize) -> &[u8] {
         let line = &self.text[start..line_end(&self.text[..self.loaded], start)];
         if line.len() > MAX_LINE_BYTES { &line[..EXCERPT_BYTES] } else { line }
     }
 
-    fn reread(&self, start: u32) -> Record {
+    pub(super) fn reread(&self, start: u32) -> Record {
         let mut record = Record::default();
         record
             .read(&self.file.dialect, &self.text[..self.loaded], start as usize, true)
             .expect("nothing is left to ask for");
         record
     }
-
-    /// Puts a note into words. Kinds that compare lines get only their title, for the caller to improve on.
-    pub fn problem(&self, note: Note, columns: &[Column]) -> Problem {
-        let (start, field) = (note.start as usize, note.field as usize);
-        let record = self.reread(note.start);
-        let too_long = note.kind == Kind::LineTooLong;
-        let written = if too_long { self.line_at(start) } else { &self.text[start..record.split.end] };
-        let width = self.file.dialect.width;
-        let span = match note.kind {
-            Kind::LineTooLong => start..start,
-            Kind::TooManyFields => record.split.span(width).start..record.split.end,
-            _ => record.split.span(field),
-        };
-        let column =
-            self.file.dialect.order.iter().position(|place| *place == field).and_then(|index| columns.get(index));
-        let name = column.map_or_else(|| format!("field {}", field + 1), |column| column.name.clone());
-        let value = escaped(&self.text[span.clone()]);
-        let value = fit(&value, 40);
-        let expected = column.map_or("text", |column| column.kind.described());
-        let message = match note.kind {
-            Kind::TooFewFields | Kind::TooManyFields => format!("{}, expected {width}", counted(field, "field")),
-            Kind::ShiftedColumns => format!("{name} is \"{value}\", not {expected}, so the columns have shifted"),
-            Kind::WrongType => format!("{name} is \"{value}\", not {expected}"),
-            Kind::LineTooLong => "the line is longer than 1 MiB".into(),
-            Kind::UndecodableKey | Kind::UndecodableText => format!("{name} is not UTF-8; try --encoding"),
-            Kind::NotANumber => format!("{name} is \"{value}\", not a number"),
-            Kind::AmbiguousNumber => format!("{name} is \"{value}\"; add --decimal-comma or --decimal-point"),
-            Kind::StrayQuote => format!("the quote in {name} is stray, and is kept as text"),
-            Kind::CutAtBlanks => "the line has no tab, so it was cut at its spaces".into(),
-            Kind::EmptyKey => format!("{name} is empty, so the line matches nothing"),
-            Kind::Invisible => format!("{name} holds an invisible character"),
-            Kind::NearMiss | Kind::Disagreement | Kind::RepeatedKey => note.kind.title().to_lowercase(),
-        };
-        let shown_offset = |offset: usize| escaped(&written[..offset - start]).len();
-        Problem {
-            file: Arc::clone(&self.file.source.name),
-            line: self.line_number(note.line),
-            kind: note.kind,
-            message,
-            text: escaped(written),
-            span: shown_offset(span.start)..shown_offset(span.end),
-        }
-    }
-
-    /// A row's record as text, and where each of the side's columns is in it.
-    pub fn laid_out(&self, row: Row) -> (String, Vec<Range<usize>>) {
-        let (start, record) = (row.start as usize, self.reread(row.start));
-        let shown_offset = |offset: usize| escaped(&self.text[start..offset]).len();
-        let spans = self.file.dialect.order.iter().map(|field| record.split.span(*field));
-        (
-            escaped(&self.text[start..record.split.end]),
-            spans.map(|span| shown_offset(span.start)..shown_offset(span.end)).collect(),
-        )
-    }
-}
-
-/// `bytes` as text, with what is not UTF-8 as `\xNN`.
-pub fn escaped(bytes: &[u8]) -> String {
-    let mut text = Vec::with_capacity(bytes.len());
-    super::record::write_escaped(bytes, &mut text);
-    text.to_str_lossy().into_owned()
 }

@@ -7,9 +7,12 @@ use memchr::memrchr2;
 
 use super::dialect::{BYTE_ORDER_MARK, is_blank};
 use super::marks::PADDING;
-use super::record::{NeedMore, Shape, line_end, misfit, next_line};
+use super::record::{Shape, misfit};
+use super::split::{NeedMore, line_end, next_line};
 use super::{Batch, Bytes, Dialect, Kind, MAX_LINE_BYTES, Note, Row};
 use crate::job::{Quotes, Separator};
+
+const LEAST_SLACK: usize = 1 << 11;
 
 /// The records that start within `start..end` of one of a side's files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,11 +37,13 @@ impl Batch {
         self.chunk = chunk;
         // The byte before the chunk shows whether a line starts with it.
         self.origin = chunk.start.saturating_sub(1);
+        // One long record must not make every later chunk dearer.
+        self.slack = (self.slack / 2).max(LEAST_SLACK);
         loop {
             self.load(bytes, (chunk.end.max(chunk.start) - self.origin) as usize + self.slack)?;
             match self.parse(reading) {
                 Ok(()) => return Ok(()),
-                Err(NeedMore) => self.slack *= 2,
+                Err(NeedMore) => self.slack *= 4,
             }
         }
     }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Source;
-use super::source::{identity, is_archive_name};
+use super::archive::is_archive_name;
+use super::source::identity;
 use crate::job::{Pair, Side};
 
 pub type Sources = Pair<Vec<Arc<Source>>>;

@@ -126,7 +126,7 @@ impl Marks {
         while let Err(error) = simdutf8::compat::from_utf8(&text[start..end]) {
             let bad = start + error.valid_up_to();
             self.odd.push(bad as u32);
-            start = super::record::line_end(&text[..end], bad);
+            start = super::split::line_end(&text[..end], bad);
         }
         self.odd.sort_unstable();
     }

@@ -4,10 +4,15 @@
 //! chunks that become [`Batch`]es on all cores. `record` owns every rule about lines; `marks` only
 //! finds the plain ones quickly.
 
+mod archive;
 mod batch;
 mod binary;
 mod chunk;
+mod columns;
+mod describe;
 mod dialect;
+mod head;
+mod headings;
 mod locate;
 mod marks;
 mod open;
@@ -18,19 +23,22 @@ mod scan;
 mod separator;
 mod sniff;
 mod source;
+mod split;
 mod stream;
 
-pub use batch::{Batch, ColumnReader, Row, escaped};
+pub use batch::{Batch, ColumnReader, Row};
 pub use chunk::{Chunk, Reading};
+pub use describe::escaped;
 pub use dialect::Dialect;
 pub use locate::{Sources, locate, refuse_output_among};
 pub use open::{Input, InputFile};
 pub use problem::{Kind, Note, Problem, Severity};
-pub use record::{Record, Shape, Split};
+pub use record::{Record, Shape};
 pub use samples::{SAMPLES, Sample};
 pub use scan::{Progress, ScanOptions, Turn, lock, scan};
 pub use sniff::{Expected, Guess, sniff};
 pub use source::{Bytes, Source, Staleness};
+pub use split::Split;
 
 /// A longer line, or quoted record, is an error and is never held in memory.
 pub const MAX_LINE_BYTES: usize = 1 << 20;

@@ -6,7 +6,8 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::sniff::head;
+use super::columns::shared_columns;
+use super::head::head;
 use super::{Dialect, Expected, Guess, Source, sniff};
 use crate::job::{Column, Job, Names, Side};
 
@@ -100,22 +101,4 @@ fn each<T: Send>(sources: &[Arc<Source>], work: impl Fn(usize, &Source) -> Resul
     } else {
         sources.par_iter().enumerate().map(work).collect()
     }
-}
-
-/// The first header's columns, else as many as most lines have.
-fn shared_columns(guesses: &[Guess]) -> Vec<Column> {
-    let names = guesses.iter().find_map(|guess| guess.names.clone()).unwrap_or_else(|| {
-        let lines_by_width = guesses.iter().map(|guess| (guess.dialect.width, guess.lines)).into_grouping_map().sum();
-        match lines_by_width.into_iter().max_by_key(|(width, lines)| (*lines, *width)) {
-            Some((width, lines)) if lines > 0 => vec![String::new(); width],
-            _ => Vec::new(),
-        }
-    });
-    let mut columns: Vec<Column> = Vec::new();
-    for (index, name) in names.into_iter().enumerate() {
-        let name = if name.is_empty() { format!("c{}", index + 1) } else { name };
-        let is_taken = columns.iter().any(|column| column.name == name);
-        columns.push(Column::named(if is_taken { format!("{name}_{}", index + 1) } else { name }));
-    }
-    columns
 }

@@ -1,15 +1,9 @@
 //! The general reader: every rule about what a line means.
 
-use std::ops::Range;
-
-use bstr::ByteSlice;
-use memchr::{memchr, memchr2, memmem};
-
-use super::dialect::{BYTE_ORDER_MARK, Dialect, is_blank, trim};
-use super::{Kind, MAX_LINE_BYTES};
-use crate::job::{ColumnType, Quotes, Separator};
-
-const MAX_QUOTED_LINES: u32 = 100;
+use super::Kind;
+use super::dialect::{BYTE_ORDER_MARK, Dialect};
+use super::split::{Cut, NeedMore, Split, line_end};
+use crate::job::{ColumnType, Separator};
 
 /// What a line turned out to be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,173 +13,6 @@ pub enum Shape {
     Row,
     /// The fault, and the field as [`Note::field`](super::Note::field) means it.
     Fault(Kind, usize),
-}
-
-/// A line cut into fields, with no judgement yet.
-#[derive(Clone, Debug, Default)]
-pub struct Split {
-    fields: Vec<Piece>,
-    /// Where the last line's text ends, and where the next line starts.
-    pub end: usize,
-    pub next: usize,
-    /// More than one if a quoted field holds line breaks.
-    pub lines: u32,
-    /// The first field whose opening quote was kept as text.
-    stray: Option<usize>,
-}
-
-#[derive(Clone, Debug)]
-struct Piece {
-    span: Range<usize>,
-    quoted: bool,
-}
-
-/// The text ended inside a quoted field, and is not the end of the file.
-#[derive(Debug)]
-pub struct NeedMore;
-
-#[derive(Clone, Copy)]
-struct Cut<'a> {
-    separator: &'a Separator,
-    quotes: Quotes,
-    /// With blanks, the field that takes the rest of the line.
-    last: Option<usize>,
-    /// Whether a quoted field may run on to later lines.
-    spans_lines: bool,
-    is_whole_file: bool,
-}
-
-impl Split {
-    pub fn len(&self) -> usize {
-        self.fields.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.fields.is_empty()
-    }
-
-    /// Where a field is in the text, without its blanks and quotes.
-    pub fn span(&self, field: usize) -> Range<usize> {
-        self.fields.get(field).map_or(self.end..self.end, |piece| piece.span.clone())
-    }
-
-    /// Each field as it is written; a quoted one may still hold doubled quotes.
-    pub fn raw<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = &'t [u8]> {
-        self.fields.iter().map(|piece| &text[piece.span.clone()])
-    }
-
-    /// Appends a field's value as UTF-8, with other bytes as `\xNN`. Returns whether there were any.
-    pub fn write_value(&self, text: &[u8], field: usize, out: &mut Vec<u8>) -> bool {
-        let piece = &self.fields[field];
-        let written = &text[piece.span.clone()];
-        if piece.quoted && written.contains(&b'"') {
-            write_escaped(&written.replace("\"\"", "\""), out)
-        } else {
-            write_escaped(written, out)
-        }
-    }
-
-    pub fn value(&self, text: &[u8], field: usize) -> String {
-        let mut value = Vec::new();
-        self.write_value(text, field, &mut value);
-        String::from_utf8_lossy(&value).into_owned()
-    }
-
-    /// Whether there are `width` fields, once empty ones after them are ignored.
-    pub fn has_width(&self, width: usize) -> bool {
-        self.len() >= width && self.fields[width..].iter().all(|piece| piece.span.is_empty())
-    }
-
-    /// Cuts the record at `start` with no knowledge of its width, for guessing one.
-    pub fn loosely(&mut self, text: &[u8], start: usize, separator: &Separator, quotes: Quotes) {
-        let cut = Cut { separator, quotes, last: None, spans_lines: true, is_whole_file: true };
-        self.cut(text, start, cut).expect("a whole file needs no more");
-    }
-
-    fn cut(&mut self, text: &[u8], start: usize, cut: Cut) -> Result<(), NeedMore> {
-        self.fields.clear();
-        (self.lines, self.stray) = (1, None);
-        self.end = line_end(text, start);
-        let separator = cut.separator.bytes();
-        let mut at = start + if text[start..].starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-        loop {
-            at = skip_padding(text, at, self.end, separator);
-            if at == self.end && *cut.separator == Separator::Blanks {
-                break;
-            }
-            let takes_rest = cut.last == Some(self.len());
-            let opens = cut.quotes == Quotes::Csv && at < self.end && text[at] == b'"';
-            let closed = if opens { self.quoted_field(text, start, at, takes_rest, cut)? } else { None };
-            at = closed.unwrap_or_else(|| {
-                self.stray = self.stray.or(opens.then_some(self.len()));
-                let rest = &text[at..self.end];
-                let length = match cut.separator {
-                    Separator::Blanks if !takes_rest => memchr2(b' ', b'\t', rest),
-                    Separator::Text(_) if separator.len() == 1 => memchr(separator[0], rest),
-                    Separator::Text(_) => memmem::find(rest, separator),
-                    _ => None,
-                };
-                let stop = length.map_or(self.end, |length| at + length);
-                self.push(text, at..stop, false);
-                stop
-            });
-            if at == self.end {
-                break;
-            }
-            at += separator.len();
-        }
-        self.next = next_line(text, self.end);
-        Ok(())
-    }
-
-    /// Takes the field that opens at `open` and returns where it stops, unless its quote is stray.
-    fn quoted_field(
-        &mut self,
-        text: &[u8],
-        start: usize,
-        open: usize,
-        takes_rest: bool,
-        cut: Cut,
-    ) -> Result<Option<usize>, NeedMore> {
-        let (mut at, mut end, mut lines) = (open + 1, self.end, self.lines);
-        let close = loop {
-            match memchr(b'"', &text[at..end]).map(|offset| at + offset) {
-                Some(quote) if text.get(quote + 1) == Some(&b'"') => at = quote + 2,
-                Some(quote) => break quote,
-                None if !cut.spans_lines || lines >= MAX_QUOTED_LINES => return Ok(None),
-                None => {
-                    at = next_line(text, end);
-                    (end, lines) = (line_end(text, at), lines + 1);
-                    if end - start > MAX_LINE_BYTES || (at == text.len() && cut.is_whole_file) {
-                        return Ok(None);
-                    }
-                    // A CR at the very end may be half of a CRLF.
-                    if end + 1 >= text.len() && !cut.is_whole_file {
-                        return Err(NeedMore);
-                    }
-                }
-            }
-        };
-        let separator = cut.separator.bytes();
-        let stop = skip_padding(text, close + 1, end, separator);
-        let is_at_separator = match cut.separator {
-            Separator::Blanks => stop > close + 1 && !takes_rest,
-            Separator::Text(_) => text[stop..end].starts_with(separator),
-            Separator::None => false,
-        };
-        if stop < end && !is_at_separator {
-            return Ok(None);
-        }
-        self.push(text, open + 1..close, true);
-        (self.end, self.lines) = (end, lines);
-        Ok(Some(stop))
-    }
-
-    fn push(&mut self, text: &[u8], span: Range<usize>, quoted: bool) {
-        let field = &text[span.clone()];
-        let start = span.start + field.iter().take_while(|byte| b" \t\r\n".contains(byte)).count();
-        self.fields.push(Piece { span: start..start + trim(field).len(), quoted });
-    }
 }
 
 /// One record, read by the rules. Reused from line to line.
@@ -222,11 +49,11 @@ impl Record {
             return Ok(());
         }
         if Some(self.split.len()) == last {
-            self.split.push(text, self.split.end..self.split.end, false);
+            self.split.resize(dialect.width);
         }
         self.shape = self.judge(dialect, text, has_free_text);
         if self.shape == Shape::Row {
-            self.split.fields.truncate(dialect.width);
+            self.split.resize(dialect.width);
             self.warnings.extend(cut_at_blanks.then_some((Kind::CutAtBlanks, 0)));
             self.warnings.extend(self.split.stray.map(|field| (Kind::StrayQuote, field)));
         }
@@ -281,33 +108,4 @@ impl Record {
 #[inline]
 pub fn misfit<'t>(types: &[ColumnType], fields: impl Iterator<Item = &'t [u8]>) -> Option<usize> {
     types.iter().zip(fields).position(|(kind, field)| !kind.fits(field))
-}
-
-/// Appends `bytes` with what is not UTF-8 as `\xNN`. Returns whether there was any.
-pub fn write_escaped(bytes: &[u8], out: &mut Vec<u8>) -> bool {
-    let before = out.len();
-    for chunk in bytes.utf8_chunks() {
-        out.extend_from_slice(chunk.valid().as_bytes());
-        for byte in chunk.invalid() {
-            let digit = |nibble: u8| b"0123456789ABCDEF"[usize::from(nibble)];
-            out.extend([b'\\', b'x', digit(byte >> 4), digit(byte & 15)]);
-        }
-    }
-    out.len() - before > bytes.len()
-}
-
-pub fn line_end(text: &[u8], from: usize) -> usize {
-    memchr2(b'\n', b'\r', &text[from..]).map_or(text.len(), |offset| from + offset)
-}
-
-pub fn next_line(text: &[u8], end: usize) -> usize {
-    (end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 }).min(text.len())
-}
-
-/// Skips blanks that are not the separator.
-fn skip_padding(text: &[u8], mut at: usize, end: usize, separator: &[u8]) -> usize {
-    while at < end && is_blank(text[at]) && (separator.is_empty() || !text[at..end].starts_with(separator)) {
-        at += 1;
-    }
-    at
 }

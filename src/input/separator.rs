@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 
 use super::dialect::{is_bare, trim};
-use super::record::Split;
+use super::split::Split;
 use crate::job::{Column, ColumnType, Quotes, Separator};
 use crate::text::{Decimal, DecimalMark};
 

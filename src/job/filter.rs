@@ -1,8 +1,8 @@
 //! `--where`: a condition on one column.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use crate::text::{Decimal, DecimalMark};
+use crate::text::{Date, Decimal, DecimalMark, NotADate, NotANumber, is_null};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
@@ -33,7 +33,28 @@ pub struct Filter {
     pub column: usize,
     pub comparison: Comparison,
     pub value: String,
-    number: Option<Decimal>,
+    scale: Scale,
+}
+
+/// What `<` and `>` compare fields as, which the filter's value decides.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Scale {
+    Number(Decimal),
+    Date(Date),
+    Text,
+}
+
+/// Why a field is neither less nor greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Incomparable {
+    Number(NotANumber),
+    Date,
+}
+
+impl Comparison {
+    fn is_order(self) -> bool {
+        !matches!(self, Self::Equal | Self::NotEqual | Self::StartsWith)
+    }
 }
 
 impl Filter {
@@ -43,33 +64,49 @@ impl Filter {
             let (sign, comparison) = SIGNS.iter().find(|(sign, _)| condition[at..].starts_with(sign))?;
             Some((condition[..at].trim(), *comparison, condition[at + sign.len()..].trim()))
         };
-        condition.char_indices().find_map(|(at, _)| cut_at(at)).with_context(|| {
-            format!("--where {condition} has no comparison; write COLUMN=VALUE, or use != < > <= >= ^=")
-        })
+        let (column, comparison, value) =
+            condition.char_indices().find_map(|(at, _)| cut_at(at)).with_context(|| {
+                format!("--where {condition} has no comparison; write COLUMN=VALUE, or use != < > <= >= ^=")
+            })?;
+        ensure!(
+            !comparison.is_order() || Date::parse(value.as_bytes()) != Err(NotADate::Ambiguous),
+            "--where {condition} has a date that reads two ways; write the year first, as 2024-02-01"
+        );
+        Ok((column, comparison, value))
     }
 
     pub fn new(column: usize, comparison: Comparison, value: String) -> Self {
-        let number = Decimal::parse(value.as_bytes(), DecimalMark::Point).ok();
-        Self { column, comparison, value, number }
+        let number = Decimal::parse(value.as_bytes(), DecimalMark::Point).map(Scale::Number);
+        let scale = number.or_else(|_| Date::parse(value.as_bytes()).map(Scale::Date)).unwrap_or(Scale::Text);
+        Self { column, comparison, value, scale }
     }
 
-    /// Equality is of text, so `007` is not `7`. Order is by value against a number, and then a
-    /// field that is no number is neither less nor greater.
-    pub fn keeps(&self, field: &[u8], mark: DecimalMark) -> bool {
+    /// Whether `field` meets the condition. Equality is of text, so `007` is not `7`. Order is by value
+    /// against a number or a date, and a null is neither less nor greater.
+    #[inline]
+    pub fn test(&self, field: &[u8], mark: DecimalMark) -> Result<bool, Incomparable> {
         let value = self.value.as_bytes();
-        let order = || match self.number {
-            Some(number) => Decimal::parse(field, mark).ok().map(|field| field.compare(number)),
-            None => (!field.is_empty()).then(|| field.cmp(value)),
+        let order = || match self.scale {
+            Scale::Number(own) => {
+                Decimal::parse(field, mark).map(|field| field.compare(own)).map_err(Incomparable::Number)
+            }
+            Scale::Date(own) => Date::parse(field).map(|field| field.cmp(&own)).or(Err(Incomparable::Date)),
+            Scale::Text => Ok(field.cmp(value)),
         };
-        match self.comparison {
+        Ok(match self.comparison {
             Comparison::Equal => field == value,
             Comparison::NotEqual => field != value,
             Comparison::StartsWith => field.starts_with(value),
-            Comparison::Less => order().is_some_and(|order| order.is_lt()),
-            Comparison::LessOrEqual => order().is_some_and(|order| order.is_le()),
-            Comparison::Greater => order().is_some_and(|order| order.is_gt()),
-            Comparison::GreaterOrEqual => order().is_some_and(|order| order.is_ge()),
-        }
+            _ if field.is_empty() || (is_null(field) && self.scale != Scale::Text) => false,
+            Comparison::Less => order()?.is_lt(),
+            Comparison::LessOrEqual => order()?.is_le(),
+            Comparison::Greater => order()?.is_gt(),
+            Comparison::GreaterOrEqual => order()?.is_ge(),
+        })
+    }
+
+    pub fn keeps(&self, field: &[u8], mark: DecimalMark) -> bool {
+        self.test(field, mark) == Ok(true)
     }
 }
 

@@ -14,7 +14,7 @@ mod side;
 mod spec;
 
 pub use changes::Changes;
-pub use filter::{Comparison, Filter};
+pub use filter::{Comparison, Filter, Incomparable};
 pub use how::{Emits, How};
 pub use names::{Field, Names};
 pub use plan::{Drill, Measure, Output, Plan, SidePlan};

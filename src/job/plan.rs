@@ -221,7 +221,11 @@ impl Plan {
             MeasureSpec::Sum(name) => {
                 let field = self.result_field(names, name)?;
                 self.add_heading("sum_", field);
-                let (side, column) = self.column_of(field);
+                let (side, column) = match (field, self.how) {
+                    (Field::Key(part), How::Right) => (Side::Right, self.sides.right.key[part]),
+                    (Field::Key(_), How::Full) => bail!("either side may lack {name}; sum left.{name} or right.{name}"),
+                    _ => self.column_of(field),
+                };
                 self.sides[side].carried.push(column);
                 Measure::Sum(side, push_new(&mut self.sides[side].summed, column))
             }

@@ -138,6 +138,8 @@ impl ColumnType {
             Self::Word => value.first().is_some_and(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()),
             Self::Integer => {
                 let digits = value.strip_prefix(b"-").unwrap_or(value);
+                // As data frames write a column of integers that has a gap.
+                let digits = digits.strip_suffix(b".0").unwrap_or(digits);
                 !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
             }
         }

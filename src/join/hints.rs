@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::held::Held;
-use super::{Account, Keys, Task, key, near};
+use super::{Account, Keys, Ledger, Task, key, near};
 use crate::job::{Measure, Output, Pair, Side};
 use crate::text::counted;
 
@@ -18,7 +18,16 @@ pub struct Evidence<'a> {
 }
 
 pub fn find(evidence: &Evidence) -> Vec<String> {
-    [nothing_matched, near_miss, multiplied, undecodable].iter().filter_map(|hint| hint(evidence)).collect()
+    [nothing_kept, nothing_matched, near_miss, multiplied, undecodable]
+        .iter()
+        .filter_map(|hint| hint(evidence))
+        .collect()
+}
+
+fn nothing_kept(Evidence { task, accounts, .. }: &Evidence) -> Option<String> {
+    let is_emptied = |total: Ledger| total.filtered > 0 && total.matched + total.unmatched == 0;
+    let side = Side::BOTH.into_iter().find(|side| is_emptied(accounts[*side].total()))?;
+    Some(format!("--where kept no line of {}; = and ^= compare text as it is spelled", task.inputs[side].title()))
 }
 
 fn nothing_matched(Evidence { task, held, misses, accounts, .. }: &Evidence) -> Option<String> {

@@ -10,7 +10,7 @@ use fearless_simd::{Level, dispatch, u32x8};
 use foldhash::fast::RandomState;
 use prefetch_index::prefetch_index;
 
-use super::key::{Keys, Slot};
+use super::keys::{Keys, Slot};
 
 const WAYS: usize = 8;
 const PREFETCH_DISTANCE: usize = 16;

@@ -1,9 +1,9 @@
 //! The map stage: which rows reach the join, and with what key.
 
-use super::key::push_canonical;
+use super::key::canonical;
 use super::{KeyTable, Keys};
 use crate::input::{Batch, ColumnReader, Kind, Note, Row};
-use crate::job::SidePlan;
+use crate::job::{Incomparable, SidePlan};
 use crate::text::{Decimal, DecimalMark, NotANumber, is_null};
 
 /// What one batch maps to. Reused from batch to batch.
@@ -76,18 +76,25 @@ impl Mapper {
         let summed: Vec<ColumnReader> = side.summed.iter().map(|column| batch.column(*column)).collect();
         let (mut value, notes_before) = (Vec::new(), notes.len());
         rows.retain(|&row| {
-            if !passes(side, |index| filtered[index].get(row), dialect.decimal, &mut value) {
-                self.filtered.push(row.line);
-                return false;
+            let mut reject = |kind, column: usize| {
+                notes.push(Note::on(row, kind, dialect.order.get(column).copied().unwrap_or(0)));
+                false
+            };
+            match screen(side, |index| filtered[index].get(row), dialect.decimal, &mut value) {
+                Ok(true) => {}
+                Ok(false) => {
+                    self.filtered.push(row.line);
+                    return false;
+                }
+                Err((kind, column)) => return reject(kind, column),
             }
             let before = self.amounts.len();
             for (reader, column) in summed.iter().zip(&side.summed) {
                 match amount(reader.get(row), dialect.decimal) {
                     Ok(amount) => self.amounts.push(amount),
                     Err(kind) => {
-                        notes.push(Note::on(row, kind, dialect.order.get(*column).copied().unwrap_or(0)));
                         self.amounts.truncate(before);
-                        return false;
+                        return reject(kind, *column);
                     }
                 }
             }
@@ -103,7 +110,28 @@ impl Mapper {
     }
 }
 
-/// Whether a line passes the side's filters, given the value that the nth filter looks at.
+/// Whether a line passes the side's filters, given the value that the nth filter looks at. If that hangs on a
+/// value that cannot be compared, the error and its column.
+#[inline]
+pub fn screen<'v>(
+    side: &SidePlan,
+    value: impl Fn(usize) -> &'v [u8],
+    mark: DecimalMark,
+    scratch: &mut Vec<u8>,
+) -> Result<bool, (Kind, usize)> {
+    let mut verdict = Ok(true);
+    for (index, filter) in side.filters.iter().enumerate() {
+        match filter.test(canonical(value(index), side.is_lowercased(filter.column), scratch), mark) {
+            Ok(true) => {}
+            Ok(false) => return Ok(false),
+            Err(Incomparable::Number(fault)) => verdict = Err((kind_of(fault), filter.column)),
+            Err(Incomparable::Date) => verdict = Err((Kind::NotADate, filter.column)),
+        }
+    }
+    verdict
+}
+
+/// Whether [`screen`] lets a line through.
 #[inline]
 pub fn passes<'v>(
     side: &SidePlan,
@@ -111,21 +139,20 @@ pub fn passes<'v>(
     mark: DecimalMark,
     scratch: &mut Vec<u8>,
 ) -> bool {
-    side.filters.iter().enumerate().all(|(index, filter)| {
-        scratch.clear();
-        push_canonical(value(index), side.is_lowercased(filter.column), scratch);
-        filter.keeps(scratch, mark)
-    })
+    screen(side, value, mark, scratch) == Ok(true)
 }
 
 /// What a summed value adds.
 #[inline]
 pub fn amount(value: &[u8], mark: DecimalMark) -> Result<Decimal, Kind> {
-    Decimal::parse(value, mark).or_else(|fault| match fault {
-        _ if is_null(value) => Ok(Decimal::default()),
-        NotANumber::Malformed => Err(Kind::NotANumber),
-        NotANumber::Ambiguous => Err(Kind::AmbiguousNumber),
-    })
+    Decimal::parse(value, mark).or_else(|fault| is_null(value).then(Decimal::default).ok_or(kind_of(fault)))
+}
+
+fn kind_of(fault: NotANumber) -> Kind {
+    match fault {
+        NotANumber::Malformed => Kind::NotANumber,
+        NotANumber::Ambiguous => Kind::AmbiguousNumber,
+    }
 }
 
 /// Bytes that are not UTF-8 are an error where they would decide what a line is matched with.

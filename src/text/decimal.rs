@@ -69,7 +69,7 @@ impl Decimal {
         use NotANumber::Malformed;
         let text = str::from_utf8(text).or(Err(Malformed))?;
         let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        let negated = bracketed.or_else(|| text.strip_prefix(['-', '−']));
+        let negated = bracketed.or_else(|| text.strip_prefix(['-', '−'])).or_else(|| text.strip_suffix('-'));
         let body = negated.or_else(|| text.strip_prefix('+')).unwrap_or(text);
         if !body.starts_with(|c: char| c.is_ascii_digit() || c == '.' || c == ',') {
             return Err(Malformed);
@@ -209,6 +209,7 @@ mod tests {
             ("1,234,567", Unknown, "1234567"),
             ("1 234,50", Unknown, "1234.50"),
             ("(12.00)", Unknown, "-12.00"),
+            ("3.25-", Unknown, "-3.25"),
             ("1.5E+3", Unknown, "1500"),
             ("25e-3", Unknown, "0.025"),
             ("12345678901234567890.12", Unknown, "12345678901234567890.12"),

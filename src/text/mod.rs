@@ -1,10 +1,12 @@
 //! Text helpers that know nothing of joins.
 
+mod date;
 mod decimal;
 mod order;
 mod screen;
 mod words;
 
+pub use date::{Date, NotADate};
 pub use decimal::{Decimal, DecimalMark, NotANumber};
 pub use order::{natural_order, natural_rank};
 pub use screen::{fit, is_invisible, pad, reveal, tame, width};

@@ -1,0 +1,69 @@
+//! A side's columns, and where each of its files has them.
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+
+use super::{Dialect, Expected, Guess};
+use crate::job::{Column, ColumnType};
+
+/// The first header's columns, else as many as most lines have.
+pub fn shared_columns(guesses: &[Guess]) -> Vec<Column> {
+    let names = guesses.iter().find_map(|guess| guess.names.clone()).unwrap_or_else(|| {
+        let lines_by_width = guesses.iter().map(|guess| (guess.dialect.width, guess.lines)).into_grouping_map().sum();
+        match lines_by_width.into_iter().max_by_key(|(width, lines)| (*lines, *width)) {
+            Some((width, lines)) if lines > 0 => vec![String::new(); width],
+            _ => Vec::new(),
+        }
+    });
+    named(&names)
+}
+
+/// Columns with these names, made up where they are empty or taken.
+fn named(names: &[String]) -> Vec<Column> {
+    let mut columns: Vec<Column> = Vec::new();
+    for (index, name) in names.iter().enumerate() {
+        let name = if name.is_empty() { format!("c{}", index + 1) } else { name.clone() };
+        let is_taken = columns.iter().any(|column| column.name == name);
+        columns.push(Column::named(if is_taken { format!("{name}_{}", index + 1) } else { name }));
+    }
+    columns
+}
+
+/// Finds the side's columns among a header's names. A job's own columns may go by other names, and then
+/// keep their order.
+pub fn read_by_name(dialect: &mut Dialect, file: &str, names: &[String], expected: Expected) -> Result<()> {
+    let own = named(names);
+    let mut free: Vec<usize> = (0..names.len()).collect();
+    let mut take = |column: &Column| {
+        let place = free.iter().position(|field| same_name(&own[*field].name, &column.name))?;
+        Some(free.remove(place))
+    };
+    let found: Vec<Option<usize>> = expected.columns.iter().map(&mut take).collect();
+    let missing = expected.columns.iter().zip(&found).find(|(_, field)| field.is_none());
+    if let Some((column, _)) = missing {
+        ensure!(expected.is_declared, "{file} has no column {}, which the other files of its side have", column.name);
+        if names.len() != expected.columns.len() {
+            return Ok(());
+        }
+    }
+    let mut free = free.into_iter();
+    dialect.width = names.len();
+    dialect.order = if found.is_empty() {
+        free.collect()
+    } else {
+        found.iter().filter_map(|field| field.or_else(|| free.next())).collect()
+    };
+    if expected.is_declared {
+        dialect.types = vec![ColumnType::Text; names.len()];
+        for (column, field) in expected.columns.iter().zip(&dialect.order) {
+            dialect.types[*field] = column.kind;
+        }
+    }
+    Ok(())
+}
+
+/// Names are the same in any case, and with spaces or dashes for underscores.
+pub fn same_name(a: &str, b: &str) -> bool {
+    let letters = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
+    letters(a) == letters(b)
+}
