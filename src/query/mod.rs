@@ -1,1 +1,24 @@
-//! SQL over both sides and their join. The only module that names polars.
+//! SQL over both sides, the join, its keys and its problems. The only module that names polars.
+//!
+//! A query is planned twice. On empty tables, that finds its mistakes before any file is read, and
+//! shows which columns it uses. Only those are built, and then it is planned and run on them.
+
+mod answer;
+mod catalog;
+mod column;
+mod complete;
+mod database;
+mod error;
+mod history;
+mod load;
+mod memory;
+mod plan;
+mod suggest;
+mod worker;
+
+pub use answer::Answer;
+pub use catalog::TableInfo;
+pub use database::Database;
+pub use error::QueryError;
+pub use history::History;
+pub use suggest::{Suggestion, quoted_name, quoted_text};

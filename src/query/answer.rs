@@ -1,0 +1,111 @@
+//! The result of a query. Only the rows that somebody asks for become text.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use itertools::Itertools;
+use polars::prelude::{AnyValue, Series};
+
+use super::catalog::{Catalog, FILE, LINE, Table};
+use super::plan::Output;
+use crate::job::{Pair, Side};
+use crate::join::Account;
+
+pub struct Answer {
+    /// No two names are the same.
+    pub header: Vec<String>,
+    pub numeric: Vec<bool>,
+    /// One for each column of which some values did not fit the type.
+    pub notes: Vec<String>,
+    /// Where each side's lines went, once any query has read `joined`.
+    pub accounts: Option<Pair<Account>>,
+    columns: Vec<Output>,
+    source: Option<Source>,
+}
+
+/// The columns of an answer that lead back to a line.
+struct Source {
+    line: usize,
+    file: Option<usize>,
+    /// A problem's side is in a column, or is known by its file.
+    side: Option<Side>,
+    side_column: Option<usize>,
+    files: Pair<Vec<String>>,
+}
+
+impl Answer {
+    pub(super) fn new(
+        columns: Vec<Output>,
+        catalog: &Catalog,
+        notes: Vec<String>,
+        accounts: Option<Pair<Account>>,
+    ) -> Result<Self> {
+        let mut header: Vec<String> = Vec::new();
+        for Output { name, .. } in &columns {
+            let mut names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}_{number}")));
+            header.extend(names.find(|name| !header.contains(name)));
+        }
+        let numeric = columns.iter().map(|column| column.dictionary.is_none() && column.data.dtype().is_numeric());
+        Ok(Self { header, numeric: numeric.collect(), notes, accounts, source: source(&columns, catalog), columns })
+    }
+
+    pub fn len(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.data.len())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Those of the rows that there are. A null is `None`.
+    pub fn rows(&self, range: Range<usize>) -> Vec<Vec<Option<String>>> {
+        let row = |row| (0..self.columns.len()).map(|column| self.cell(row, column)).collect();
+        (range.start..range.end.min(self.len())).map(row).collect()
+    }
+
+    pub fn cell(&self, row: usize, column: usize) -> Option<String> {
+        let Output { data, dictionary, .. } = self.columns.get(column)?;
+        match dictionary {
+            Some(dictionary) => text(dictionary, data.idx().ok().filter(|_| row < data.len())?.get(row)? as usize),
+            None => text(data, row),
+        }
+    }
+
+    /// The side, file and line that a row came from, if the answer has a `_line`. The file needs `_file`.
+    pub fn source_line(&self, row: usize) -> Option<(Side, Option<String>, u64)> {
+        let source = self.source.as_ref()?;
+        let cell = |column: Option<usize>| self.cell(row, column?);
+        let (file, word) = (cell(source.file), cell(source.side_column));
+        let is_named = |side: &Side| {
+            word.as_deref() == Some(side.word()) || file.as_ref().is_some_and(|file| source.files[*side].contains(file))
+        };
+        let side = source.side.or_else(|| Side::BOTH.into_iter().find(is_named))?;
+        Some((side, file, self.cell(row, source.line)?.parse().ok()?))
+    }
+}
+
+fn source(columns: &[Output], catalog: &Catalog) -> Option<Source> {
+    let named = |wanted: &'static str| {
+        let origins = columns.iter().enumerate().filter_map(|(place, column)| Some((place, column.origin?)));
+        origins.filter(move |(_, origin)| catalog.fields(origin.table)[origin.column].name == wanted)
+    };
+    let (line, origin) = named(LINE).next()?;
+    let beside = |name| named(name).find(|(_, other)| other.mention == origin.mention).map(|(place, _)| place);
+    let side = match origin.table {
+        Table::Side(side) => Some(side),
+        Table::Joined => Some(Side::Left),
+        Table::Keys | Table::Problems => None,
+    };
+    let names = |side| catalog.task.inputs[side].files.iter().map(|file| file.source.name.to_string()).collect_vec();
+    Some(Source { line, file: beside(FILE), side, side_column: beside("side"), files: Pair::from_fn(names) })
+}
+
+fn text(values: &Series, index: usize) -> Option<String> {
+    Some(match values.get(index).ok()? {
+        AnyValue::Null => return None,
+        AnyValue::String(text) => text.into(),
+        // polars would round these for display.
+        AnyValue::Float64(number) => format!("{number:?}"),
+        other => other.str_value().into_owned(),
+    })
+}

@@ -1,0 +1,50 @@
+//! Refusing work that would not fit in memory, before the system ends the program for it.
+
+use anyhow::Result;
+use sysinfo::System;
+
+use super::QueryError;
+use crate::text::{byte_size, counted};
+
+/// What polars needs to group or sort a row, and for each of its values.
+const BYTES_PER_ROW: u64 = 16;
+const BYTES_PER_VALUE: u64 = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Budget(pub u64);
+
+impl Budget {
+    /// The memory that is free now, within a container's limit if there is one.
+    pub fn available() -> Self {
+        let mut system = System::new();
+        system.refresh_memory();
+        let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+        Self(system.available_memory().min(in_container.unwrap_or(u64::MAX)))
+    }
+
+    pub fn holds(self, rows: u64, columns: usize) -> bool {
+        bytes(rows, columns) <= self.0
+    }
+
+    /// Fails unless there is room for a table of this size, and `extra` bytes beside it.
+    pub fn admit(self, rows: u64, columns: usize, extra: u64) -> Result<()> {
+        let needed = bytes(rows, columns).saturating_add(extra);
+        // polars numbers rows with 32 bits.
+        if needed <= self.0 && rows < u64::from(u32::MAX) {
+            return Ok(());
+        }
+        let message = format!(
+            "the query would not fit in memory: {} of {} need about {}, and {} is free; \
+             ask for fewer columns, keep fewer lines with --where, or use `joinscope run`",
+            counted(rows, "row"),
+            counted(columns, "column"),
+            byte_size(needed),
+            byte_size(self.0)
+        );
+        Err(QueryError::new(message, None).into())
+    }
+}
+
+fn bytes(rows: u64, columns: usize) -> u64 {
+    rows.saturating_mul(BYTES_PER_ROW + BYTES_PER_VALUE * columns as u64)
+}

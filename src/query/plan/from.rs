@@ -1,0 +1,254 @@
+//! `FROM`: tables, subqueries, and which of them are joined on what.
+
+use anyhow::Result;
+use itertools::Itertools;
+use polars::prelude::{Column, DataFrame, DataType, IntoLazy, JoinType, Scalar, coalesce};
+use sqlparser::ast::{self, Expr, GroupByExpr, Ident, JoinConstraint, JoinOperator, SetExpr, Spanned, TableFactor};
+
+use super::aggregate::is_aggregate;
+use super::names::Scope;
+use super::syntax::{conjuncts, equal, find};
+use super::{Id, Named, Origin, Planner, Relation, Value};
+use crate::query::catalog::{Table, same_name};
+use crate::query::column::{Builder, Type};
+use crate::text::closest;
+
+impl Planner<'_> {
+    pub(super) fn from(&mut self, select: &ast::Select) -> Result<Relation> {
+        let joins = select.from.iter().flat_map(|tables| &tables.joins);
+        let all_inner =
+            joins.map(|join| kind(&join.join_operator)).all(|kind| matches!(kind, Some((JoinType::Inner, _))));
+        // Among inner joins, WHERE is as good as ON, and often keeps a join small.
+        let early = select.selection.iter().flat_map(conjuncts).filter(|part| all_inner && !has_subquery(part));
+        let early = early.collect_vec();
+        let mut joined = None;
+        for tables in &select.from {
+            let next = self.joined_tables(tables, &early)?;
+            joined = Some(match joined {
+                Some(before) => self.join_on(before, next, JoinType::Inner, &JoinConstraint::None, &early)?,
+                None => next,
+            });
+        }
+        joined.map_or_else(|| Ok(Relation { frame: self.frame(1, Vec::new())?.lazy(), columns: Vec::new() }), Ok)
+    }
+
+    fn joined_tables(&mut self, tables: &ast::TableWithJoins, early: &[&Expr]) -> Result<Relation> {
+        let mut joined = self.table(&tables.relation)?;
+        for join in &tables.joins {
+            let (how, constraint) =
+                kind(&join.join_operator).ok_or_else(|| self.fault(join, "this kind of join is not supported"))?;
+            if *constraint == JoinConstraint::None && !matches!(join.join_operator, JoinOperator::CrossJoin(_)) {
+                return Err(self.fault(join, "this join needs ON or USING"));
+            }
+            let next = self.table(&join.relation)?;
+            joined = self.join_on(joined, next, how, constraint, early)?;
+        }
+        Ok(joined)
+    }
+
+    fn join_on(
+        &mut self,
+        left: Relation,
+        right: Relation,
+        how: JoinType,
+        on: &JoinConstraint,
+        early: &[&Expr],
+    ) -> Result<Relation> {
+        let mut columns = [&left.columns[..], &right.columns].concat();
+        let scope = Scope::of(&columns);
+        let shared = self.shared_columns(&left, &right, on)?;
+        let mut conditions =
+            shared.iter().map(|(name, [a, b])| equal(a.written(name.span), b.written(name.span))).collect_vec();
+        if let JoinConstraint::On(on) = on {
+            conditions.extend(conjuncts(&self.resolved(on, scope)?).into_iter().cloned());
+        }
+        // One that names a later table waits for that table's join, and WHERE reports any that is wrong.
+        if shared.is_empty() {
+            conditions.extend(early.iter().filter_map(|condition| self.resolved(condition, scope).ok()));
+        }
+        let mut frame = self.join(&left, &right, &how, &conditions)?;
+        if matches!(how, JoinType::Semi | JoinType::Anti) {
+            return Ok(Relation { frame, ..left });
+        }
+        for (name, ids @ [a, b]) in shared {
+            let id = match how {
+                JoinType::Right => b,
+                JoinType::Full => {
+                    let values = ids.map(|id| self.value(id));
+                    let (either, dtype) = self.unify(&a.written(name.span), &values)?;
+                    self.store(&mut frame, Value { label: name.value, ..Value::new(coalesce(&either), dtype) })
+                }
+                _ => a,
+            };
+            let place = columns.iter().position(|column| column.id == a && !column.is_hidden).unwrap_or(0);
+            columns.iter_mut().filter(|column| ids.contains(&column.id)).for_each(|column| column.is_hidden = true);
+            columns.insert(place, Named::new(&columns[place].name, id));
+        }
+        Ok(Relation { frame, columns })
+    }
+
+    /// The columns of a `USING` or natural join, on each side.
+    fn shared_columns(&self, left: &Relation, right: &Relation, on: &JoinConstraint) -> Result<Vec<(Ident, [Id; 2])>> {
+        let names = match on {
+            JoinConstraint::Using(names) => {
+                names.iter().filter_map(|name| name.0.last()?.as_ident()).cloned().collect_vec()
+            }
+            JoinConstraint::Natural => {
+                let message = "NATURAL JOIN would also compare _file and _line; name the columns with USING";
+                return Err(self.fault_at(sqlparser::tokenizer::Location::empty(), message));
+            }
+            _ => Vec::new(),
+        };
+        let id = |name: &Ident, side: &Relation| {
+            let column = self.find_column(std::slice::from_ref(name), &side.columns)?;
+            let fault = || self.fault_at(name.span.start, format!("USING needs a column {name} in both tables"));
+            column.map(|column| column.id).ok_or_else(fault)
+        };
+        names.into_iter().map(|name| Ok((name.clone(), [id(&name, left)?, id(&name, right)?]))).collect()
+    }
+
+    /// `[NOT] EXISTS` over a plain subquery is a semi or anti join, so it may use the columns of `input`.
+    pub(super) fn keep_where_exists(&mut self, input: &Relation, condition: &Expr) -> Result<Option<Relation>> {
+        let Expr::Exists { subquery, negated } = condition else { return Ok(None) };
+        let SetExpr::Select(select) = &*subquery.body else { return Ok(None) };
+        let is_total = |item: &ast::SelectItem| match item {
+            ast::SelectItem::UnnamedExpr(expr) | ast::SelectItem::ExprWithAlias { expr, .. } => {
+                !find(expr, is_aggregate).is_empty()
+            }
+            _ => false,
+        };
+        let is_grouped =
+            select.group_by != GroupByExpr::Expressions(vec![], vec![]) || select.projection.iter().any(is_total);
+        let is_cut = subquery.limit_clause.is_some() || subquery.fetch.is_some() || select.qualify.is_some();
+        if is_grouped || is_cut || select.having.is_some() || subquery.with.is_some() {
+            return Ok(None);
+        }
+        self.refuse_foreign_clauses(select)?;
+        let inner = self.from(select)?;
+        let scope = Scope { outer: &input.columns, ..Scope::of(&inner.columns) };
+        let parts = select.selection.iter().flat_map(conjuncts);
+        let conditions: Vec<Expr> = parts.map(|part| self.resolved(part, scope)).try_collect()?;
+        let frame = self.join(input, &inner, if *negated { &JoinType::Anti } else { &JoinType::Semi }, &conditions)?;
+        Ok(Some(Relation { frame, columns: input.columns.clone() }))
+    }
+
+    fn table(&mut self, factor: &TableFactor) -> Result<Relation> {
+        let (relation, alias) = match factor {
+            TableFactor::Table { name, alias, args: None, sample: None, version: None, partitions, .. }
+                if partitions.is_empty() =>
+            {
+                let [ast::ObjectNamePart::Identifier(name)] = &name.0[..] else {
+                    return Err(self.unknown_table(&name.to_string(), factor.span().start));
+                };
+                (renamed(self.named_table(name)?, &name.value), alias)
+            }
+            TableFactor::Derived { lateral: false, subquery, alias, sample: None } => (self.query(subquery)?, alias),
+            TableFactor::NestedJoin { table_with_joins, alias } => (self.joined_tables(table_with_joins, &[])?, alias),
+            _ => {
+                return Err(
+                    self.fault(factor, "FROM takes only the job's tables and subqueries; a query opens no files")
+                );
+            }
+        };
+        match alias {
+            Some(alias) => self.aliased(relation, alias),
+            None => Ok(relation),
+        }
+    }
+
+    fn aliased(&self, relation: Relation, alias: &ast::TableAlias) -> Result<Relation> {
+        let mut relation = renamed(relation, &alias.name.value);
+        if alias.columns.len() > relation.columns.len() {
+            return Err(self.fault(alias, format!("{} names more columns than it has", alias.name)));
+        }
+        relation
+            .columns
+            .iter_mut()
+            .zip(&alias.columns)
+            .for_each(|(column, new)| column.name.clone_from(&new.name.value));
+        Ok(relation)
+    }
+
+    /// Each mention is planned afresh, so that a table joined with itself has different values on each side.
+    fn named_table(&mut self, name: &Ident) -> Result<Relation> {
+        let Some(place) =
+            self.common_tables.iter().rposition(|common| same_name(&common.alias.name.value, &name.value))
+        else {
+            let table =
+                self.catalog.find(&name.value).ok_or_else(|| self.unknown_table(&name.value, name.span.start))?;
+            return self.stored_table(table);
+        };
+        let later = self.common_tables.split_off(place);
+        let relation = self.query(&later[0].query).and_then(|relation| self.aliased(relation, &later[0].alias));
+        self.common_tables.extend(later);
+        relation
+    }
+
+    fn stored_table(&mut self, table: Table) -> Result<Relation> {
+        self.wanted.entry(table).or_default();
+        let loaded = self.tables.and_then(|tables| tables.get(&table));
+        let (mention, mut columns, mut data) = (self.values.len(), Vec::new(), Vec::new());
+        for (column, field) in self.catalog.fields(table).iter().enumerate() {
+            let id = Id(self.values.len());
+            let built = match loaded.and_then(|loaded| loaded.columns.get(&column)) {
+                Some(built) => built.clone(),
+                None => Builder::new(field).finish()?,
+            };
+            let dtype = match &built.dictionary {
+                Some(texts) if texts.is_empty() && field.kind == Type::Unknown => DataType::Null,
+                Some(_) => DataType::String,
+                None => built.data.dtype().clone(),
+            };
+            let dictionary = built.dictionary.filter(|_| dtype != DataType::Null);
+            if loaded.is_none_or(|loaded| loaded.columns.contains_key(&column)) {
+                let stored = if dtype == DataType::Null { built.data.cast(&DataType::String)? } else { built.data };
+                data.push(stored.with_name(id.name().into()));
+            }
+            let (origin, label) = (Some(Origin { table, column, mention }), field.name.clone());
+            columns.push(Named::new(
+                &field.name,
+                self.add(Value { dictionary, origin, label, ..Value::new(id.column(), dtype) }),
+            ));
+        }
+        Ok(Relation { frame: self.frame(loaded.map_or(0, |loaded| loaded.height), data)?.lazy(), columns })
+    }
+
+    /// A frame with no columns would lose its height, so that one gets a constant.
+    fn frame(&mut self, height: usize, mut columns: Vec<Column>) -> Result<DataFrame> {
+        if columns.is_empty() {
+            columns.push(Column::new_scalar(self.add(Value::null()).name().into(), Scalar::from(true), height));
+        }
+        Ok(DataFrame::new(height, columns)?)
+    }
+
+    fn unknown_table(&self, name: &str, place: sqlparser::tokenizer::Location) -> anyhow::Error {
+        let own = self.catalog.infos.iter().map(|table| table.name.as_str());
+        let known = own.chain(self.common_tables.iter().map(|common| common.alias.name.value.as_str())).collect_vec();
+        let advice = closest(name, known.iter().copied())
+            .map_or_else(|| format!("the tables are {}", known.join(", ")), |meant| format!("did you mean {meant}?"));
+        self.fault_at(place, format!("there is no table {name}; {advice}"))
+    }
+}
+
+fn renamed(mut relation: Relation, table: &str) -> Relation {
+    relation.columns.retain(|column| !column.is_hidden);
+    relation.columns.iter_mut().for_each(|column| column.table = Some(table.into()));
+    relation
+}
+
+fn kind(operator: &JoinOperator) -> Option<(JoinType, &JoinConstraint)> {
+    use JoinOperator::*;
+    Some(match operator {
+        Join(on) | Inner(on) | CrossJoin(on) => (JoinType::Inner, on),
+        Left(on) | LeftOuter(on) => (JoinType::Left, on),
+        Right(on) | RightOuter(on) => (JoinType::Right, on),
+        FullOuter(on) => (JoinType::Full, on),
+        Semi(on) | LeftSemi(on) => (JoinType::Semi, on),
+        Anti(on) | LeftAnti(on) => (JoinType::Anti, on),
+        _ => return None,
+    })
+}
+
+fn has_subquery(expr: &Expr) -> bool {
+    !find(expr, |part| matches!(part, Expr::Subquery(_) | Expr::InSubquery { .. } | Expr::Exists { .. })).is_empty()
+}

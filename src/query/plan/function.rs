@@ -1,0 +1,189 @@
+//! Functions of one row. polars' SQL translates those that it gets right.
+
+use anyhow::Result;
+use itertools::Itertools;
+use polars::lazy::dsl::{max_horizontal, min_horizontal};
+use polars::prelude::{DataType, Expr, NULL, Schema, coalesce, col, lit, when};
+use sqlparser::ast::{self, CeilFloorKind, DateTimeField, Ident};
+
+use super::aggregate::AGGREGATES;
+use super::syntax::{Call, for_children, whole_number};
+use super::window::WINDOW_FUNCTIONS;
+use super::{Planner, Value, number};
+use crate::query::column::PRECISION;
+use crate::query::error::gist;
+use crate::text::closest;
+
+const OWN: &str = "abs round coalesce ifnull nullif if greatest least left right strpos contains";
+/// Translated by polars, once their arguments are floating point.
+const OF_FLOATS: &str = "sqrt cbrt exp ln log2 log10 pow power pi sin cos tan";
+/// Translated by polars, if their first argument is text.
+const OF_TEXT: &str = "lower upper length octet_length ltrim rtrim replace reverse split_part starts_with ends_with \
+    regexp_like lpad rpad date strptime";
+const OF_ANYTHING: &str = "concat concat_ws sign strftime date_part";
+/// Those that the parser knows by a syntax of their own.
+const SPECIAL: &str = "ceil floor substr trim extract try_cast";
+
+pub fn function_names() -> impl Iterator<Item = &'static str> {
+    let of_rows = [OWN, OF_TEXT, SPECIAL, OF_FLOATS, OF_ANYTHING].into_iter().flat_map(str::split_whitespace);
+    AGGREGATES.into_iter().chain(of_rows).chain(WINDOW_FUNCTIONS)
+}
+
+impl Planner<'_> {
+    pub(super) fn function(&mut self, expr: &ast::Expr) -> Result<Value> {
+        use ast::Expr::*;
+        const WHOLE: CeilFloorKind = CeilFloorKind::DateTimeField(DateTimeField::NoDateTime);
+        match expr {
+            Function(_) => self.call(expr, &Call::of(expr).ok_or_else(|| self.unsupported(expr))?),
+            Position { expr: part, r#in: text } => self.position(text, part),
+            Like { expr: text, .. }
+            | ILike { expr: text, .. }
+            | Substring { expr: text, .. }
+            | Trim { expr: text, .. } => {
+                _ = self.text(text)?;
+                self.translated(expr, None)
+            }
+            Ceil { expr: operand, field } | Floor { expr: operand, field } if *field == WHOLE => {
+                let value = self.scalar(operand).and_then(|value| self.number(expr, &value))?;
+                let whole = if matches!(expr, Ceil { .. }) { value.plain().ceil() } else { value.plain().floor() };
+                Ok(number::rounded(&value.with(whole), 0))
+            }
+            Cast { expr: operand, .. } => {
+                let (value, cast) = (self.scalar(operand)?, self.translated(expr, None)?);
+                if cast.dtype != DataType::Int64 || !value.dtype.is_numeric() {
+                    return Ok(cast);
+                }
+                // polars would cut the decimals off, where SQL rounds.
+                let whole = self.add(number::rounded(&value, 0)).written(ast::Spanned::span(expr));
+                let mut expr = expr.clone();
+                for_children(&mut expr, &mut |operand| {
+                    operand.clone_from(&whole);
+                    Ok(())
+                })?;
+                self.translated(&expr, None)
+            }
+            Extract { .. } | TypedString(_) => self.translated(expr, None),
+            _ => Err(self.unsupported(expr)),
+        }
+    }
+
+    fn call(&mut self, expr: &ast::Expr, call: &Call) -> Result<Value> {
+        let name = call.name.as_str();
+        let is_among = |names: &str| names.split_whitespace().any(|known| known == name);
+        if function_names().all(|known| known != name) {
+            let advice = closest(name, function_names()).map(|meant| format!("; did you mean {meant}?"));
+            return Err(self.fault(expr, format!("there is no function {name}{}", advice.unwrap_or_default())));
+        }
+        if AGGREGATES.contains(&name) || WINDOW_FUNCTIONS.contains(&name) {
+            let advice = match call.over {
+                Some(_) => "cannot stand here; filter on it with QUALIFY, or in a query around this one",
+                None if AGGREGATES.contains(&name) => {
+                    "cannot stand here; filter on it with HAVING, or in a query around this one"
+                }
+                None => "needs OVER (ORDER BY …)",
+            };
+            return Err(self.fault(expr, format!("{} {advice}", self.shown(expr))));
+        }
+        if call.is_distinct || call.filter.is_some() || call.over.is_some() || !call.order.is_empty() {
+            return Err(self.unsupported(expr));
+        }
+        match &call.arguments[..] {
+            _ if is_among(OWN) => self.own_function(expr, call),
+            _ if is_among(OF_FLOATS) => self.translated(expr, Some(DataType::Float64)),
+            [text, ..] if is_among(OF_TEXT) => self.text(text).and_then(|_| self.translated(expr, None)),
+            _ => self.translated(expr, None),
+        }
+    }
+
+    fn own_function(&mut self, expr: &ast::Expr, call: &Call) -> Result<Value> {
+        let values: Vec<Value> = call.arguments.iter().map(|argument| self.scalar(argument)).try_collect()?;
+        let text = |expr| Value::new(expr, DataType::String);
+        let wrong = || self.fault(expr, format!("{} does not take these arguments", call.name));
+        Ok(match (call.name.as_str(), &call.arguments[..]) {
+            ("abs", [_]) => number::total(&self.number(expr, &values[0])?, &Expr::abs),
+            ("round", [_, decimals @ ..]) if decimals.len() <= 1 => {
+                let decimals = decimals.first().map_or(Some(0), |decimals| whole_number(decimals)).ok_or_else(wrong)?;
+                number::rounded(&self.number(expr, &values[0])?, decimals.min(PRECISION as u64) as u32)
+            }
+            (name @ ("coalesce" | "ifnull" | "greatest" | "least"), [_, ..]) => {
+                let (all, dtype) = self.unify(expr, &values)?;
+                let chosen = match name {
+                    "greatest" => max_horizontal(all)?,
+                    "least" => min_horizontal(all)?,
+                    _ => coalesce(&all),
+                };
+                Value::new(chosen, dtype)
+            }
+            ("nullif", [a, b]) => {
+                let is_equal = self.compare(expr, a, b, Expr::eq)?.stored;
+                values[0].with(when(is_equal).then(lit(NULL)).otherwise(values[0].stored.clone()))
+            }
+            ("if", [condition, then, otherwise]) => {
+                self.choice(expr, &[((*condition).clone(), then)], Some(otherwise))?
+            }
+            ("left", [of, _]) if values[1].dtype == DataType::Int64 => {
+                text(self.text(of)?.str().head(values[1].plain()))
+            }
+            ("right", [of, _]) if values[1].dtype == DataType::Int64 => {
+                text(self.text(of)?.str().tail(values[1].plain()))
+            }
+            ("strpos", [of, part]) => self.position(of, part)?,
+            ("contains", [of, part]) => Value::truth(self.text(of)?.str().contains_literal(self.text(part)?)),
+            _ => return Err(wrong()),
+        })
+    }
+
+    /// polars would take `part` for a regular expression, and count bytes.
+    fn position(&mut self, text: &ast::Expr, part: &ast::Expr) -> Result<Value> {
+        let (text, part) = (self.text(text)?, self.text(part)?);
+        let found = text.clone().str().find_literal(part.clone());
+        let before = text.clone().str().split(part.clone()).list().first().str().len_chars();
+        let place = when(found.eq(lit(0))).then(lit(0)).otherwise(before) + lit(1);
+        Ok(Value::count(place.cast(DataType::Int64) * text.str().contains_literal(part).cast(DataType::Int64)))
+    }
+
+    fn text(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let value = self.scalar(expr)?;
+        if matches!(value.dtype, DataType::String | DataType::Null) {
+            return Ok(value.plain());
+        }
+        Err(self.fault(expr, format!("{0} is {1}, not text; write cast({0} as text)", value.label, value.described())))
+    }
+
+    /// Has polars translate the outermost operation of `expr`, on operands planned here.
+    pub(super) fn translated(&mut self, expr: &ast::Expr, operand_type: Option<DataType>) -> Result<Value> {
+        let (mut outline, mut operands, mut schema) = (expr.clone(), Vec::new(), Schema::default());
+        for_children(&mut outline, &mut |child| {
+            if let ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::SingleQuotedString(text), .. }) = child {
+                *text = unicode_normalization::UnicodeNormalization::nfc(text.as_str()).collect();
+            }
+            // polars wants patterns, formats and intervals written out.
+            let is_written_out = matches!(child, ast::Expr::Interval(_))
+                || matches!(child, ast::Expr::Value(literal) if matches!(literal.value, ast::Value::SingleQuotedString(_)));
+            if is_written_out && operand_type.is_none() {
+                return Ok(());
+            }
+            let (value, name) = (self.scalar(child)?, format!("operand{}", operands.len()));
+            let (operand, dtype) = match &operand_type {
+                Some(dtype) => (self.number(child, &value)?.to(dtype), dtype.clone()),
+                None => (value.plain(), if value.dtype == DataType::Null { DataType::String } else { value.dtype }),
+            };
+            schema.insert(name.as_str().into(), dtype);
+            operands.push((col(&name), operand));
+            *child = ast::Expr::Identifier(Ident::new(name));
+            Ok(())
+        })?;
+        let outline = polars::sql::sql_expr(outline.to_string()).map_err(|_| self.unsupported(expr))?;
+        let field = outline.to_field(&schema).map_err(|error| self.fault(expr, gist(&error)))?;
+        let dtype = match field.dtype.materialize_unknown(true)? {
+            DataType::Decimal(_, places) => DataType::Decimal(PRECISION, places),
+            dtype if dtype.is_integer() => DataType::Int64,
+            dtype if dtype.is_float() => DataType::Float64,
+            dtype if dtype.is_temporal() || dtype.is_string() || dtype.is_bool() => dtype,
+            _ => return Err(self.unsupported(expr)),
+        };
+        let operand =
+            |part: Expr| operands.iter().find(|(name, _)| *name == part).map_or(part, |(_, operand)| operand.clone());
+        Ok(Value::new(outline.map_expr(operand).strict_cast(dtype.clone()), dtype))
+    }
+}

@@ -1,0 +1,202 @@
+//! Replacing the names and subqueries of an expression by the numbers of their values.
+
+use anyhow::Result;
+use itertools::Itertools;
+use polars::prelude::{DataType, Scalar, lit};
+use sqlparser::ast::{self, Expr, FunctionArguments, Ident, Spanned};
+
+use super::syntax::for_children;
+use super::{Id, Named, Planner, Relation, Value};
+use crate::query::catalog::same_name;
+use crate::query::{quoted_name, quoted_text};
+use crate::text::{closest, fit};
+
+/// What the names in an expression can mean.
+#[derive(Clone, Copy, Default)]
+pub struct Scope<'s> {
+    pub columns: &'s [Named],
+    /// What a name means if no column has it: an item of the select list, or a column of the query around.
+    pub aliases: &'s [(String, Expr)],
+    pub outer: &'s [Named],
+    pub windows: &'s [ast::NamedWindowDefinition],
+}
+
+impl<'s> Scope<'s> {
+    pub fn of(columns: &'s [Named]) -> Self {
+        Self { columns, ..Self::default() }
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn resolved(&mut self, expr: &Expr, scope: Scope) -> Result<Expr> {
+        let mut expr = expr.clone();
+        self.resolve(&mut expr, scope)?;
+        Ok(expr)
+    }
+
+    fn resolve(&mut self, expr: &mut Expr, scope: Scope) -> Result<()> {
+        if let Some(name) = name_of(expr) {
+            *expr = self.meaning(&name, scope)?;
+            return Ok(());
+        }
+        if let Expr::Function(function) = expr {
+            for part in &mut function.name.0 {
+                if let ast::ObjectNamePart::Identifier(name) = part {
+                    name.value.make_ascii_lowercase();
+                }
+            }
+            if let Some(ast::WindowType::NamedWindow(name)) = &function.over {
+                function.over = Some(ast::WindowType::WindowSpec(self.named_window(name, scope)?));
+            }
+        }
+        for_children(expr, &mut |child| self.resolve(child, scope))?;
+        match expr {
+            Expr::Nested(inner) => *expr = (**inner).clone(),
+            Expr::Subquery(query) => *expr = self.single_value(query, scope)?.written(query.span()),
+            Expr::Exists { subquery, negated } => {
+                let frame = self.subquery(subquery, scope)?.frame;
+                let has_rows = self.collect(frame.limit(1))?.height() > 0;
+                *expr = self.add(Value::truth(lit(has_rows != *negated))).written(subquery.span());
+            }
+            Expr::InSubquery { expr: tested, subquery, negated } => {
+                let list = vec![self.members(subquery, scope).map(|set| self.add(set))?.written(subquery.span())];
+                *expr = Expr::InList { expr: tested.clone(), list, negated: *negated };
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn meaning(&self, name: &[Ident], scope: Scope) -> Result<Expr> {
+        let span = name[0].span;
+        if let Some(column) = self.find_column(name, scope.columns)? {
+            return Ok(column.id.written(span));
+        }
+        let alias = scope.aliases.iter().find(|(alias, _)| name.len() == 1 && same_name(alias, &name[0].value));
+        if let Some((_, expr)) = alias {
+            return Ok(expr.clone());
+        }
+        let column = self.find_column(name, scope.outer)?;
+        column.map(|column| column.id.written(span)).ok_or_else(|| self.fault_at(span.start, self.unknown(name, scope)))
+    }
+
+    /// Letter case counts only where it tells two columns apart.
+    pub(super) fn find_column<'c>(&self, name: &[Ident], columns: &'c [Named]) -> Result<Option<&'c Named>> {
+        let (table, name) = match name {
+            [name] => (None, name),
+            [table, name] => (Some(table), name),
+            _ => return Ok(None),
+        };
+        let is_reached = |column: &&Named| table.map_or(!column.is_hidden, |table| column.is_in(&table.value));
+        let mut found =
+            columns.iter().filter(is_reached).filter(|column| same_name(&column.name, &name.value)).collect_vec();
+        if found.iter().map(|column| &column.table).all_equal() && found.iter().any(|column| column.name == name.value)
+        {
+            found.retain(|column| column.name == name.value);
+        }
+        if found.iter().map(|column| column.id).all_equal() {
+            return Ok(found.first().copied());
+        }
+        let spelled =
+            |column: &&Named| column.table.iter().chain([&column.name]).map(|part| quoted_name(part)).join(".");
+        let choices = found.iter().map(spelled).unique().collect_vec();
+        let advice =
+            if choices.len() > 1 { format!("write {}", choices.join(" or ")) } else { "rename one with AS".into() };
+        Err(self.fault_at(name.span.start, format!("more than one column is called {}; {advice}", name.value)))
+    }
+
+    fn unknown(&self, name: &[Ident], scope: Scope) -> String {
+        let (last, whole) = (&name[name.len() - 1], name.iter().map(|part| &part.value).join("."));
+        if self.find_column(name, &self.outer).is_ok_and(|found| found.is_some()) {
+            return format!("a subquery can use {whole} of the query around it only in WHERE [NOT] EXISTS; use a join");
+        }
+        if let [table, _] = name
+            && !scope.columns.iter().any(|column| column.is_in(&table.value))
+        {
+            let tables = scope.columns.iter().filter_map(|column| column.table.as_ref()).unique().join(", ");
+            return format!("there is no table {} here; FROM names {tables}", table.value);
+        }
+        let known =
+            || scope.columns.iter().map(|column| &column.name).chain(scope.aliases.iter().map(|(name, _)| name));
+        let has_it =
+            |table: &&crate::query::TableInfo| table.columns.iter().any(|(name, _)| same_name(name, &last.value));
+        let advice = if let Some(table) = self.catalog.infos.iter().find(has_it) {
+            format!("the table {} has one", table.name)
+        } else if let Some(meant) = closest(&last.value, known().map(String::as_str)) {
+            format!("did you mean {}?", quoted_name(meant))
+        } else if last.quote_style == Some('"') {
+            format!("text goes in single quotes, as in {}", quoted_text(&last.value))
+        } else {
+            format!("the columns are {}, and text goes in single quotes", fit(&known().unique().join(", "), 120))
+        };
+        format!("there is no column {whole} here; {advice}")
+    }
+
+    fn named_window(&self, name: &Ident, scope: Scope) -> Result<ast::WindowSpec> {
+        match scope.windows.iter().find(|window| same_name(&window.0.value, &name.value)) {
+            Some(ast::NamedWindowDefinition(_, ast::NamedWindowExpr::WindowSpec(window))) => Ok(window.clone()),
+            _ => Err(self.fault_at(name.span.start, format!("no WINDOW clause spells out {name}"))),
+        }
+    }
+
+    fn subquery(&mut self, query: &ast::Query, scope: Scope) -> Result<Relation> {
+        let depth = self.outer.len();
+        self.outer.extend_from_slice(scope.columns);
+        let relation = self.query(query);
+        self.outer.truncate(depth);
+        relation
+    }
+
+    /// Runs a subquery of one column.
+    fn members(&mut self, query: &ast::Query, scope: Scope) -> Result<Value> {
+        let Relation { frame, columns } = self.subquery(query, scope)?;
+        let [column] = &columns[..] else { return Err(self.fault(query, "this subquery must give one column")) };
+        let value = self.value(column.id);
+        let members = self.collect(frame.select([value.plain()]))?.columns()[0].as_materialized_series().clone();
+        Ok(Value { members: Some(members), label: value.label, ..Value::new(lit(0), value.dtype) })
+    }
+
+    fn single_value(&mut self, query: &ast::Query, scope: Scope) -> Result<Id> {
+        let mut value = self.members(query, scope)?;
+        let members = value.members.take().unwrap_or_default();
+        if members.len() > 1 {
+            return Err(self.fault(query, "this subquery gives more than one row; use IN, or add LIMIT 1"));
+        }
+        let only = members.get(0).unwrap_or_default().into_static();
+        value.stored = lit(Scalar::new(members.dtype().clone(), only));
+        debug_assert!(value.dtype == DataType::Null || value.dtype == *members.dtype());
+        Ok(self.add(value))
+    }
+
+    /// A resolved expression as it was written, for a message.
+    pub(super) fn shown(&self, expr: &Expr) -> String {
+        fn restore(expr: &mut Expr, values: &[Value]) -> Result<()> {
+            match Id::of(expr) {
+                Some(id) => *expr = Expr::Identifier(Ident::new(&values[id.0].label)),
+                None => for_children(expr, &mut |child| restore(child, values))?,
+            }
+            Ok(())
+        }
+        let mut expr = expr.clone();
+        _ = restore(&mut expr, &self.values);
+        fit(&expr.to_string(), 60).to_string()
+    }
+}
+
+impl Named {
+    pub(super) fn is_in(&self, table: &str) -> bool {
+        self.table.as_ref().is_some_and(|own| same_name(own, table))
+    }
+}
+
+/// The parts of the name that `expr` is. The parser takes a column called `user` for a function.
+pub fn name_of(expr: &Expr) -> Option<Vec<Ident>> {
+    match expr {
+        Expr::Identifier(name) if Id::of(expr).is_none() => Some(vec![name.clone()]),
+        Expr::CompoundIdentifier(parts) => Some(parts.clone()),
+        Expr::Function(function) if function.args == FunctionArguments::None => {
+            function.name.0.iter().map(|part| part.as_ident().cloned()).collect()
+        }
+        _ => None,
+    }
+}

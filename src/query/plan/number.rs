@@ -1,0 +1,101 @@
+//! Arithmetic that is exact or fails. Left to itself, polars wraps integers and rounds products of decimals.
+
+use anyhow::Result;
+use polars::prelude::{DataType, Expr, NULL, RoundMode, Scalar, lit, when};
+use sqlparser::ast::{self, BinaryOperator};
+
+use super::{Planner, Value};
+use crate::query::column::{PRECISION, units};
+use crate::text::{Decimal, DecimalMark};
+
+/// The decimals of an exact type; none for floating point.
+pub fn places(dtype: &DataType) -> Option<usize> {
+    match dtype {
+        DataType::Decimal(_, places) => Some(*places),
+        _ => dtype.is_integer().then_some(0),
+    }
+}
+
+/// `0.1` is a decimal, so that it equals the 0.1 in a file.
+pub fn literal(text: &str) -> Option<Value> {
+    if let Ok(whole) = text.parse::<i64>() {
+        return Some(Value::new(lit(Scalar::from(whole)), DataType::Int64));
+    }
+    let exact = Decimal::parse(text.as_bytes(), DecimalMark::Point).ok();
+    Some(match exact.and_then(|number| Some((units(number, number.places())?, number.places() as usize))) {
+        Some((units, places)) => {
+            Value::new(lit(Scalar::new_decimal(units, PRECISION, places)), DataType::Decimal(PRECISION, places))
+        }
+        None => Value::new(lit(Scalar::from(text.parse::<f64>().ok()?)), DataType::Float64),
+    })
+}
+
+/// What `add_up` makes of the numbers, given room to do so.
+pub fn total(value: &Value, add_up: &dyn Fn(Expr) -> Expr) -> Value {
+    Value::new(add_up(widened(value)).strict_cast(value.dtype.clone()), value.dtype.clone())
+}
+
+pub fn mean(value: &Value, add_up: &dyn Fn(Expr) -> Expr, count: Expr) -> Value {
+    quotient(add_up(widened(value)).cast(DataType::Float64), count.cast(DataType::Float64))
+}
+
+/// Halves go away from zero, as on paper.
+pub fn rounded(value: &Value, decimals: u32) -> Value {
+    let rounded = value.plain().round(decimals, RoundMode::HalfAwayFromZero);
+    match value.dtype {
+        DataType::Decimal(_, places) => {
+            let dtype = DataType::Decimal(PRECISION, places.min(decimals as usize));
+            Value::new(rounded.strict_cast(dtype.clone()), dtype)
+        }
+        _ => value.with(rounded),
+    }
+}
+
+fn widened(value: &Value) -> Expr {
+    if value.dtype == DataType::Int64 { value.to(&DataType::Int128) } else { value.plain() }
+}
+
+fn quotient(a: Expr, b: Expr) -> Value {
+    Value::new(when(b.clone().neq(lit(0))).then(a / b).otherwise(lit(NULL)), DataType::Float64)
+}
+
+impl Planner<'_> {
+    /// `value`, if it is a number.
+    pub(super) fn number(&self, at: &ast::Expr, value: &Value) -> Result<Value> {
+        let Value { label, dtype, .. } = value;
+        match dtype {
+            DataType::Null => Ok(Value::count(value.to(&DataType::Int64))),
+            _ if dtype.is_numeric() => Ok(value.clone()),
+            _ => {
+                let cast = if *dtype == DataType::Boolean { "int" } else { "double" };
+                Err(self.fault(
+                    at,
+                    format!("{label} is {}, not a number; write cast({label} as {cast})", value.described()),
+                ))
+            }
+        }
+    }
+
+    pub(super) fn arithmetic(&self, at: &ast::Expr, operator: &BinaryOperator, operands: &[Value; 2]) -> Result<Value> {
+        use BinaryOperator::{Divide, Minus, Modulo, Multiply, Plus};
+        let operands @ [a, b] = &[self.number(at, &operands[0])?, self.number(at, &operands[1])?];
+        let dtype = match (operator, self.common_type(at, operands)?, places(&a.dtype).zip(places(&b.dtype))) {
+            (Divide, ..) => return Ok(quotient(a.to(&DataType::Float64), b.to(&DataType::Float64))),
+            (Multiply, DataType::Decimal(..), Some((a, b))) if a + b < PRECISION => DataType::Decimal(PRECISION, a + b),
+            (Multiply, DataType::Decimal(..), _) => DataType::Float64,
+            (_, common, _) => common,
+        };
+        let wide = if dtype == DataType::Int64 { DataType::Int128 } else { dtype.clone() };
+        let (a, b) = (a.to(&wide), b.to(&wide));
+        let result = match operator {
+            Plus => a + b,
+            Minus => a - b,
+            Multiply => a * b,
+            _ if dtype != DataType::Int64 => return Err(self.fault(at, "% and // take whole numbers")),
+            // SQL divides towards zero, and polars downwards.
+            Modulo => a.clone().abs() % b.abs() * a.sign(),
+            _ => a.clone().abs().floor_div(b.clone().abs()) * a.sign() * b.sign(),
+        };
+        Ok(Value::new(result.strict_cast(dtype.clone()), dtype))
+    }
+}

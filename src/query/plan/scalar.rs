@@ -1,0 +1,180 @@
+//! Expressions over one row: operators, comparisons and `CASE`.
+
+use anyhow::Result;
+use itertools::Itertools;
+use polars::prelude::{DataFrame, DataType, Expr, IntoColumn, IntoLazy, NULL, lit, when};
+use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
+use unicode_normalization::UnicodeNormalization;
+
+use super::syntax::{equal, ids};
+use super::value::look_up;
+use super::{Id, Planner, Value, number};
+
+impl Planner<'_> {
+    /// The value of an expression whose names are resolved.
+    pub(super) fn scalar(&mut self, expr: &ast::Expr) -> Result<Value> {
+        if let Some(id) = Id::of(expr) {
+            return Ok(self.value(id));
+        }
+        self.progress.check()?;
+        let value = match ids(expr).into_iter().all_equal_value() {
+            Ok(id) if self.values[id.0].dictionary.is_some() => self.by_distinct_text(expr, id)?,
+            _ => self.operation(expr)?,
+        };
+        Ok(Value { label: self.shown(expr), ..value })
+    }
+
+    pub(super) fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let value = self.scalar(expr)?;
+        if matches!(value.dtype, DataType::Boolean | DataType::Null) {
+            return Ok(value.to(&DataType::Boolean));
+        }
+        Err(self.fault(expr, format!("{} is {}, not a condition", value.label, value.described())))
+    }
+
+    /// An expression of one text column is worked out for each entry of its dictionary, and rows look it up.
+    fn by_distinct_text(&mut self, expr: &ast::Expr, id: Id) -> Result<Value> {
+        let coded = self.value(id);
+        self.values[id.0] = Value { stored: id.column(), dictionary: None, ..coded.clone() };
+        let for_text = self.operation(expr);
+        self.values[id.0] = coded.clone();
+        let (for_text, texts) = (for_text?, coded.dictionary.clone().unwrap_or_default());
+
+        let null_place = u32::try_from(texts.len())?;
+        let texts = texts.extend_constant(polars::prelude::AnyValue::Null, 1)?.with_name(id.name().into());
+        let frame = DataFrame::new_infer_height(vec![texts.into_column()])?.lazy();
+        let stored = match self.collect(frame.with_column(for_text.plain().alias(id.name()))) {
+            Ok(results) => {
+                let results = results.columns()[0].as_materialized_series().rechunk();
+                look_up(results, coded.stored.fill_null(lit(null_place)).cast(DataType::UInt32))
+            }
+            // It may have failed on a value that only dropped rows have.
+            Err(_) => for_text.plain().map_expr(|part| if part == id.column() { coded.plain() } else { part }),
+        };
+        Ok(Value::new(stored, for_text.dtype))
+    }
+
+    fn operation(&mut self, expr: &ast::Expr) -> Result<Value> {
+        use ast::Expr::*;
+        let negate = |negated: bool, test: Expr| self::Value::truth(if negated { test.not() } else { test });
+        Ok(match expr {
+            Value(literal) => self.literal(expr, &literal.value)?,
+            BinaryOp { left, op, right } => self.binary(expr, op, left, right)?,
+            UnaryOp { op: UnaryOperator::Not, expr } => negate(true, self.condition(expr)?),
+            UnaryOp { op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus), expr: operand } => {
+                let operator = if *sign == UnaryOperator::Minus { BinaryOperator::Minus } else { BinaryOperator::Plus };
+                let operands = [self::Value::count(lit(0)), self.scalar(operand)?];
+                self.arithmetic(expr, &operator, &operands)?
+            }
+            IsNull(tested) | IsNotNull(tested) => {
+                negate(matches!(expr, IsNotNull(_)), self.scalar(tested)?.stored.is_null())
+            }
+            IsTrue(tested) | IsNotTrue(tested) => {
+                negate(matches!(expr, IsNotTrue(_)), self.condition(tested)?.fill_null(false))
+            }
+            IsFalse(tested) | IsNotFalse(tested) => {
+                negate(matches!(expr, IsFalse(_)), self.condition(tested)?.fill_null(true))
+            }
+            IsDistinctFrom(a, b) => self.compare(expr, a, b, Expr::neq_missing)?,
+            IsNotDistinctFrom(a, b) => self.compare(expr, a, b, Expr::eq_missing)?,
+            Between { expr: tested, negated, low, high } => {
+                let (above, below) =
+                    (self.compare(expr, tested, low, Expr::gt_eq)?, self.compare(expr, tested, high, Expr::lt_eq)?);
+                negate(*negated, above.stored.and(below.stored))
+            }
+            InList { expr: tested, list, negated } => negate(*negated, self.membership(expr, tested, list)?),
+            Case { operand, conditions, else_result, .. } => {
+                let test =
+                    |when: &ast::Expr| operand.as_ref().map_or(when.clone(), |it| equal((**it).clone(), when.clone()));
+                let cases = conditions.iter().map(|case| (test(&case.condition), &case.result)).collect_vec();
+                self.choice(expr, &cases, else_result.as_deref())?
+            }
+            _ => self.function(expr)?,
+        })
+    }
+
+    fn literal(&self, expr: &ast::Expr, literal: &ast::Value) -> Result<Value> {
+        match literal {
+            ast::Value::Null => Some(Value::null()),
+            ast::Value::Boolean(truth) => Some(Value::truth(lit(*truth))),
+            ast::Value::Number(text, _) => number::literal(text),
+            // Composed, as the text of the tables is.
+            ast::Value::SingleQuotedString(text) => {
+                Some(Value::new(lit(text.nfc().collect::<String>()), DataType::String))
+            }
+            _ => None,
+        }
+        .ok_or_else(|| self.unsupported(expr))
+    }
+
+    fn binary(&mut self, expr: &ast::Expr, operator: &BinaryOperator, a: &ast::Expr, b: &ast::Expr) -> Result<Value> {
+        use BinaryOperator::*;
+        match operator {
+            And => Ok(Value::truth(self.condition(a)?.and(self.condition(b)?))),
+            Or => Ok(Value::truth(self.condition(a)?.or(self.condition(b)?))),
+            Eq => self.compare(expr, a, b, Expr::eq),
+            NotEq => self.compare(expr, a, b, Expr::neq),
+            Lt => self.compare(expr, a, b, Expr::lt),
+            LtEq => self.compare(expr, a, b, Expr::lt_eq),
+            Gt => self.compare(expr, a, b, Expr::gt),
+            GtEq => self.compare(expr, a, b, Expr::gt_eq),
+            Plus | Minus if matches!(b, ast::Expr::Interval(_)) => self.translated(expr, None),
+            Plus | Minus | Multiply | Divide | Modulo | DuckIntegerDivide => {
+                let operands = [self.scalar(a)?, self.scalar(b)?];
+                self.arithmetic(expr, operator, &operands)
+            }
+            StringConcat => self.translated(expr, None),
+            _ => Err(self.unsupported(expr)),
+        }
+    }
+
+    pub(super) fn compare(
+        &mut self,
+        at: &ast::Expr,
+        a: &ast::Expr,
+        b: &ast::Expr,
+        test: fn(Expr, Expr) -> Expr,
+    ) -> Result<Value> {
+        let values = [self.scalar(a)?, self.scalar(b)?];
+        let dtype = self.common_type(at, &values)?;
+        Ok(Value::truth(test(values[0].to(&dtype), values[1].to(&dtype))))
+    }
+
+    /// `IN` is unknown, not false, where a null might have been the match.
+    fn membership(&mut self, at: &ast::Expr, tested: &ast::Expr, list: &[ast::Expr]) -> Result<Expr> {
+        let set = list.first().and_then(Id::of).map(|id| self.value(id));
+        let Some((members, set)) = set.and_then(|set| Some((set.members.clone()?, set))) else {
+            let tests: Vec<Value> = list.iter().map(|item| self.compare(at, tested, item, Expr::eq)).try_collect()?;
+            return Ok(tests.into_iter().map(|test| test.stored).tree_reduce(Expr::or).unwrap_or(lit(false)));
+        };
+        let values = [self.scalar(tested)?, set.with(lit(members.clone()))];
+        let dtype = self.common_type(at, &values)?;
+        let is_found = values[0].to(&dtype).is_in(values[1].to(&dtype).implode(false), false);
+        Ok(match members.null_count() {
+            _ if members.is_empty() => lit(false),
+            0 => is_found,
+            _ => is_found.or(lit(NULL).cast(DataType::Boolean)),
+        })
+    }
+
+    /// The result of the first case that holds.
+    pub(super) fn choice(
+        &mut self,
+        at: &ast::Expr,
+        cases: &[(ast::Expr, &ast::Expr)],
+        otherwise: Option<&ast::Expr>,
+    ) -> Result<Value> {
+        let mut results: Vec<Value> = cases.iter().map(|(_, result)| self.scalar(result)).try_collect()?;
+        results.push(otherwise.map_or_else(|| Ok(Value::null()), |result| self.scalar(result))?);
+        let (mut results, dtype) = self.unify(at, &results)?;
+        let mut chosen = results.pop().unwrap_or_default();
+        for ((condition, _), result) in cases.iter().zip(results).rev() {
+            chosen = when(self.condition(condition)?).then(result).otherwise(chosen);
+        }
+        Ok(Value::new(chosen, dtype))
+    }
+
+    pub(super) fn unsupported(&self, expr: &ast::Expr) -> anyhow::Error {
+        self.fault(expr, format!("{} is not supported", self.shown(expr)))
+    }
+}

@@ -1,0 +1,148 @@
+//! Parsing a query, and taking its expressions apart.
+
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+use sqlparser::ast::{
+    self, BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Statement, VisitMut, VisitorMut,
+};
+use sqlparser::dialect::GenericDialect;
+use sqlparser::parser::{Parser, ParserOptions};
+
+use super::Id;
+use crate::query::QueryError;
+
+/// Bounds how deep an expression can be, and with that the stack that planning needs.
+const MAX_QUERY_BYTES: usize = 32 << 10;
+
+pub fn parse(sql: &str) -> Result<ast::Query, QueryError> {
+    if sql.len() > MAX_QUERY_BYTES {
+        return Err(QueryError::new("the query is longer than 32 KiB", None));
+    }
+    let parser = Parser::new(&GenericDialect).with_options(ParserOptions::new());
+    let statements = parser.try_with_sql(sql).and_then(|mut parser| parser.parse_statements());
+    match &statements.map_err(|error| QueryError::of_syntax(sql, &error))?[..] {
+        [Statement::Query(query)] => Ok((**query).clone()),
+        [] => Err(QueryError::new("the query is empty; try: select * from joined limit 10", None)),
+        [_] => Err(QueryError::new("only SELECT is supported: a query cannot change a table or write a file", Some(0))),
+        _ => Err(QueryError::new("give one query at a time", None)),
+    }
+}
+
+/// Calls `visit` with each expression directly inside `expr`, leaving subqueries alone.
+pub fn for_children(expr: &mut Expr, visit: &mut dyn FnMut(&mut Expr) -> Result<()>) -> Result<()> {
+    struct Children<'a> {
+        depth: usize,
+        visit: &'a mut dyn FnMut(&mut Expr) -> Result<()>,
+        /// The child is taken out while the walk passes it, so that the walk goes no deeper.
+        taken: Option<Expr>,
+    }
+    impl VisitorMut for Children<'_> {
+        type Break = anyhow::Error;
+
+        fn pre_visit_query(&mut self, _: &mut ast::Query) -> ControlFlow<Self::Break> {
+            self.depth += 1;
+            ControlFlow::Continue(())
+        }
+
+        fn post_visit_query(&mut self, _: &mut ast::Query) -> ControlFlow<Self::Break> {
+            self.depth -= 1;
+            ControlFlow::Continue(())
+        }
+
+        fn pre_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<Self::Break> {
+            self.depth += 1;
+            if self.depth == 2 {
+                self.taken = Some(std::mem::replace(expr, Expr::value(ast::Value::Null)));
+            }
+            ControlFlow::Continue(())
+        }
+
+        fn post_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<Self::Break> {
+            self.depth -= 1;
+            let Some(child) = self.taken.take() else { return ControlFlow::Continue(()) };
+            *expr = child;
+            (self.visit)(expr).map_or_else(ControlFlow::Break, ControlFlow::Continue)
+        }
+    }
+    expr.visit(&mut Children { depth: 0, visit, taken: None }).break_value().map_or(Ok(()), Err)
+}
+
+/// The outermost parts of `expr` that are wanted, `expr` included.
+pub fn find(expr: &Expr, is_wanted: fn(&Expr) -> bool) -> Vec<Expr> {
+    fn walk(expr: &mut Expr, is_wanted: fn(&Expr) -> bool, found: &mut Vec<Expr>) -> Result<()> {
+        if is_wanted(expr) {
+            found.push(expr.clone());
+            return Ok(());
+        }
+        for_children(expr, &mut |child| walk(child, is_wanted, found))
+    }
+    let mut found = Vec::new();
+    _ = walk(&mut expr.clone(), is_wanted, &mut found);
+    found
+}
+
+/// The values that an expression with resolved names uses.
+pub fn ids(expr: &Expr) -> Vec<Id> {
+    find(expr, |part| Id::of(part).is_some()).iter().filter_map(Id::of).collect()
+}
+
+/// The conditions that `AND` joins.
+pub fn conjuncts(expr: &Expr) -> Vec<&Expr> {
+    match expr {
+        Expr::BinaryOp { left, op: BinaryOperator::And, right } => [conjuncts(left), conjuncts(right)].concat(),
+        Expr::Nested(inner) => conjuncts(inner),
+        _ => vec![expr],
+    }
+}
+
+pub fn equal(left: Expr, right: Expr) -> Expr {
+    Expr::BinaryOp { left: left.into(), op: BinaryOperator::Eq, right: right.into() }
+}
+
+/// The number that `expr` is, if it is written as a whole one.
+pub fn whole_number(expr: &Expr) -> Option<u64> {
+    let Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) = expr else { return None };
+    digits.parse().ok()
+}
+
+/// A function's call, without the forms that nothing here takes.
+pub struct Call<'e> {
+    pub name: String,
+    /// `*` is no argument.
+    pub arguments: Vec<&'e Expr>,
+    pub is_distinct: bool,
+    pub order: &'e [ast::OrderByExpr],
+    pub filter: Option<&'e Expr>,
+    pub over: Option<&'e ast::WindowType>,
+}
+
+impl<'e> Call<'e> {
+    pub fn of(expr: &'e Expr) -> Option<Self> {
+        let Expr::Function(function) = expr else { return None };
+        let (FunctionArguments::List(list), FunctionArguments::None) = (&function.args, &function.parameters) else {
+            return None;
+        };
+        let argument = |argument: &'e FunctionArg| match argument {
+            FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
+            _ => None,
+        };
+        let arguments = match &list.args[..] {
+            [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)] => Vec::new(),
+            all => all.iter().map(argument).collect::<Option<_>>()?,
+        };
+        let order = match &list.clauses[..] {
+            [] => &[][..],
+            [ast::FunctionArgumentClause::OrderBy(order)] => order,
+            _ => return None,
+        };
+        (function.within_group.is_empty() && function.null_treatment.is_none()).then(|| Self {
+            name: function.name.to_string().to_lowercase(),
+            arguments,
+            is_distinct: list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct),
+            order,
+            filter: function.filter.as_deref(),
+            over: function.over.as_ref(),
+        })
+    }
+}
