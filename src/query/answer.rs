@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use anyhow::Result;
 use itertools::Itertools;
 use polars::prelude::{AnyValue, Series};
 
@@ -39,14 +38,14 @@ impl Answer {
         catalog: &Catalog,
         notes: Vec<String>,
         accounts: Option<Pair<Account>>,
-    ) -> Result<Self> {
+    ) -> Self {
         let mut header: Vec<String> = Vec::new();
         for Output { name, .. } in &columns {
             let mut names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}_{number}")));
             header.extend(names.find(|name| !header.contains(name)));
         }
         let numeric = columns.iter().map(|column| column.dictionary.is_none() && column.data.dtype().is_numeric());
-        Ok(Self { header, numeric: numeric.collect(), notes, accounts, source: source(&columns, catalog), columns })
+        Self { header, numeric: numeric.collect(), notes, accounts, source: source(&columns, catalog), columns }
     }
 
     pub fn len(&self) -> usize {

@@ -15,8 +15,8 @@ use crate::text::{Decimal, DecimalMark, NotANumber, counted, fit, is_null};
 
 /// The digits that polars' decimals have.
 pub const PRECISION: usize = 38;
-/// Any number of rows that polars can hold, each below this, has a sum within [`PRECISION`].
-const MAX_UNITS: u128 = 10_u128.pow(28);
+/// Any number of rows that polars can hold, each with this many digits, has a sum within [`PRECISION`].
+pub const SUMMED_DIGITS: usize = 28;
 /// What a distinct value costs beside its text: its slot, its place in the table, and polars' view of it.
 const BYTES_PER_DISTINCT: usize = 64;
 const UNNAMED: PlSmallStr = PlSmallStr::EMPTY;
@@ -144,8 +144,7 @@ impl<'a> Builder<'a> {
             evidence.add(value, DecimalMark::Unknown, *times);
         }
         match (self.field.kind, evidence.verdict()) {
-            _ if evidence.has_leading_zeros => self.into_text(),
-            (Type::Unknown, Type::Text | Type::Unknown) => self.into_text(),
+            (_, Type::Text) | (Type::Unknown, Type::Unknown) => self.into_text(),
             _ => self.into_numbers(&times),
         }
     }
@@ -212,5 +211,10 @@ fn number(value: &[u8], marks: &[DecimalMark]) -> Result<Decimal, NotANumber> {
 /// `number * 10^places`, if a sum of such numbers is exact.
 pub fn units(number: Decimal, places: u32) -> Option<i128> {
     let widened = Some(number.widened(places)).filter(|widened| !widened.overflowed())?;
-    widened.to_string().replace('.', "").parse::<i128>().ok().filter(|units| units.unsigned_abs() < MAX_UNITS)
+    widened
+        .to_string()
+        .replace('.', "")
+        .parse::<i128>()
+        .ok()
+        .filter(|units| units.unsigned_abs() < 10_u128.pow(SUMMED_DIGITS as u32))
 }

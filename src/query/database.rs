@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::catalog::{Catalog, Table};
-use super::column::Built;
+use super::column::{Built, Type};
 use super::load::Loader;
 use super::memory::Budget;
 use super::plan::{self, Planner};
@@ -101,13 +101,35 @@ impl Database {
 
     fn answer(&self, sql: &str, options: &ScanOptions, budget: Budget) -> Result<Answer> {
         let query = plan::parse(sql)?;
-        let planner = |tables| Planner::new(sql, self.catalog(), tables, &options.progress, budget);
-        let (_, wanted) = planner(None).run(&query)?;
+        let (mut tables, mut gathered) = (Tables::new(), Wanted::new());
+        // A column of numbers in the sample may prove to be text, so a fault of types waits for the real ones.
+        let wanted = loop {
+            let mut planner = Planner::new(sql, self.catalog(), &tables, &options.progress, budget).rehearsing();
+            match planner.run(&query) {
+                Ok(_) => break planner.wanted,
+                Err(_)
+                    if planner.doubts_types.get()
+                        && self.could_change(&planner.wanted)
+                        && planner.wanted != gathered =>
+                {
+                    gathered = planner.wanted;
+                }
+                Err(error) => return Err(error),
+            }
+            tables = self.gather(&gathered, options, budget)?;
+        };
         let tables = self.gather(&wanted, options, budget)?;
-        let (result, _) = planner(Some(&tables)).run(&query)?;
+        let result = Planner::new(sql, self.catalog(), &tables, &options.progress, budget).run(&query)?;
         let notes = tables.values().flat_map(|table| table.columns.values()).filter_map(|column| column.note.clone());
         let accounts = self.0.outcome.get().map(|outcome| outcome.accounts.clone());
-        Answer::new(result, self.catalog(), notes.unique().collect(), accounts)
+        Ok(Answer::new(result, self.catalog(), notes.unique().collect(), accounts))
+    }
+
+    fn could_change(&self, wanted: &Wanted) -> bool {
+        let kinds = |(table, columns): (&Table, &BTreeSet<usize>)| {
+            columns.iter().map(|column| self.catalog().fields(*table)[*column].kind).collect_vec()
+        };
+        wanted.iter().flat_map(kinds).any(|kind| matches!(kind, Type::Integer | Type::Decimal))
     }
 
     /// The wanted columns, from the cache or from the files.

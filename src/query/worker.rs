@@ -43,7 +43,7 @@ fn silence_polars() {
         polars::error::set_warning_function(|_, _| {});
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
-            if !std::thread::current().name().is_some_and(|name| name.starts_with("polars-")) {
+            if || !std::thread::current().name().is_some_and(|name| name.starts_with("polars-")) {
                 report(panic);
             }
         }));

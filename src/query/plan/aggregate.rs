@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use polars::prelude::{DataType, Expr, LazyFrame, NULL, QuantileMethod, len, lit, when};
+use polars::prelude::{DataType, Expr, IntoLazy, LazyFrame, NULL, QuantileMethod, len, lit, when};
 use sqlparser::ast::{self, Spanned};
 
 use super::syntax::{Call, find, for_children};
@@ -39,7 +39,7 @@ impl Planner<'_> {
         let (mut known, mut by, mut totals) = (Vec::new(), Vec::new(), Vec::new());
         for key in keys.iter().unique() {
             let id = self.compute(&mut frame, key)?;
-            by.push(self.value(id).stored);
+            by.push(id);
             known.push((key.clone(), id));
         }
         for call in later.iter().flat_map(|expr| find(expr, is_aggregate)).unique() {
@@ -49,11 +49,13 @@ impl Planner<'_> {
             known.push((call, id));
         }
         later.iter_mut().try_for_each(|expr| self.regroup(expr, &known, input))?;
-        Ok(match (by.is_empty(), totals.is_empty()) {
-            (true, true) => frame.select([len().alias(self.add(Value::null()).name())]),
-            (true, false) => frame.select(totals),
-            (false, _) => frame.group_by_stable(by).agg(totals),
-        })
+        if !by.is_empty() {
+            let by = self.keys(&mut frame, &by);
+            return Ok(frame.group_by_stable(by).agg(totals));
+        }
+        // Run now: if nothing used a total, polars would optimise it away and bring back the rows behind it.
+        totals.push(len().alias(self.add(Value::null()).name()));
+        Ok(self.collect(frame.select(totals))?.lazy())
     }
 
     fn regroup(&self, expr: &mut ast::Expr, known: &[(ast::Expr, Id)], input: &[Named]) -> Result<()> {

@@ -186,7 +186,8 @@ impl Planner<'_> {
 
     fn stored_table(&mut self, table: Table) -> Result<Relation> {
         self.wanted.entry(table).or_default();
-        let loaded = self.tables.and_then(|tables| tables.get(&table));
+        let loaded = self.tables.get(&table);
+        let height = loaded.filter(|_| !self.is_rehearsal).map_or(0, |loaded| loaded.height);
         let (mention, mut columns, mut data) = (self.values.len(), Vec::new(), Vec::new());
         for (column, field) in self.catalog.fields(table).iter().enumerate() {
             let id = Id(self.values.len());
@@ -200,9 +201,9 @@ impl Planner<'_> {
                 None => built.data.dtype().clone(),
             };
             let dictionary = built.dictionary.filter(|_| dtype != DataType::Null);
-            if loaded.is_none_or(|loaded| loaded.columns.contains_key(&column)) {
+            if self.is_rehearsal || loaded.is_some_and(|loaded| loaded.columns.contains_key(&column)) {
                 let stored = if dtype == DataType::Null { built.data.cast(&DataType::String)? } else { built.data };
-                data.push(stored.with_name(id.name().into()));
+                data.push(stored.slice(0, height).with_name(id.name().into()));
             }
             let (origin, label) = (Some(Origin { table, column, mention }), field.name.clone());
             columns.push(Named::new(
@@ -210,7 +211,7 @@ impl Planner<'_> {
                 self.add(Value { dictionary, origin, label, ..Value::new(id.column(), dtype) }),
             ));
         }
-        Ok(Relation { frame: self.frame(loaded.map_or(0, |loaded| loaded.height), data)?.lazy(), columns })
+        Ok(Relation { frame: self.frame(height, data)?.lazy(), columns })
     }
 
     /// A frame with no columns would lose its height, so that one gets a constant.

@@ -14,12 +14,12 @@ use crate::query::column::PRECISION;
 use crate::query::error::gist;
 use crate::text::closest;
 
-const OWN: &str = "abs round coalesce ifnull nullif if greatest least left right strpos contains";
+const OWN: &str = "abs round coalesce ifnull nullif if greatest least left right strpos contains date";
 /// Translated by polars, once their arguments are floating point.
 const OF_FLOATS: &str = "sqrt cbrt exp ln log2 log10 pow power pi sin cos tan";
 /// Translated by polars, if their first argument is text.
 const OF_TEXT: &str = "lower upper length octet_length ltrim rtrim replace reverse split_part starts_with ends_with \
-    regexp_like lpad rpad date strptime";
+    regexp_like lpad rpad strptime";
 const OF_ANYTHING: &str = "concat concat_ws sign strftime date_part";
 /// Those that the parser knows by a syntax of their own.
 const SPECIAL: &str = "ceil floor substr trim extract try_cast";
@@ -36,10 +36,7 @@ impl Planner<'_> {
         match expr {
             Function(_) => self.call(expr, &Call::of(expr).ok_or_else(|| self.unsupported(expr))?),
             Position { expr: part, r#in: text } => self.position(text, part),
-            Like { expr: text, .. }
-            | ILike { expr: text, .. }
-            | Substring { expr: text, .. }
-            | Trim { expr: text, .. } => {
+            Like { expr: text, .. } | ILike { expr: text, .. } | Trim { expr: text, .. } => {
                 _ = self.text(text)?;
                 self.translated(expr, None)
             }
@@ -48,20 +45,10 @@ impl Planner<'_> {
                 let whole = if matches!(expr, Ceil { .. }) { value.plain().ceil() } else { value.plain().floor() };
                 Ok(number::rounded(&value.with(whole), 0))
             }
-            Cast { expr: operand, .. } => {
-                let (value, cast) = (self.scalar(operand)?, self.translated(expr, None)?);
-                if cast.dtype != DataType::Int64 || !value.dtype.is_numeric() {
-                    return Ok(cast);
-                }
-                // polars would cut the decimals off, where SQL rounds.
-                let whole = self.add(number::rounded(&value, 0)).written(ast::Spanned::span(expr));
-                let mut expr = expr.clone();
-                for_children(&mut expr, &mut |operand| {
-                    operand.clone_from(&whole);
-                    Ok(())
-                })?;
-                self.translated(&expr, None)
+            Substring { expr: text, substring_from, substring_for, .. } => {
+                self.substring(text, substring_from.as_deref(), substring_for.as_deref())
             }
+            Cast { .. } => self.cast(expr),
             Extract { .. } | TypedString(_) => self.translated(expr, None),
             _ => Err(self.unsupported(expr)),
         }
@@ -98,11 +85,11 @@ impl Planner<'_> {
     fn own_function(&mut self, expr: &ast::Expr, call: &Call) -> Result<Value> {
         let values: Vec<Value> = call.arguments.iter().map(|argument| self.scalar(argument)).try_collect()?;
         let text = |expr| Value::new(expr, DataType::String);
-        let wrong = || self.fault(expr, format!("{} does not take these arguments", call.name));
+        let wrong = self.fault(expr, format!("{} does not take these arguments", call.name));
         Ok(match (call.name.as_str(), &call.arguments[..]) {
             ("abs", [_]) => number::total(&self.number(expr, &values[0])?, &Expr::abs),
             ("round", [_, decimals @ ..]) if decimals.len() <= 1 => {
-                let decimals = decimals.first().map_or(Some(0), |decimals| whole_number(decimals)).ok_or_else(wrong)?;
+                let decimals = decimals.first().map_or(Some(0), |decimals| whole_number(decimals)).ok_or(wrong)?;
                 number::rounded(&self.number(expr, &values[0])?, decimals.min(PRECISION as u64) as u32)
             }
             (name @ ("coalesce" | "ifnull" | "greatest" | "least"), [_, ..]) => {
@@ -121,16 +108,34 @@ impl Planner<'_> {
             ("if", [condition, then, otherwise]) => {
                 self.choice(expr, &[((*condition).clone(), then)], Some(otherwise))?
             }
-            ("left", [of, _]) if values[1].dtype == DataType::Int64 => {
-                text(self.text(of)?.str().head(values[1].plain()))
-            }
-            ("right", [of, _]) if values[1].dtype == DataType::Int64 => {
-                text(self.text(of)?.str().tail(values[1].plain()))
-            }
+            ("left", [of, length]) => text(self.text(of)?.str().head(self.whole(length)?)),
+            ("right", [of, length]) => text(self.text(of)?.str().tail(self.whole(length)?)),
+            ("date", [_]) if !values[0].dtype.is_numeric() => Value::new(values[0].to(&DataType::Date), DataType::Date),
             ("strpos", [of, part]) => self.position(of, part)?,
             ("contains", [of, part]) => Value::truth(self.text(of)?.str().contains_literal(self.text(part)?)),
-            _ => return Err(wrong()),
+            _ => return Err(wrong),
         })
+    }
+
+    /// Characters count from 1, and a negative start from the end. Places outside the text hold nothing.
+    fn substring(&mut self, text: &ast::Expr, start: Option<&ast::Expr>, length: Option<&ast::Expr>) -> Result<Value> {
+        let (text, start) = (self.text(text)?, start.map_or(Ok(lit(1)), |start| self.whole(start))?);
+        let characters = text.clone().str().len_chars().cast(DataType::Int64);
+        let first = when(start.clone().lt(lit(0))).then(characters.clone() + start.clone()).otherwise(start - lit(1));
+        let end = length.map_or(anyhow::Ok(characters), |length| Ok(first.clone() + self.whole(length)?))?;
+        let first = first.clip_min(lit(0));
+        let length = (end - first.clone()).clip_min(lit(0));
+        let part = when(length.clone().is_not_null()).then(text.str().slice(first, length)).otherwise(lit(NULL));
+        Ok(Value::new(part, DataType::String))
+    }
+
+    fn whole(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let value = self.scalar(expr).and_then(|value| self.number(expr, &value))?;
+        if value.dtype == DataType::Int64 {
+            Ok(value.stored)
+        } else {
+            Err(self.fault(expr, format!("{} is not a whole number", value.label)))
+        }
     }
 
     /// polars would take `part` for a regular expression, and count bytes.
@@ -147,6 +152,7 @@ impl Planner<'_> {
         if matches!(value.dtype, DataType::String | DataType::Null) {
             return Ok(value.plain());
         }
+        self.doubts_types.set(true);
         Err(self.fault(expr, format!("{0} is {1}, not text; write cast({0} as text)", value.label, value.described())))
     }
 

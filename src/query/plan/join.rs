@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use polars::prelude::{
-    DataFrame, DataType, Expr, IntoLazy, JoinCoalesce, JoinType, LazyFrame, MaintainOrderJoin, col, len, lit,
+    DataFrame, DataType, Expr, IntoLazy, JoinCoalesce, JoinType, LazyFrame, MaintainOrderJoin, col, len,
 };
 use sqlparser::ast::{self, BinaryOperator};
 
@@ -28,6 +28,7 @@ impl Planner<'_> {
             !used.is_empty() && used.iter().all(|id| side.columns.iter().any(|column| column.id == *id))
         };
         let [mut a, mut b] = [left, right].map(|side| Operand { frame: side.frame.clone(), keys: Vec::new() });
+        let mut key_ids = [Vec::new(), Vec::new()];
         let mut others = Vec::new();
         for condition in conditions {
             let keys = match condition {
@@ -39,8 +40,8 @@ impl Planner<'_> {
             if let Some([x, y]) = keys {
                 let values = [self.scalar(x)?, self.scalar(y)?];
                 let (keys, dtype) = self.unify(condition, &values)?;
-                for (side, key) in [&mut a, &mut b].into_iter().zip(keys) {
-                    side.keys.push(self.store(&mut side.frame, Value::new(key, dtype.clone())).column());
+                for (side, ids, key) in itertools::izip!([&mut a, &mut b], &mut key_ids, keys) {
+                    ids.push(self.store(&mut side.frame, Value::new(key, dtype.clone())));
                 }
             } else if is_within(condition, left) && matches!(how, JoinType::Inner | JoinType::Right | JoinType::Semi) {
                 a.frame = a.frame.filter(self.condition(condition)?);
@@ -50,11 +51,8 @@ impl Planner<'_> {
                 others.push(self.condition(condition)?);
             }
         }
-        // With no equality, every row meets every row: as if all had one key.
-        if a.keys.is_empty() {
-            for side in [&mut a, &mut b] {
-                side.keys.push(self.store(&mut side.frame, Value::count(lit(0))).column());
-            }
+        for (side, ids) in [&mut a, &mut b].into_iter().zip(key_ids) {
+            side.keys = self.keys(&mut side.frame, &ids);
         }
         let rest = others.into_iter().reduce(Expr::and);
         if rest.is_some() || !matches!(how, JoinType::Semi | JoinType::Anti) {

@@ -20,11 +20,12 @@ mod syntax;
 mod value;
 mod window;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use anyhow::Result;
 use itertools::Itertools;
-use polars::prelude::{DataFrame, Expr, LazyFrame, Series};
+use polars::prelude::{DataFrame, Expr, LazyFrame, Series, lit};
 use sqlparser::ast::{self, Spanned};
 use sqlparser::tokenizer::Location;
 
@@ -81,12 +82,15 @@ impl Named {
 pub struct Planner<'a> {
     sql: &'a str,
     catalog: &'a Catalog,
-    /// With none, every table is empty.
-    tables: Option<&'a Tables>,
+    tables: &'a Tables,
+    /// Whether tables have no rows, and the columns that `tables` lacks have the sample's types.
+    is_rehearsal: bool,
+    /// Whether the query failed for a reason that a column's real type could remove.
+    pub doubts_types: Cell<bool>,
     progress: &'a Arc<Progress>,
     budget: Budget,
     values: Vec<Value>,
-    wanted: Wanted,
+    pub wanted: Wanted,
     /// The `WITH` tables in force, each of which sees those before it.
     common_tables: Vec<ast::Cte>,
     /// The names of the queries around the subquery that is being planned.
@@ -97,16 +101,31 @@ impl<'a> Planner<'a> {
     pub fn new(
         sql: &'a str,
         catalog: &'a Catalog,
-        tables: Option<&'a Tables>,
+        tables: &'a Tables,
         progress: &'a Arc<Progress>,
         budget: Budget,
     ) -> Self {
-        let (values, wanted, common_tables, outer) = Default::default();
-        Self { sql, catalog, tables, progress, budget, values, wanted, common_tables, outer }
+        let (doubts_types, values, wanted, common_tables, outer) = Default::default();
+        Self {
+            sql,
+            catalog,
+            tables,
+            is_rehearsal: false,
+            doubts_types,
+            progress,
+            budget,
+            values,
+            wanted,
+            common_tables,
+            outer,
+        }
     }
 
-    /// The result, and the columns that it took.
-    pub fn run(mut self, query: &ast::Query) -> Result<(Vec<Output>, Wanted)> {
+    pub fn rehearsing(self) -> Self {
+        Self { is_rehearsal: true, ..self }
+    }
+
+    pub fn run(&mut self, query: &ast::Query) -> Result<Vec<Output>> {
         let Relation { frame, columns } = self.query(query)?;
         let values = columns.iter().map(|column| self.value(column.id)).collect_vec();
         let selected = values.iter().enumerate().map(|(place, value)| value.stored.clone().alias(place.to_string()));
@@ -117,7 +136,7 @@ impl<'a> Planner<'a> {
             dictionary: value.dictionary,
             origin: value.origin,
         };
-        Ok((itertools::izip!(columns, values, frame.columns()).map(output).collect(), self.wanted))
+        Ok(itertools::izip!(columns, values, frame.columns()).map(output).collect())
     }
 
     fn collect(&self, frame: LazyFrame) -> Result<DataFrame> {
@@ -160,6 +179,17 @@ impl<'a> Planner<'a> {
         }
         let value = Value { label: self.shown(expr), ..self.scalar(expr)? };
         Ok(self.store(frame, value))
+    }
+
+    /// The columns of `frame` by which rows with the same values of `ids` are grouped or matched.
+    fn keys(&mut self, frame: &mut LazyFrame, ids: &[Id]) -> Vec<Expr> {
+        let mut values = ids.iter().map(|id| self.value(*id)).collect_vec();
+        // polars needs a key, and with our features it can hash a decimal only beside another value.
+        if values.iter().all(|value| value.dtype.is_decimal()) {
+            let constant = self.store(frame, Value::truth(lit(true)));
+            values.push(self.value(constant));
+        }
+        values.into_iter().map(|value| value.stored).collect()
     }
 
     fn fault(&self, at: &impl Spanned, message: impl AsRef<str>) -> anyhow::Error {

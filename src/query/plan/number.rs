@@ -2,11 +2,15 @@
 
 use anyhow::Result;
 use polars::prelude::{DataType, Expr, NULL, RoundMode, Scalar, lit, when};
-use sqlparser::ast::{self, BinaryOperator};
+use sqlparser::ast::{self, BinaryOperator, CastKind, ExactNumberInfo};
 
+use super::value::read_time;
 use super::{Planner, Value};
-use crate::query::column::{PRECISION, units};
+use crate::query::column::{PRECISION, SUMMED_DIGITS, units};
 use crate::text::{Decimal, DecimalMark};
+
+/// Of a `decimal` with no size.
+const DEFAULT_PLACES: usize = 9;
 
 /// The decimals of an exact type; none for floating point.
 pub fn places(dtype: &DataType) -> Option<usize> {
@@ -51,8 +55,23 @@ pub fn rounded(value: &Value, decimals: u32) -> Value {
     }
 }
 
+fn converted(kind: &CastKind, expr: Expr, dtype: DataType) -> Expr {
+    if is_strict(kind) { expr.strict_cast(dtype) } else { expr.cast(dtype) }
+}
+
+fn is_strict(kind: &CastKind) -> bool {
+    !matches!(kind, CastKind::TryCast | CastKind::SafeCast)
+}
+
 fn widened(value: &Value) -> Expr {
-    if value.dtype == DataType::Int64 { value.to(&DataType::Int128) } else { value.plain() }
+    match value.dtype {
+        DataType::Int64 => value.to(&DataType::Int128),
+        // polars lets a sum of decimals wrap, so a term that is large enough for that must fail.
+        DataType::Decimal(_, places) => {
+            value.to(&DataType::Decimal(SUMMED_DIGITS.max(places), places)).cast(value.dtype.clone())
+        }
+        _ => value.plain(),
+    }
 }
 
 fn quotient(a: Expr, b: Expr) -> Value {
@@ -67,13 +86,47 @@ impl Planner<'_> {
             DataType::Null => Ok(Value::count(value.to(&DataType::Int64))),
             _ if dtype.is_numeric() => Ok(value.clone()),
             _ => {
-                let cast = if *dtype == DataType::Boolean { "int" } else { "double" };
+                let cast = if *dtype == DataType::String { "decimal" } else { "bigint" };
                 Err(self.fault(
                     at,
                     format!("{label} is {}, not a number; write cast({label} as {cast})", value.described()),
                 ))
             }
         }
+    }
+
+    /// SQL rounds a number to its new type, where polars would cut it off.
+    pub(super) fn cast(&mut self, expr: &ast::Expr) -> Result<Value> {
+        use ast::DataType::{Dec, Decimal, Numeric};
+        let ast::Expr::Cast { kind, expr: operand, data_type, .. } = expr else { return Err(self.unsupported(expr)) };
+        let (digits, places) = match data_type {
+            Decimal(size) | Dec(size) | Numeric(size) => match *size {
+                ExactNumberInfo::PrecisionAndScale(digits, places) => (digits as usize, places as usize),
+                ExactNumberInfo::Precision(digits) => (digits as usize, 0),
+                ExactNumberInfo::None => (PRECISION, DEFAULT_PLACES),
+            },
+            _ => {
+                let (value, cast) = (self.scalar(operand)?, self.translated(expr, None)?);
+                if value.dtype == DataType::String && cast.dtype.is_temporal() {
+                    return Ok(Value::new(read_time(value.plain(), &cast.dtype, is_strict(kind)), cast.dtype));
+                }
+                if cast.dtype != DataType::Int64 || !value.dtype.is_numeric() {
+                    return Ok(cast);
+                }
+                return Ok(Value::new(converted(kind, rounded(&value, 0).stored, DataType::Int64), DataType::Int64));
+            }
+        };
+        if !(1..=PRECISION).contains(&digits) || places > digits {
+            return Err(self.fault(expr, format!("a decimal has 1 to {PRECISION} digits, its places among them")));
+        }
+        let mut value = self.scalar(operand)?;
+        if !value.dtype.is_numeric() {
+            let roomy = DataType::Decimal(PRECISION, (places + DEFAULT_PLACES).min(places + PRECISION - digits));
+            value = Value::new(converted(kind, value.plain(), roomy.clone()), roomy);
+        }
+        let narrow = converted(kind, rounded(&value, places as u32).stored, DataType::Decimal(digits, places));
+        let dtype = DataType::Decimal(PRECISION, places);
+        Ok(Value::new(narrow.cast(dtype.clone()), dtype))
     }
 
     pub(super) fn arithmetic(&self, at: &ast::Expr, operator: &BinaryOperator, operands: &[Value; 2]) -> Result<Value> {

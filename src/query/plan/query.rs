@@ -80,24 +80,25 @@ impl Planner<'_> {
             upper.push(computed);
             lower.push(values[1].to(&dtype).alias(id.name()));
         }
-        let keys = columns.iter().map(|column| column.id.column()).collect_vec();
-        let (upper, lower) =
-            (left.frame.with_columns(upper).select(&keys), right.frame.with_columns(lower).select(&keys));
+        let ids = columns.iter().map(|column| column.id).collect_vec();
+        let selected = ids.iter().map(|id| id.column()).collect_vec();
+        let [upper, lower] = [(left.frame, upper), (right.frame, lower)]
+            .map(|(frame, computed)| frame.with_columns(computed).select(&selected));
         let frame = match op {
             SetOperator::Union => concat([upper, lower], UnionArgs { maintain_order: true, ..UnionArgs::default() })?,
             _ => {
                 let how = if op == SetOperator::Intersect { JoinType::Semi } else { JoinType::Anti };
-                let join = upper.join_builder().with(lower).on(&keys).how(how).join_nulls(true);
+                let [(a, upper), (b, lower)] = [upper, lower].map(|mut frame| (self.keys(&mut frame, &ids), frame));
+                let join = upper.join_builder().with(lower).left_on(a).right_on(b).how(how).join_nulls(true);
                 join.maintain_order(MaintainOrderJoin::Left).finish()
             }
         };
-        let ids = columns.iter().map(|column| column.id).collect_vec();
         Ok(Relation { frame: if keeps_repeats { frame } else { self.distinct(frame, &ids) }, columns })
     }
 
     /// The first of the rows that agree in `ids`.
-    pub(super) fn distinct(&mut self, frame: LazyFrame, ids: &[Id]) -> LazyFrame {
-        let keys = ids.iter().unique().map(|id| self.value(*id).stored).collect();
+    pub(super) fn distinct(&mut self, mut frame: LazyFrame, ids: &[Id]) -> LazyFrame {
+        let keys = self.keys(&mut frame, &ids.iter().copied().unique().collect_vec());
         frame.unique_stable_generic(Some(keys), UniqueKeepStrategy::First)
     }
 

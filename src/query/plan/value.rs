@@ -1,7 +1,7 @@
 //! A typed expression, and how values of different types meet.
 
 use anyhow::Result;
-use polars::prelude::{DataType, Expr, Field, IntoColumn, NULL, Series, StrptimeOptions, col, lit};
+use polars::prelude::{DataType, Expr, Field, IntoColumn, NULL, Series, StrptimeOptions, TimeUnit, col, lit};
 use sqlparser::ast::{self, Ident};
 use sqlparser::tokenizer::Span;
 
@@ -79,11 +79,7 @@ impl Value {
         match (&self.dtype, dtype) {
             (own, wanted) if own == wanted => self.plain(),
             (DataType::Null, _) => self.stored.clone().cast(DataType::Int64).cast(dtype.clone()),
-            (DataType::String, DataType::Date) => self.plain().str().to_date(StrptimeOptions::default()),
-            (DataType::String, DataType::Time) => self.plain().str().to_time(StrptimeOptions::default()),
-            (DataType::String, DataType::Datetime(unit, zone)) => {
-                self.plain().str().to_datetime(Some(*unit), zone.clone(), StrptimeOptions::default(), lit("raise"))
-            }
+            (DataType::String, _) if dtype.is_temporal() => read_time(self.plain(), dtype, true),
             _ => self.plain().strict_cast(dtype.clone()),
         }
     }
@@ -97,6 +93,19 @@ impl Value {
             _ => "null",
         }
     }
+}
+
+/// Reads ISO dates and times only. polars would guess whether `05/01/2024` is in May or January.
+pub fn read_time(text: Expr, dtype: &DataType, strict: bool) -> Expr {
+    let (blank, format) =
+        if *dtype == DataType::Time { ("00:00:00", "%T%.f") } else { ("0000-00-00 00:00:00", "%F %T%.f") };
+    let missing = lit(blank).str().slice(text.clone().str().len_chars(), lit(NULL));
+    let whole = (text.str().replace(lit("T"), lit(" "), true) + missing).str();
+    let options = StrptimeOptions { format: Some(format.into()), strict, ..StrptimeOptions::default() };
+    if *dtype == DataType::Time {
+        return whole.to_time(options);
+    }
+    whole.to_datetime(Some(TimeUnit::Microseconds), None, options, lit("raise")).cast(dtype.clone())
 }
 
 /// The values at `places`.
@@ -122,7 +131,10 @@ impl Planner<'_> {
             (time, DataType::String) | (DataType::String, time) if time.is_temporal() => Ok(time.clone()),
             (time @ DataType::Datetime(..), DataType::Date | DataType::Datetime(..))
             | (DataType::Date, time @ DataType::Datetime(..)) => Ok(time.clone()),
-            _ => Err(self.fault(at, mismatch(first, value))),
+            _ => {
+                self.doubts_types.set(true);
+                Err(self.fault(at, mismatch(first, value)))
+            }
         })
     }
 

@@ -122,14 +122,10 @@ impl Planner<'_> {
             self.fault(expr, "a window must reach from UNBOUNDED PRECEDING to CURRENT ROW or UNBOUNDED FOLLOWING")
         })?;
         self.sort(frame, &spec.order_by)?;
-        let mut key = |expr| self.compute(frame, expr).map(|id| self.value(id).stored);
-        let mut partition: Vec<Expr> = spec.partition_by.iter().map(&mut key).try_collect()?;
-        let order: Vec<Expr> = spec.order_by.iter().map(|item| key(&item.expr)).try_collect()?;
-        if partition.is_empty() {
-            partition.push(self.store(frame, Value::truth(lit(true))).column());
-        }
-        let ties = partition.iter().chain(&order).cloned().unique_by(ToString::to_string).collect();
-        let partition = partition.into_iter().unique_by(ToString::to_string).collect_vec();
+        let keys = spec.partition_by.iter().chain(spec.order_by.iter().map(|item| &item.expr));
+        let ids: Vec<_> = keys.map(|key| self.compute(frame, key)).try_collect()?;
+        let [partition, ties] = [&ids[..spec.partition_by.len()], &ids]
+            .map(|ids| self.keys(frame, &ids.iter().copied().unique().collect_vec()));
         let one = self.store(frame, Value::count(lit(1)));
         let place = self.store(frame, Value::count(one.column().cum_sum(false).over(&partition)?)).column();
         Ok(Window { partition, ties, place, reach })
