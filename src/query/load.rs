@@ -11,7 +11,7 @@ use super::column::{Builder, Built};
 use super::memory::Budget;
 use crate::explore::{Index, Problems};
 use crate::input::{ScanOptions, lock, scan};
-use crate::job::{Job, Output, Pair, Plan, Side};
+use crate::job::{Field, Output, Side};
 use crate::join::key::{self, PART_END};
 use crate::join::{self, KeyTable, Keys, Mapper, Outcome, RowSink, Task, shuffle};
 
@@ -77,26 +77,21 @@ impl<'a> Loader<'a> {
     }
 
     pub fn read_joined(&self) -> Result<Outcome> {
-        join::run(&self.joining_task()?, self.options, self, true)
+        join::run(&self.joining_task(), self.options, self, true)
     }
 
     /// The task whose rows are the wanted columns.
-    fn joining_task(&self) -> Result<Task> {
-        let task = &self.catalog.task;
-        let name = |column: &usize| {
-            let (side, column) = self.catalog.joined[*column];
-            let own = &task.plan.sides[side];
-            let name = if column < own.columns.len() { &(column + 1).to_string() } else { own.column_name(column) };
-            format!("{}.{name}", side.word())
-        };
-        // A job that selects nothing gives everything, so a count selects a key column and drops it.
-        let select = if self.columns.is_empty() { &task.plan.sides.left.key[..1] } else { self.columns };
-        let job = Job { select: select.iter().map(name).collect(), ..task.plan.job.clone() };
-        let mut plan = Plan::new(job, Pair::from_fn(|side| &task.plan.sides[side].columns[..]))?;
-        if self.columns.is_empty() {
-            plan.output = Output::Rows(Vec::new());
+    fn joining_task(&self) -> Task {
+        let mut task = self.catalog.task.clone();
+        let columns = self.columns.iter().map(|column| self.catalog.joined[*column]);
+        // By number and not by name, since a file may have a column of its own called `_line`.
+        task.plan.output = Output::Rows(columns.clone().map(|(side, column)| Field::Of(side, column)).collect());
+        for side in Side::BOTH {
+            let plan = &mut task.plan.sides[side];
+            let own = columns.clone().filter(|(of, column)| *of == side && plan.key_part(*column).is_none());
+            plan.carried = own.map(|(_, column)| column).sorted().collect();
         }
-        Ok(Task { plan, ..task.clone() })
+        task
     }
 
     pub fn read_keys(&self, index: &Index) -> Result<()> {

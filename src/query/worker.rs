@@ -14,7 +14,7 @@ use crate::input::Progress;
 /// polars' own threads have names that start like this too.
 const THREAD_NAME: &str = "polars-query";
 /// Planning recurses as deep as the query's longest chain of operators.
-const STACK_BYTES: usize = 256 << 20;
+const STACK_BYTES: usize = 64 << 20;
 const CANCEL_CHECK: Duration = Duration::from_millis(20);
 
 /// Returns at once when cancelled. The work stops at its next check, since polars cannot be interrupted.
@@ -43,7 +43,7 @@ fn silence_polars() {
         polars::error::set_warning_function(|_, _| {});
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
-            if || !std::thread::current().name().is_some_and(|name| name.starts_with("polars-")) {
+            if !std::thread::current().name().is_some_and(|name| name.starts_with("polars-")) {
                 report(panic);
             }
         }));

@@ -7,26 +7,48 @@ use sqlparser::ast::{
     self, BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Statement, VisitMut, VisitorMut,
 };
 use sqlparser::dialect::GenericDialect;
-use sqlparser::parser::{Parser, ParserOptions};
+use sqlparser::parser::Parser;
 
 use super::Id;
 use crate::query::QueryError;
 
-/// Bounds how deep an expression can be, and with that the stack that planning needs.
+/// These bound the stack and the time that planning needs.
 const MAX_QUERY_BYTES: usize = 32 << 10;
+const MAX_DEPTH: usize = 200;
 
 pub fn parse(sql: &str) -> Result<ast::Query, QueryError> {
     if sql.len() > MAX_QUERY_BYTES {
         return Err(QueryError::new("the query is longer than 32 KiB", None));
     }
-    let parser = Parser::new(&GenericDialect).with_options(ParserOptions::new());
+    let parser = Parser::new(&GenericDialect);
     let statements = parser.try_with_sql(sql).and_then(|mut parser| parser.parse_statements());
     match &statements.map_err(|error| QueryError::of_syntax(sql, &error))?[..] {
+        [Statement::Query(query)] if is_too_deep(query) => {
+            Err(QueryError::new(format!("an expression chains over {MAX_DEPTH} operators; use IN or brackets"), None))
+        }
         [Statement::Query(query)] => Ok((**query).clone()),
         [] => Err(QueryError::new("the query is empty; try: select * from joined limit 10", None)),
         [_] => Err(QueryError::new("only SELECT is supported: a query cannot change a table or write a file", Some(0))),
         _ => Err(QueryError::new("give one query at a time", None)),
     }
+}
+
+fn is_too_deep(query: &ast::Query) -> bool {
+    struct Depth(usize);
+    impl ast::Visitor for Depth {
+        type Break = ();
+
+        fn pre_visit_expr(&mut self, _: &Expr) -> ControlFlow<()> {
+            self.0 += 1;
+            if self.0 > MAX_DEPTH { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        }
+
+        fn post_visit_expr(&mut self, _: &Expr) -> ControlFlow<()> {
+            self.0 -= 1;
+            ControlFlow::Continue(())
+        }
+    }
+    ast::Visit::visit(query, &mut Depth(0)).is_break()
 }
 
 /// Calls `visit` with each expression directly inside `expr`, leaving subqueries alone.
