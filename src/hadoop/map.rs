@@ -1,0 +1,111 @@
+//! The mapper, for input whose side is known.
+
+use std::fmt::Display;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use anyhow::Result;
+
+use super::Mapped;
+use super::wire::write_totals;
+use crate::input::{Batch, ColumnReader, Input, Kind, ScanOptions, Severity, scan};
+use crate::job::{Pair, Plan, Quotes, Side, SidePlan};
+use crate::join::{Account, Ledger, Mapper, shuffle};
+use crate::text::DecimalMark;
+
+/// A mapper shares its machine with others, and each thread costs memory.
+const MAX_THREADS: usize = 4;
+/// The counters are exact, so a task's log need not name every bad line.
+const LINES_NAMED: u64 = 100;
+/// The reader takes a quote for stray if it is open for longer.
+const MAX_QUOTED_LINES: u64 = 100;
+
+/// Where a mapper's output goes, and its complaints about lines.
+pub struct MapSink<'a> {
+    write: &'a (dyn Fn(&[u8]) -> Result<()> + Sync),
+    complain: &'a (dyn Fn(&str) + Sync),
+    complaints: AtomicU64,
+}
+
+impl<'a> MapSink<'a> {
+    pub fn new(write: &'a (dyn Fn(&[u8]) -> Result<()> + Sync), complain: &'a (dyn Fn(&str) + Sync)) -> Self {
+        Self { write, complain, complaints: 0.into() }
+    }
+}
+
+/// What one thread has mapped and not yet printed.
+#[derive(Default)]
+pub(super) struct Pending {
+    pub(super) mapper: Mapper,
+    text: Vec<u8>,
+    complaints: Vec<String>,
+}
+
+impl Pending {
+    pub(super) fn map(&mut self, side: &SidePlan, batch: &mut Batch, sink: &MapSink) {
+        self.mapper.map(side, batch);
+        for note in batch.notes.iter().filter(|note| note.kind.severity() == Severity::Error) {
+            self.complain(sink, || batch.problem(*note, &side.columns));
+        }
+        let readers: Vec<ColumnReader> = side.carried.iter().map(|column| batch.column(*column)).collect();
+        // The reducer does not know how each file writes numbers, and takes a point for the decimal mark.
+        let spells_amounts = !side.summed.is_empty() && batch.file.dialect.decimal == DecimalMark::Comma;
+        for (index, row) in batch.rows.iter().enumerate() {
+            let carried = readers.iter().map(|reader| reader.get(*row));
+            shuffle::write_line(self.mapper.keys.get(index), &side.tag, carried, &mut self.text);
+            if spells_amounts {
+                write_totals(1, self.mapper.amounts(index), &mut self.text);
+            }
+            self.text.push(b'\n');
+        }
+    }
+
+    pub(super) fn complain<D: Display>(&mut self, sink: &MapSink, complaint: impl FnOnce() -> D) {
+        if sink.complaints.load(Relaxed) + (self.complaints.len() as u64) < LINES_NAMED {
+            self.complaints.push(complaint().to_string());
+        }
+    }
+
+    /// Call this in turn, so that lines keep their order.
+    pub(super) fn print(&mut self, sink: &MapSink) -> Result<()> {
+        for complaint in self.complaints.drain(..) {
+            if sink.complaints.fetch_add(1, Relaxed) < LINES_NAMED {
+                (sink.complain)(&complaint);
+            }
+        }
+        (sink.write)(&self.text)?;
+        self.text.clear();
+        Ok(())
+    }
+}
+
+pub(super) fn scan_options() -> ScanOptions {
+    let options = ScanOptions::default();
+    ScanOptions { threads: options.threads.min(MAX_THREADS), ..options }
+}
+
+pub fn map_side(plan: &Plan, side: Side, input: &Input, sink: &MapSink) -> Result<Mapped> {
+    let (own, last_open_quote) = (&plan.sides[side], AtomicU64::new(0));
+    let new_worker = || (Pending::default(), Account::new(input));
+    let workers = scan(input, &scan_options(), new_worker, |(pending, account), batch, turn| {
+        last_open_quote.fetch_max(last_line_with_open_quote(batch).unwrap_or(0), Relaxed);
+        pending.map(own, batch, sink);
+        account.enter(own, batch, &pending.mapper);
+        turn.wait()?;
+        pending.print(sink)
+    })?;
+    let mut ledger = Ledger::default();
+    workers.iter().for_each(|(_, account)| ledger += account.total());
+    let open = last_open_quote.into_inner();
+    let ends_in_quote = open > 0 && ledger.read - open < MAX_QUOTED_LINES;
+    Ok(Mapped { ledgers: Pair::facing(side, ledger, Ledger::default()), unfit: 0, ends_in_quote })
+}
+
+/// The first half of a record that a split has cut reads as a line with a quote and a fault.
+fn last_line_with_open_quote(batch: &Batch) -> Option<u64> {
+    let suspects =
+        batch.notes.iter().filter(|note| note.kind == Kind::StrayQuote || note.kind.severity() == Severity::Error);
+    let mut suspects = suspects.rev().peekable();
+    suspects.peek().filter(|_| batch.file.dialect.quotes == Quotes::Csv && batch.raw().contains(&b'"'))?;
+    let lines: Vec<&[u8]> = batch.raw_lines().collect();
+    suspects.find(|note| lines[note.line as usize].contains(&b'"')).map(|note| batch.line_number(note.line))
+}

@@ -1,0 +1,240 @@
+//! The mapper, for input in which each line has to show its own side: `cat *log | joinscope map`.
+//!
+//! Neighbours are nearly always alike. So one line is tried against every form, and the lines after
+//! it go through the tuned reader for as long as they have that form.
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use bstr::ByteSlice;
+use itertools::Itertools;
+use memchr::{memchr, memchr2};
+
+use super::map::{Pending, scan_options};
+use super::{MapSink, Mapped};
+use crate::input::{
+    Batch, Bytes, Chunk, Dialect, Expected, Input, InputFile, Kind, Reading, Record, Severity, Shape, Source, escaped,
+    scan, sniff,
+};
+use crate::job::{Column, ColumnType, Pair, Plan, Quotes, ReadOptions, Separator, Side};
+use crate::text::{DecimalMark, counted, fit};
+
+/// The least and the most text that is read in the hope that all of its lines are alike.
+const WINDOW_BYTES: (usize, usize) = (256, 128 << 10);
+
+pub fn map_mixed(plan: &Plan, source: Arc<Source>, sink: &MapSink) -> Result<Mapped> {
+    let types = Pair::from_fn(|side| plan.job.side(side).columns.iter().map(|column| column.kind).collect_vec());
+    ensure!(
+        !types.left.is_empty() && !types.right.is_empty() && types.left != types.right,
+        "the lines of this job do not show which side they are from; map each side with --side left or --side right"
+    );
+    let dialect = Dialect::new(Separator::None, Quotes::None, 1, Vec::new());
+    let lines = Arc::new(InputFile { source, dialect });
+    let new_worker = || Worker {
+        plan,
+        sink,
+        sides_overlap: may_overlap(&types),
+        forms: Vec::new(),
+        record: Record::default(),
+        batch: Batch::new(Arc::clone(&lines)),
+        window: WINDOW_BYTES.0,
+        pending: Pending::default(),
+        mapped: Mapped::default(),
+    };
+    let input = Input { files: vec![Arc::clone(&lines)], ..Input::default() };
+    let workers = scan(&input, &scan_options(), new_worker, |worker, lines, turn| {
+        worker.map(lines)?;
+        turn.wait()?;
+        worker.pending.print(sink)
+    })?;
+    let mut all = Mapped::default();
+    for Worker { mapped, .. } in workers {
+        all.unfit += mapped.unfit;
+        Side::BOTH.into_iter().for_each(|side| all.ledgers[side] += mapped.ledgers[side]);
+    }
+    Ok(all)
+}
+
+/// Whether one line could fit both sides.
+fn may_overlap(types: &Pair<Vec<ColumnType>>) -> bool {
+    use ColumnType::{FreeText, Integer, Word};
+    let mut sides = [&types.left, &types.right];
+    sides.sort_by_key(|types| types.len());
+    let [narrow, wide] = sides;
+    let conflict = narrow.iter().zip(wide).any(|pair| matches!(pair, (Word, Integer) | (Integer, Word)));
+    let needs_more = wide[narrow.len()..].iter().any(|kind| !kind.fits(b"")) && narrow.last() != Some(&FreeText);
+    !conflict && !needs_more
+}
+
+/// What one line turned out to be.
+enum Verdict {
+    Fits(Side, Arc<InputFile>),
+    FitsBoth,
+    FitsNeither,
+    Skipped,
+}
+
+struct Worker<'a> {
+    plan: &'a Plan,
+    sink: &'a MapSink<'a>,
+    sides_overlap: bool,
+    /// How each side is read, for each separator met so far.
+    forms: Vec<Pair<Arc<InputFile>>>,
+    record: Record,
+    batch: Batch,
+    window: usize,
+    pending: Pending,
+    mapped: Mapped,
+}
+
+impl Worker<'_> {
+    fn map(&mut self, lines: &Batch) -> Result<()> {
+        let (text, mut at, mut number) = (lines.raw(), 0, lines.first_line);
+        let bytes = Bytes::Memory(text.into());
+        while at < text.len() {
+            let line = &text[at..memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |length| at + length)];
+            let mut taken = (line.len() + if text[at + line.len()..].starts_with(b"\r\n") { 2 } else { 1 }, 1);
+            match self.judge(line, number)? {
+                Verdict::Fits(side, form) => {
+                    self.batch.file = form;
+                    match self.read_alike(&bytes, text, at)? {
+                        Some(length) => taken = (length, self.batch.lines),
+                        None => self.read(&Bytes::Memory(line.into()), 0, line.len())?,
+                    }
+                    self.window = (taken.0 * 2).clamp(WINDOW_BYTES.0, WINDOW_BYTES.1);
+                    self.map_batch(side, number);
+                }
+                Verdict::FitsBoth => self.leave_out(number, line, "fits both"),
+                Verdict::FitsNeither => self.leave_out(number, line, "fits neither"),
+                Verdict::Skipped => {}
+            }
+            (at, number) = (at + taken.0, number + u64::from(taken.1));
+        }
+        for note in lines.notes.iter().filter(|note| note.kind == Kind::LineTooLong) {
+            self.mapped.unfit += 1;
+            self.pending.complain(self.sink, || lines.problem(*note, &[]));
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, bytes: &Bytes, start: usize, end: usize) -> Result<()> {
+        Ok(self.batch.read(bytes, Chunk { file: 0, start: start as u64, end: end as u64 }, Reading::Tuned)?)
+    }
+
+    /// Fills the batch with lines from `at` on that have its form, and returns their length, if there are any.
+    fn read_alike(&mut self, bytes: &Bytes, text: &[u8], at: usize) -> Result<Option<usize>> {
+        if self.sides_overlap {
+            return Ok(None);
+        }
+        self.read(bytes, at, text.len().min(at + self.window))?;
+        let batch = &mut self.batch;
+        let mut alike = (0..).zip(&batch.rows).take_while(|(line, row)| row.line == *line).count();
+        for (column, kind) in batch.file.dialect.types.iter().enumerate().filter(|(_, kind)| !kind.fits(b"")) {
+            let reader = batch.column(column);
+            alike = batch.rows[..alike].iter().position(|row| !kind.fits(reader.get(*row))).unwrap_or(alike);
+        }
+        if let Some(tab) = memchr(b'\t', batch.raw()).filter(|_| batch.file.dialect.separator == Separator::Blanks) {
+            alike = batch.rows[..alike].partition_point(|row| batch.offset_of(*row) <= tab).saturating_sub(1);
+        }
+        if alike == batch.lines as usize {
+            return Ok(Some(batch.raw().len()));
+        }
+        // The last of them may have run on into the next line, so it is left to be read alone.
+        let Some(last) = alike.checked_sub(1).filter(|last| *last > 0) else { return Ok(None) };
+        let length = batch.offset_of(batch.rows[last]);
+        batch.rows.truncate(last);
+        batch.notes.retain(|note| (note.line as usize) < last);
+        batch.lines = last as u32;
+        Ok(Some(length))
+    }
+
+    fn map_batch(&mut self, side: Side, first_line: u64) {
+        self.batch.first_line = first_line;
+        self.pending.map(&self.plan.sides[side], &mut self.batch, self.sink);
+        let errors = self.batch.notes.iter().filter(|note| note.kind.severity() == Severity::Error);
+        self.mapped.ledgers[side].left_out += errors.count() as u64;
+    }
+
+    fn leave_out(&mut self, number: u64, line: &[u8], verdict: &str) {
+        self.mapped.unfit += 1;
+        self.pending.complain(self.sink, || {
+            let [left, right] = Side::BOTH.map(|side| {
+                let side = &self.plan.sides[side];
+                format!("{} ({})", side.name, counted(side.columns.len(), "field"))
+            });
+            let (name, text) = (&self.batch.file.source.name, escaped(line));
+            format!("{name}:{number}: error: the line {verdict} of {left} and {right}: {}", fit(&text, 100))
+        });
+    }
+
+    fn judge(&mut self, line: &[u8], number: u64) -> Result<Verdict> {
+        if line.trim_ascii().is_empty() {
+            return Ok(Verdict::Skipped);
+        }
+        let mut has_guessed = false;
+        for index in 0.. {
+            if index == self.forms.len() && !std::mem::replace(&mut has_guessed, true) {
+                self.guess_forms(line);
+            }
+            let Some(forms) = self.forms.get(index) else { break };
+            let mut fitting = Vec::new();
+            for side in Side::BOTH.into_iter().filter(|side| is_cut_by(&forms[*side].dialect.separator, line)) {
+                let (dialect, columns) = (&forms[side].dialect, &self.plan.sides[side].columns);
+                self.record.read_alone(dialect, line);
+                if self.record.shape == Shape::Skipped || is_header(&self.record, line, columns, number)? {
+                    return Ok(Verdict::Skipped);
+                }
+                let fits = self.record.shape == Shape::Row && self.record.misfit(dialect, line).is_none();
+                fitting.extend(fits.then_some(side));
+            }
+            match fitting[..] {
+                [] => {}
+                [side] => return Ok(Verdict::Fits(side, Arc::clone(&forms[side]))),
+                _ => return Ok(Verdict::FitsBoth),
+            }
+        }
+        Ok(Verdict::FitsNeither)
+    }
+
+    /// Adds the separators that `line` would be guessed to have, were it a file of either side.
+    fn guess_forms(&mut self, line: &[u8]) {
+        for side in Side::BOTH {
+            let spec = self.plan.job.side(side);
+            let options = ReadOptions { header: Some(false), ..spec.read.clone() };
+            let expected = Expected { options: &options, columns: &spec.columns, is_declared: true, names: &[] };
+            let Ok(guess) = sniff("", line, expected) else { continue };
+            let forms = Pair::from_fn(|side| self.dialect(side, &guess.dialect.separator));
+            if !self.forms.iter().any(|known| Side::BOTH.iter().all(|side| known[*side].dialect == forms[*side])) {
+                let source = &self.batch.file.source;
+                let file = |side| Arc::new(InputFile { source: Arc::clone(source), dialect: forms[side].clone() });
+                self.forms.push(Pair::from_fn(file));
+            }
+        }
+    }
+
+    fn dialect(&self, side: Side, separator: &Separator) -> Dialect {
+        let spec = self.plan.job.side(side);
+        let separator = spec.read.sep.as_ref().unwrap_or(separator).clone();
+        let by_default = if separator.bytes() == b"," { DecimalMark::Point } else { DecimalMark::Unknown };
+        let types = spec.columns.iter().map(|column| column.kind).collect();
+        let dialect = Dialect::new(separator, spec.read.quotes.unwrap_or_default(), spec.columns.len(), types);
+        Dialect { decimal: spec.read.decimal.unwrap_or(by_default), ..dialect }
+    }
+}
+
+/// A line with tabs is never cut at blanks, where a lost field could pass for absent free text.
+fn is_cut_by(separator: &Separator, line: &[u8]) -> bool {
+    if *separator == Separator::Blanks { !line.contains(&b'\t') } else { line.contains_str(separator.bytes()) }
+}
+
+/// Fails on a header in another order, since the lines below it could fit and be misread.
+fn is_header(record: &Record, line: &[u8], columns: &[Column], number: u64) -> Result<bool> {
+    let place = |field: &[u8]| columns.iter().position(|column| column.name.as_bytes().eq_ignore_ascii_case(field));
+    let places: Option<Vec<usize>> = record.split.raw(line).map(place).collect();
+    let Some(places) = places.filter(|places| places.len() == columns.len()) else { return Ok(false) };
+    ensure!(
+        places.is_sorted(),
+        "line {number} is a header with its columns in another order; map that file with --side"
+    );
+    Ok(true)
+}

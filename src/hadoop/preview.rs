@@ -1,0 +1,50 @@
+//! What the start of a side shows, read on this machine.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use anyhow::Result;
+use memchr::memchr2;
+
+use crate::input::{Batch, Input, ScanOptions, Turn, scan};
+use crate::job::SidePlan;
+use crate::join::{Account, Ledger, Mapper};
+
+/// A small part of a second's reading, however large the side.
+const BYTES_READ: u64 = 64 << 20;
+
+fn options() -> ScanOptions {
+    ScanOptions { byte_limit: BYTES_READ, ..ScanOptions::default() }
+}
+
+/// If there are any further on, the mappers notice, and the job runs again.
+pub fn has_quoted_line_breaks(input: &Input) -> Result<bool> {
+    let found = AtomicBool::new(false);
+    let visit = |_: &mut (), batch: &mut Batch, _: &Turn| {
+        let next_lines = batch.rows.iter().skip(1).map(|row| row.line).chain([batch.lines]);
+        let mut before_gaps = batch.rows.iter().zip(next_lines).filter(|(row, next)| row.line + 1 < *next);
+        found.fetch_or(before_gaps.any(|(row, _)| memchr2(b'\n', b'\r', batch.raw_record(*row)).is_some()), Relaxed);
+        Ok(())
+    };
+    scan(input, &options(), || (), visit)?;
+    Ok(found.into_inner())
+}
+
+/// The account of a side that Hadoop counted, with the first lines left out if they are near its start.
+pub fn account(side: &SidePlan, input: &Input, ledger: Ledger) -> Result<Account> {
+    let mut account = Account::new(input);
+    if ledger.left_out > 0 {
+        let new_worker = || (Mapper::default(), Account::new(input));
+        let workers = scan(input, &options(), new_worker, |(mapper, account), batch, _| {
+            mapper.map(side, batch);
+            account.enter(side, batch, mapper);
+            Ok(())
+        })?;
+        workers.into_iter().for_each(|(_, own)| account.merge(own));
+    }
+    // The examples are of other lines if a file has changed, or its first lines end inside a record.
+    if account.total().left_out > ledger.left_out {
+        account = Account::default();
+    }
+    account.ledgers = vec![ledger];
+    Ok(account)
+}

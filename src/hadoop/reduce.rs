@@ -1,0 +1,98 @@
+//! What every reducer does: find where each key ends, drop repeats, and account for the lines.
+
+use std::hash::BuildHasher;
+use std::io::Read;
+
+use anyhow::{Context, Result, ensure};
+use foldhash::quality::FixedState;
+use hashbrown::HashSet;
+
+use super::wire::{Value, for_each_value};
+use crate::job::{Pair, Plan, Side};
+use crate::join::{Ledger, key, shuffle};
+
+/// How many keys are remembered, to notice input that was not sorted.
+const RECENT_KEYS: usize = 1 << 18;
+
+/// Takes each key's values, in any order, and is then told that the key has ended.
+pub trait Reducer {
+    fn add(&mut self, value: &Value) -> Result<()>;
+
+    fn end_key(&mut self, key: &[u8], matched: bool) -> Result<()>;
+}
+
+/// Feeds `input` to `reducer`, and returns each side's matched, unmatched and repeated lines.
+pub fn drive(plan: &Plan, input: impl Read, reducer: &mut impl Reducer) -> Result<Pair<Ledger>> {
+    let (mut group, mut recent, mut ledgers) = (Group::default(), Recent::default(), Pair::<Ledger>::default());
+    for_each_value(plan, input, |new_key, value, line| {
+        if let Some(key) = new_key {
+            // A null key matches nothing wherever it stands, and `sort -k1,1` scatters an empty one.
+            ensure!(
+                key::is_null(&key) || recent.insert(&key),
+                "stdin:{line}: the key {} comes back after other keys, so the input is not sorted; \
+                 put `LC_ALL=C sort` before `joinscope reduce`",
+                shuffle::key_text(&key)
+            );
+            group.end(reducer, &mut ledgers)?;
+            group.key = key;
+        }
+        let ledger = &mut ledgers[value.side];
+        ledger.read = ledger.read.checked_add(value.count).context("the counts add up to more than 64 bits hold")?;
+        if plan.sides[value.side].distinct {
+            let kept = u64::from(group.is_new(plan, value));
+            ledger.repeated += std::mem::replace(&mut value.count, kept) - kept;
+        }
+        group.lines[value.side] += value.count;
+        if value.count > 0 { reducer.add(value) } else { Ok(()) }
+    })?;
+    group.end(reducer, &mut ledgers)?;
+    Ok(ledgers)
+}
+
+/// The key that is being read.
+#[derive(Default)]
+struct Group {
+    key: Vec<u8>,
+    lines: Pair<u64>,
+    /// The lines met so far, on a side whose repeats count once.
+    seen: Pair<HashSet<Vec<u8>>>,
+}
+
+impl Group {
+    fn is_new(&mut self, plan: &Plan, value: &Value) -> bool {
+        let (side, mut line) = (&plan.sides[value.side], Vec::new());
+        let written = &side.carried[..side.carried.partition_point(|column| *column < side.columns.len())];
+        key::write_key(side, written, |column| value.column(side, column), &mut line);
+        self.seen[value.side].insert(line)
+    }
+
+    fn end(&mut self, reducer: &mut impl Reducer, ledgers: &mut Pair<Ledger>) -> Result<()> {
+        let lines = std::mem::take(&mut self.lines);
+        let matched = lines.left > 0 && lines.right > 0 && !key::is_null(&self.key);
+        for side in Side::BOTH {
+            ledgers[side].unmatched += lines[side];
+            ledgers[side].mark_matched(if matched { lines[side] } else { 0 });
+            self.seen[side].clear();
+            // Clearing takes time by capacity, which one hot key would leave large.
+            self.seen[side].shrink_to(16);
+        }
+        if lines == Pair::default() { Ok(()) } else { reducer.end_key(&self.key, matched) }
+    }
+}
+
+/// The hashes of recent keys. A new key takes the place of an older one.
+struct Recent(Vec<u64>);
+
+impl Default for Recent {
+    fn default() -> Self {
+        Self(vec![0; RECENT_KEYS])
+    }
+}
+
+impl Recent {
+    /// Returns whether the key is new.
+    fn insert(&mut self, key: &[u8]) -> bool {
+        let hash = FixedState::default().hash_one(key);
+        std::mem::replace(&mut self.0[hash as usize % RECENT_KEYS], hash) != hash
+    }
+}

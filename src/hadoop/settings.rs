@@ -1,0 +1,62 @@
+//! The job as `joinscope hadoop` settles it and ships it, so that no task has to guess.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Mapped, Split};
+use crate::input::{Dialect, Input, InputFile};
+use crate::job::{Column, Job, Pair, Plan, Side};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Settings {
+    pub(super) version: u32,
+    pub(super) job: Job,
+    pub(super) columns: Pair<Vec<Column>>,
+    pub(super) files: Pair<Vec<ShippedFile>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct ShippedFile {
+    /// How the path that Hadoop gives a mapper ends.
+    pub path: String,
+    /// What the user calls the file.
+    pub name: String,
+    /// As it is stored.
+    pub size: u64,
+    pub encoding: Option<String>,
+    pub dialect: Dialect,
+}
+
+impl Settings {
+    pub fn load(path: &Path) -> Result<Self> {
+        let failure = || format!("cannot read the settings in {}; `joinscope hadoop` writes them", path.display());
+        let settings: Self =
+            serde_json::from_slice(&std::fs::read(path).with_context(failure)?).with_context(failure)?;
+        ensure!(settings.version <= VERSION, "{} needs a newer joinscope; check --binary", path.display());
+        Ok(settings)
+    }
+
+    pub fn plan(&self) -> Result<Plan> {
+        Plan::new(self.job.clone(), Pair::from_fn(|side| &self.columns[side][..]))
+    }
+
+    /// Maps stdin, which is `split` of one of the job's files.
+    pub fn map(&self, split: &Split, sink: &super::MapSink) -> Result<Mapped> {
+        let files = Side::BOTH.into_iter().flat_map(|side| self.files[side].iter().map(move |file| (side, file)));
+        let found = files.filter(|(_, file)| split.path.ends_with(&file.path)).max_by_key(|(_, file)| file.path.len());
+        let (side, file) = found.with_context(|| format!("{} is not among the job's inputs", split.path))?;
+        let plan = self.plan()?;
+        // Lines are numbered from the split's start, and a complaint should not claim otherwise.
+        let is_named_by_split = split.start > 0 && !plan.sides[side].uses_virtual_columns();
+        let name = if is_named_by_split { split.title(&file.name) } else { file.name.clone() };
+        let source = super::stdin::source(&name, file.encoding.as_deref())?;
+        let files = vec![Arc::new(InputFile { source, dialect: file.dialect.clone() })];
+        let mapped = super::map::map_side(&plan, side, &Input { files, ..Input::default() }, sink)?;
+        Ok(Mapped { ends_in_quote: mapped.ends_in_quote && split.start + split.length < file.size, ..mapped })
+    }
+}

@@ -1,0 +1,132 @@
+//! Stages that are started by hand, and know only the job's flags and what stdin holds.
+
+use std::io::Seek;
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+
+use super::map::map_side;
+use super::mixed::map_mixed;
+use super::{MapSink, Mapped};
+use crate::input::{Dialect, Input, InputFile, Source};
+use crate::job::{Column, Job, Names, Pair, Plan, Side};
+
+/// The part of a file that Hadoop gave a mapper.
+pub struct Split {
+    pub path: String,
+    pub start: u64,
+    pub length: u64,
+}
+
+impl Split {
+    /// What Hadoop's variables say, under their present names or their old ones.
+    pub fn from_environment() -> Option<Self> {
+        let variable = |what| {
+            let names = [format!("mapreduce_map_input_{what}"), format!("map_input_{what}")];
+            names.iter().find_map(std::env::var_os).map(|value| value.to_string_lossy().into_owned())
+        };
+        let number = |what| variable(what).and_then(|value| value.parse().ok()).unwrap_or(0);
+        Some(Self { path: variable("file")?, start: number("start"), length: number("length") })
+    }
+
+    pub(super) fn title(&self, name: &str) -> String {
+        format!("{name} (from byte {})", self.start)
+    }
+
+    /// The side that the file, or else its nearest folder, is named after.
+    fn side(&self, plan: &Plan) -> Option<Side> {
+        self.path.to_lowercase().rsplit('/').find_map(|part| {
+            let is_named = |side: &Side| {
+                let words = [&plan.sides[*side].name, &plan.sides[*side].tag];
+                words.iter().any(|word| word.len() > 1 && part.contains(&word.to_lowercase()))
+            };
+            Side::BOTH.into_iter().filter(is_named).exactly_one().ok()
+        })
+    }
+}
+
+/// The plan that every stage arrives at without seeing a file.
+///
+/// A side that declares no columns has just those that the job names. A bare name is the left side's.
+pub fn plan_without_files(job: Job) -> Result<Plan> {
+    let is_declared = |side| !job.side(side).columns.is_empty();
+    for side in Side::BOTH.into_iter().filter(|side| !is_declared(*side)) {
+        let gives_all = !job.has_totals() && job.select.is_empty() && (side == Side::Left || job.how.keeps_right());
+        ensure!(
+            !gives_all && !job.side(side).distinct,
+            "a stage cannot know all of the {} side's columns; name some with --select, \
+             declare them in a job file, or let `joinscope hadoop` read them from the files",
+            side.word()
+        );
+    }
+    let columns = |side, other: &[Column]| {
+        if is_declared(side) { job.side(side).columns.clone() } else { Names::asked_of(&job, side, other) }
+    };
+    let left = columns(Side::Left, &job.right.columns);
+    let right = columns(Side::Right, &left);
+    Plan::new(job, Pair::new(&left, &right))
+}
+
+/// Maps stdin as `side`, else as the side that `split` is named after, else line by line.
+pub fn map(plan: &Plan, side: Option<Side>, split: Option<&Split>, sink: &MapSink) -> Result<Mapped> {
+    let is_later_split = split.is_some_and(|split| split.start > 0);
+    let chosen = side.or_else(|| split?.side(plan));
+    let encodings = Pair::from_fn(|side| plan.job.side(side).read.encoding.as_deref());
+    ensure!(chosen.is_some() || encodings.left == encodings.right, "the sides differ in encoding, so give --side");
+    let source = source(split.map_or("stdin", |split| &split.path), encodings[chosen.unwrap_or(Side::Left)])?;
+    let Some(chosen) = chosen else { return map_mixed(plan, source, sink) };
+
+    let mut job = plan.job.clone();
+    if is_later_split {
+        job.side_mut(chosen).read.header = Some(false);
+    }
+    let input = Input::open(&[Arc::clone(&source)], &job, chosen)?;
+    if job.side(chosen).columns.is_empty() {
+        map_side(plan, chosen, &narrowed(input, plan, chosen)?, sink)
+    } else if side.is_none() && input.fitting * 2 < input.sampled {
+        // The name was only like the side's by chance.
+        map_mixed(plan, source, sink)
+    } else {
+        map_side(plan, chosen, &input, sink)
+    }
+}
+
+/// `input`, with the plan's columns in the place of all that it has.
+fn narrowed(mut input: Input, plan: &Plan, side: Side) -> Result<Input> {
+    let columns = plan.sides[side].columns.clone();
+    if input.sampled == 0 {
+        input.assume_columns(columns);
+        return Ok(input);
+    }
+    let file = &input.files[0];
+    let field = |(index, column): (usize, &Column)| {
+        let by_name = input.columns.iter().position(|known| known.name.to_lowercase() == column.name.to_lowercase());
+        let by_number = (column.name == format!("c{}", index + 1)).then_some(index);
+        by_number.or(by_name).and_then(|found| file.dialect.order.get(found).copied()).with_context(|| {
+            format!(
+                "{} has no column {name}. Write right.{name} for a column of the right side, \
+                 and give numbers for columns where Hadoop may split the header off",
+                file.source.name,
+                name = column.name
+            )
+        })
+    };
+    let dialect = Dialect { order: columns.iter().enumerate().map(field).try_collect()?, ..file.dialect.clone() };
+    let files = vec![Arc::new(InputFile { source: Arc::clone(&file.source), dialect })];
+    Ok(Input { files, columns, ..input })
+}
+
+/// Stdin, under `name`. A file that was redirected to it is read in place, by several threads at once.
+pub(super) fn source(name: &str, encoding: Option<&str>) -> Result<Arc<Source>> {
+    let mut stdin = std::fs::File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    let is_whole_file = cfg!(target_os = "linux") && stdin.metadata()?.is_file() && stdin.stream_position()? == 0;
+    Ok(renamed(Source::at(Path::new(if is_whole_file { "/dev/stdin" } else { "-" }), encoding)?, name))
+}
+
+pub(super) fn renamed(mut source: Arc<Source>, name: &str) -> Arc<Source> {
+    Arc::get_mut(&mut source).expect("a source is renamed before it is shared").name = name.into();
+    source
+}

@@ -1,0 +1,152 @@
+//! The lines that travel from mapper to reducer, as the combiner and the reducer read them.
+//!
+//! A line is tab-separated: key, tag, the side's carried values, and then perhaps a count of lines
+//! and the total of each summed column. Without totals, each summed value counts once for each line.
+
+use std::io::{Read, Write};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use bstr::ByteSlice;
+use memchr::memchr;
+
+use crate::input::{MAX_LINE_BYTES, escaped};
+use crate::job::{Pair, Plan, Side, SidePlan};
+use crate::join::key::{self, PART_END};
+use crate::join::{amount, shuffle};
+use crate::text::{Decimal, DecimalMark, counted, fit};
+
+const BLOCK_BYTES: usize = 128 << 10;
+/// A byte of input becomes at most four, as `\xNN`, and a column may travel in the key and beside it.
+const LONGEST_LINE: usize = 8 * MAX_LINE_BYTES;
+
+/// What one line, or a run of equal lines, says about its key.
+pub struct Value {
+    pub side: Side,
+    /// The carried values, as a key.
+    pub carried: Vec<u8>,
+    pub count: u64,
+    /// The total of each summed column. On a side whose repeats count once, it is that of one line.
+    pub amounts: Vec<Decimal>,
+}
+
+impl Value {
+    /// The value of one of the side's carried columns.
+    pub fn column(&self, side: &SidePlan, column: usize) -> &[u8] {
+        key::part(&self.carried, side.carried.partition_point(|carried| *carried < column))
+    }
+}
+
+/// Appends what follows a line's carried values.
+pub fn write_totals(count: u64, amounts: &[Decimal], out: &mut Vec<u8>) {
+    out.push(b'\t');
+    out.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
+    for amount in amounts {
+        write!(out, "\t{amount}").expect("a vector takes any write");
+    }
+}
+
+/// Calls `visit` with each value in `input`. The key comes with the first of the values that share it.
+pub fn for_each_value(
+    plan: &Plan,
+    input: impl Read,
+    mut visit: impl FnMut(Option<Vec<u8>>, &mut Value, u64) -> Result<()>,
+) -> Result<()> {
+    let tags = Pair::from_fn(|side| {
+        let mut tag = Vec::new();
+        shuffle::write_value(plan.sides[side].tag.as_bytes(), &mut tag);
+        tag
+    });
+    let mut value = Value { side: Side::Left, carried: Vec::new(), count: 0, amounts: Vec::new() };
+    // No key holds a tab, so the first line's differs from this.
+    let mut last_key = b"\t".to_vec();
+    for_each_run(input, |line, repeats, number| {
+        let mut parse = || {
+            let (key, rest) = line.split_at(memchr(b'\t', line).context("it has no tab after its key")?);
+            read_value(plan, &tags, &rest[1..], repeats, &mut value)?;
+            if key == last_key {
+                return Ok(None);
+            }
+            key.clone_into(&mut last_key);
+            let parts = plan.sides.left.key.len();
+            let failure = || anyhow!("its key is not {} of UTF-8 text, joined by _", counted(parts, "part"));
+            shuffle::read_key(key, parts).map(Some).ok_or_else(failure)
+        };
+        let key = parse().map_err(|cause| {
+            let (job, shown) = (&plan.job.name, escaped(line));
+            anyhow!(
+                "stdin:{number}: this is not map output of the job {job}: {cause}\n  {}\n\
+                 Give every stage the same job flags.",
+                fit(&shown, 100)
+            )
+        })?;
+        visit(key, &mut value, number)
+    })
+}
+
+fn read_value(plan: &Plan, tags: &Pair<Vec<u8>>, text: &[u8], repeats: u64, value: &mut Value) -> Result<()> {
+    let mut fields = text.split(|byte| *byte == b'\t');
+    let tag = fields.next().unwrap_or_default();
+    let Some(side) = Side::BOTH.into_iter().find(|side| tags[*side] == tag) else {
+        bail!("its tag is neither {} nor {}", plan.sides.left.tag, plan.sides.right.tag)
+    };
+    value.side = side;
+    let side = &plan.sides[side];
+
+    value.carried.clear();
+    for column in &side.carried {
+        let field = fields.next().with_context(|| format!("it has no {}", side.column_name(*column)))?;
+        let field = shuffle::read_value(field);
+        ensure!(field.is_utf8(), "its {} is not UTF-8", side.column_name(*column));
+        value.carried.extend_from_slice(&field);
+        value.carried.push(PART_END);
+    }
+    value.carried.pop();
+
+    let count = match fields.next() {
+        None | Some(b"") => Some(1),
+        Some(digits) => digits.to_str().ok().and_then(|digits| digits.parse::<u64>().ok()),
+    };
+    let count = count.filter(|count| *count > 0).context("what stands in the place of its count is not a count")?;
+    value.count = count.checked_mul(repeats).context("its count is too large")?;
+
+    value.amounts.clear();
+    for column in &side.summed {
+        let (text, times) = fields.next().map_or((value.column(side, *column), value.count), |total| (total, repeats));
+        let parsed = amount(text, DecimalMark::Point).ok();
+        let parsed = parsed.with_context(|| format!("its {} is not a number", side.column_name(*column)))?;
+        value.amounts.push(if side.distinct { parsed } else { parsed.times(times) });
+    }
+    ensure!(fields.all(<[u8]>::is_empty), "it has too many fields");
+    Ok(())
+}
+
+/// Calls `visit` with each line that is not empty, how many times in a row it stands, and its number.
+///
+/// Sorted map output is mostly such runs, and comparing a line is much quicker than reading it.
+pub fn for_each_run(mut input: impl Read, mut visit: impl FnMut(&[u8], u64, u64) -> Result<()>) -> Result<()> {
+    let (mut block, mut number) = (Vec::new(), 1);
+    loop {
+        let wanted = BLOCK_BYTES.max(block.len());
+        block.reserve(wanted);
+        let got = input.by_ref().take(wanted as u64).read_to_end(&mut block).context("cannot read stdin")?;
+        if got == 0 {
+            block.push(b'\n');
+        }
+        let mut rest = &block[..];
+        while let Some(end) = memchr(b'\n', rest) {
+            let line = &rest[..=end];
+            let repeats = 1 + rest[line.len()..].chunks_exact(line.len()).take_while(|next| *next == line).count();
+            let text = line[..end].strip_suffix(b"\r").unwrap_or(&line[..end]);
+            if !text.is_empty() {
+                visit(text, repeats as u64, number)?;
+            }
+            number += repeats as u64;
+            rest = &rest[repeats * line.len()..];
+        }
+        if got == 0 {
+            return Ok(());
+        }
+        ensure!(rest.len() < LONGEST_LINE, "stdin:{number}: the line is over 8 MiB, so no stage of a job printed it");
+        block.drain(..block.len() - rest.len());
+    }
+}
