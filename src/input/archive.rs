@@ -1,9 +1,13 @@
 //! Reading through gzip, bzip2 and zstd.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, Cursor, Read};
 use std::path::Path;
+use std::sync::mpsc::{Receiver, sync_channel};
 
 pub type Reader = Box<dyn Read + Send>;
+
+const BLOCK_BYTES: usize = 1 << 19;
+const BLOCKS_AHEAD: usize = 8;
 
 #[derive(Clone, Copy)]
 pub enum Codec {
@@ -30,23 +34,67 @@ pub fn decompressed(mut stored: Reader) -> io::Result<Reader> {
     stored.by_ref().take(6).read_to_end(&mut start)?;
     let codec = Codec::of(&start);
     let whole = Cursor::new(start).chain(stored);
-    Ok(match codec {
-        None => Box::new(whole),
-        Some(Codec::Gzip) => Box::new(Archive(flate2::read::MultiGzDecoder::new(whole))),
-        Some(Codec::Bzip2) => Box::new(Archive(bzip2::read::MultiBzDecoder::new(whole))),
-        Some(Codec::Zstd) => Box::new(Archive(zstd::Decoder::new(whole)?)),
-    })
+    let decoder: Reader = match codec {
+        None => return Ok(Box::new(whole)),
+        Some(Codec::Gzip) => Box::new(flate2::read::MultiGzDecoder::new(whole)),
+        Some(Codec::Bzip2) => Box::new(bzip2::read::MultiBzDecoder::new(whole)),
+        Some(Codec::Zstd) => Box::new(zstd::Decoder::new(whole)?),
+    };
+    Ok(Box::new(Archive { supply: Supply::Direct(decoder), given: 0, block: Cursor::default() }))
 }
 
-/// A decoder whose errors say what they mean for the user.
-struct Archive<R>(R);
+/// A decoder that moves to a thread of its own once the text proves long. Decoding is the slowest step and cannot be
+/// shared out, so it must never wait for a worker.
+struct Archive {
+    supply: Supply,
+    given: usize,
+    block: Cursor<Vec<u8>>,
+}
 
-impl<R: Read> Read for Archive<R> {
+enum Supply {
+    Direct(Reader),
+    Ahead(Receiver<io::Result<Vec<u8>>>),
+}
+
+impl Archive {
+    fn decode(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Supply::Direct(decoder) = &mut self.supply {
+            if self.given < BLOCK_BYTES {
+                return decoder.read(buffer).inspect(|length| self.given += length);
+            }
+            self.supply = Supply::Ahead(decode_ahead(std::mem::replace(decoder, Box::new(io::empty()))));
+        }
+        if let (Supply::Ahead(blocks), []) = (&self.supply, self.block.fill_buf()?) {
+            self.block = Cursor::new(blocks.recv().map_err(io::Error::other)??);
+        }
+        self.block.read(buffer)
+    }
+}
+
+impl Read for Archive {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| {
+        self.decode(buffer).map_err(|error| {
             io::Error::new(error.kind(), format!("the archive is cut short or damaged ({error}); copy it again"))
         })
     }
+}
+
+/// Sends blocks, which are empty after the end, for as long as they are wanted.
+fn decode_ahead(mut decoder: Reader) -> Receiver<io::Result<Vec<u8>>> {
+    let (sender, blocks) = sync_channel(BLOCKS_AHEAD);
+    let mut next_block = move || {
+        let (mut block, mut filled) = (vec![0; BLOCK_BYTES], 0);
+        while let length @ 1.. = decoder.read(&mut block[filled..])? {
+            filled += length;
+            if filled == BLOCK_BYTES {
+                break;
+            }
+        }
+        block.truncate(filled);
+        Ok(block)
+    };
+    std::thread::spawn(move || while sender.send(next_block()).is_ok() {});
+    blocks
 }
 
 pub fn is_archive_name(path: &Path) -> bool {

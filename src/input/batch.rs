@@ -74,20 +74,32 @@ impl<'a> ColumnReader<'a> {
     /// The value with at least 16 bytes of anything after its start, and its length.
     #[inline(always)]
     pub fn padded(&self, row: Row) -> (&'a [u8], usize) {
+        let (start, length) = self.span(row);
+        (&self.text[start..], length)
+    }
+
+    /// Where the value starts, for [`Self::window`], and its length.
+    #[inline(always)]
+    pub fn span(&self, row: Row) -> (usize, usize) {
         let index = if self.by_line { row.line * 2 } else { row.first } as usize;
         let bounds = &self.marks[index..index + 2];
         let (start, end) = (bounds[0] as usize, bounds[1] as usize - self.gap);
-        let padded = &self.text[start..];
-        let length = end - start;
+        let written = &self.text[start..end];
         // Blanks, line ends and the quote all sort before `#`.
-        if length > 0 && padded[0] > b'"' && padded[length - 1] > b' ' {
-            return (padded, length);
+        if let (Some(b'#'..), Some(b'!'..)) = (written.first(), written.last()) {
+            return (start, written.len());
         }
-        let mut value = trim(&padded[..length]);
+        let mut value = trim(written);
         if let ([b'"', inside @ .., _], true) = (value, self.quotes) {
             value = trim(inside);
         }
-        (&padded[value.as_ptr().addr() - padded.as_ptr().addr()..], value.len())
+        (value.as_ptr().addr() - self.text.as_ptr().addr(), value.len())
+    }
+
+    /// The batch's bytes from `start` on.
+    #[inline(always)]
+    pub fn window(&self, start: usize) -> Option<&'a [u8; 16]> {
+        self.text.get(start..)?.first_chunk()
     }
 
     pub fn text(&self, row: Row) -> &'a str {

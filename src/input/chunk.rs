@@ -7,7 +7,7 @@ use memchr::memrchr2;
 
 use super::dialect::{BYTE_ORDER_MARK, is_blank};
 use super::marks::PADDING;
-use super::record::{Shape, misfit};
+use super::record::Shape;
 use super::split::{NeedMore, line_end, next_line};
 use super::{Batch, Bytes, Dialect, Kind, MAX_LINE_BYTES, Note, Row};
 use crate::job::{Quotes, Separator};
@@ -122,6 +122,8 @@ impl Batch {
         let later_odd = self.marks.odd.partition_point(|odd| *odd < starts[first as usize]);
         let next_odd = self.marks.odd.get(later_odd).copied().unwrap_or(u32::MAX);
         let may_shift = dialect.separator == Separator::Blanks && dialect.ends_in_free_text();
+        let checked = dialect.types.iter().enumerate().filter(|(_, kind)| may_shift && !kind.takes_anything());
+        let typed: Vec<_> = checked.map(|(field, kind)| (*kind, self.field(field))).collect();
         let width = dialect.width as u32;
         let before = rows.len();
         for (line, &last) in (from as u32..).zip(&ends[from..]) {
@@ -132,8 +134,7 @@ impl Batch {
                 && next <= next_odd
                 && !(suspects[usize::from(opening)]
                     && is_special(dialect, &text[start as usize..next as usize], reading))
-                && !(may_shift
-                    && misfit(&dialect.types, (0..dialect.width).map(|field| self.field(field).get(row))).is_some());
+                && typed.iter().all(|(kind, reader)| kind.fits(reader.get(row)));
             if !is_plain {
                 break;
             }

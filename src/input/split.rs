@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
 use memchr::{memchr, memchr2, memmem};
 
 use super::MAX_LINE_BYTES;
@@ -68,11 +67,12 @@ impl Split {
     pub fn write_value(&self, text: &[u8], field: usize, out: &mut Vec<u8>) -> bool {
         let piece = &self.fields[field];
         let written = &text[piece.span.clone()];
-        if piece.quoted && written.contains(&b'"') {
-            write_escaped(&written.replace("\"\"", "\""), out)
-        } else {
-            write_escaped(written, out)
+        let (mut rest, mut is_escaped) = (written, false);
+        while let Some(quote) = rest.iter().position(|byte| *byte == b'"').filter(|_| piece.quoted) {
+            is_escaped |= write_escaped(&rest[..=quote], out);
+            rest = rest.get(quote + 2..).unwrap_or_default();
         }
+        write_escaped(rest, out) | is_escaped
     }
 
     pub fn value(&self, text: &[u8], field: usize) -> String {
@@ -115,8 +115,9 @@ impl Split {
                 self.stray = self.stray.or(opens.then_some(self.len()));
                 let rest = &text[at..self.end];
                 let length = match cut.separator {
-                    Separator::Blanks if !takes_rest => memchr2(b' ', b'\t', rest),
-                    Separator::Text(_) if separator.len() == 1 => memchr(separator[0], rest),
+                    Separator::Blanks if !takes_rest => rest.iter().position(|byte| is_blank(*byte)),
+                    // Fields are too short for a vector search to repay its start.
+                    Separator::Text(_) if separator.len() == 1 => rest.iter().position(|byte| *byte == separator[0]),
                     Separator::Text(_) => memmem::find(rest, separator),
                     _ => None,
                 };
@@ -176,15 +177,20 @@ impl Split {
         Ok(Some(stop))
     }
 
+    #[inline]
     fn push(&mut self, text: &[u8], span: Range<usize>, quoted: bool) {
-        let field = &text[span.clone()];
-        let start = span.start + field.iter().take_while(|byte| b" \t\r\n".contains(byte)).count();
-        self.fields.push(Piece { span: start..start + trim(field).len(), quoted });
+        let field = trim(&text[span]);
+        let start = field.as_ptr().addr() - text.as_ptr().addr();
+        self.fields.push(Piece { span: start..start + field.len(), quoted });
     }
 }
 
 /// Appends `bytes` with what is not UTF-8 as `\xNN`. Returns whether there was any.
 pub fn write_escaped(bytes: &[u8], out: &mut Vec<u8>) -> bool {
+    if bytes.is_ascii() {
+        out.extend_from_slice(bytes);
+        return false;
+    }
     let before = out.len();
     for chunk in bytes.utf8_chunks() {
         out.extend_from_slice(chunk.valid().as_bytes());
@@ -205,6 +211,7 @@ pub fn next_line(text: &[u8], end: usize) -> usize {
 }
 
 /// Skips blanks that are not the separator.
+#[inline]
 fn skip_padding(text: &[u8], mut at: usize, end: usize, separator: &[u8]) -> usize {
     while at < end && is_blank(text[at]) && (separator.is_empty() || !text[at..end].starts_with(separator)) {
         at += 1;

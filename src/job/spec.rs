@@ -145,6 +145,10 @@ impl ColumnType {
         }
     }
 
+    pub fn takes_anything(self) -> bool {
+        matches!(self, Self::Text | Self::FreeText)
+    }
+
     pub fn described(self) -> &'static str {
         match self {
             Self::Text | Self::FreeText => "text",

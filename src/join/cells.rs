@@ -5,12 +5,15 @@
 
 use hashbrown::{HashMap, HashSet};
 use itertools::Either;
+use prefetch_index::prefetch_index;
 
 use super::key::write_key;
-use super::{Buckets, KeyTable, Mapper, Match};
-use crate::input::{Batch, ColumnReader};
+use super::{Buckets, KeyTable, Keys, Mapper, Match, PREFETCH_DISTANCE};
+use crate::input::{Batch, Row};
 use crate::job::SidePlan;
 use crate::text::{Decimal, is_null};
+
+const NO_CELL: u32 = u32::MAX;
 
 /// Cells that are still being added to. If the side has no grouped column, a cell's number is its key's.
 #[derive(Clone, Default)]
@@ -19,8 +22,10 @@ pub struct Tally {
     /// For each cell, the sum of each summed column.
     sums: Vec<Decimal>,
     groups: KeyTable,
-    /// The key and group of each cell, and the way back.
+    /// The key and group of each cell.
     owners: Vec<(u32, u32)>,
+    /// The way back. Most keys have one cell, so the first of each is kept by key.
+    first_cells: Vec<u32>,
     by_owner: HashMap<(u32, u32), u32>,
     values: KeyTable,
     /// Cell, counted column and value.
@@ -64,15 +69,38 @@ impl Tally {
     pub fn add_rows(&mut self, side: &SidePlan, batch: &Batch, mapper: &Mapper, rows: &[Match], key_count: usize) {
         if side.grouped.is_empty() && side.counted.is_empty() {
             self.make_room(side, key_count);
-            for row in rows {
-                self.add_to_cell(row.id as usize, 1, mapper.amounts(row.row as usize));
+            return self.add_to_cells(mapper, rows);
+        }
+        let picked: Vec<Row> = rows.iter().map(|found| batch.rows[found.row as usize]).collect();
+        let (mut values, mut ids, mut cells) = (Keys::default(), Vec::new(), rows.to_vec());
+        if !side.grouped.is_empty() {
+            values.fill_rows(&picked, batch, side, &side.grouped);
+            self.groups.intern_all(&values, &mut ids);
+            cells.iter_mut().zip(&ids).for_each(|(cell, group)| cell.id = self.cell_of(cell.id, *group));
+        }
+        self.make_room(side, if side.grouped.is_empty() { key_count } else { self.owners.len() });
+        self.add_to_cells(mapper, &cells);
+        for (counted, column) in (0..).zip(&side.counted) {
+            values.fill_rows(&picked, batch, side, &[*column]);
+            self.values.intern_all(&values, &mut ids);
+            for ((cell, id), _) in cells.iter().zip(&ids).zip(values.iter()).filter(|(_, value)| !is_null(value)) {
+                self.seen.insert((cell.id, counted, *id));
             }
+        }
+    }
+
+    /// Adds each row to the cell that its `id` names.
+    fn add_to_cells(&mut self, mapper: &Mapper, rows: &[Match]) {
+        rows.iter().for_each(|found| self.lines[found.id as usize] += 1);
+        if self.sums.is_empty() {
             return;
         }
-        let readers: Vec<ColumnReader> = (0..side.columns.len() + 2).map(|column| batch.column(column)).collect();
-        for &Match { row, id } in rows {
-            let value = |column: usize| readers[column].get(batch.rows[row as usize]);
-            self.add(side, id, 1, mapper.amounts(row as usize), value);
+        for (index, found) in rows.iter().enumerate() {
+            let amounts = mapper.amounts(found.row as usize);
+            if let Some(later) = rows.get(index + PREFETCH_DISTANCE) {
+                prefetch_index(&self.sums, later.id as usize * amounts.len());
+            }
+            self.add_to_cell(found.id as usize, 0, amounts);
         }
     }
 
@@ -113,7 +141,7 @@ impl Tally {
         let cells_with_values = if seen.is_empty() { 0 } else { self.lines.len() };
         let values =
             Buckets::new(cells_with_values, seen.iter().map(|(cell, counted, value)| (*cell, (*counted, *value))));
-        let key_count = self.owners.iter().map(|(key, _)| *key as usize + 1).max().unwrap_or(0);
+        let key_count = std::mem::take(&mut self.first_cells).len();
         let by_key = Buckets::new(key_count, self.owners.iter().zip(0..).map(|((key, _), cell)| (*key, cell)));
         self.by_owner = HashMap::new();
         Cells {
@@ -126,16 +154,27 @@ impl Tally {
 
     /// The cell of `key` and the group in `scratch`.
     fn cell_of_scratch(&mut self, side: &SidePlan, key: u32) -> u32 {
-        let mut cell = key;
-        if !side.grouped.is_empty() {
-            let owner = (key, self.groups.intern(&self.scratch));
-            cell = *self.by_owner.entry(owner).or_insert_with(|| {
-                self.owners.push(owner);
-                self.owners.len() as u32 - 1
-            });
-        }
+        let group = (!side.grouped.is_empty()).then(|| self.groups.intern(&self.scratch));
+        let cell = group.map_or(key, |group| self.cell_of(key, group));
         self.make_room(side, cell as usize + 1);
         cell
+    }
+
+    #[inline]
+    fn cell_of(&mut self, key: u32, group: u32) -> u32 {
+        if self.first_cells.len() <= key as usize {
+            self.first_cells.resize(key as usize + 1, NO_CELL);
+        }
+        let first = &mut self.first_cells[key as usize];
+        let cell = match self.owners.get(*first as usize) {
+            Some(owner) if owner.1 != group => self.by_owner.entry((key, group)).or_insert(NO_CELL),
+            _ => first,
+        };
+        if *cell == NO_CELL {
+            *cell = self.owners.len() as u32;
+            self.owners.push((key, group));
+        }
+        *cell
     }
 
     fn make_room(&mut self, side: &SidePlan, cells: usize) {

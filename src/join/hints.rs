@@ -7,6 +7,9 @@ use super::{Account, Keys, Ledger, Task, key, near};
 use crate::job::{Measure, Output, Pair, Side};
 use crate::text::counted;
 
+/// A hint is worth only so much time. `problems` tries every key.
+const HELD_KEYS_TRIED: usize = 20_000;
+
 pub struct Evidence<'a> {
     pub task: &'a Task,
     pub held: &'a Held,
@@ -46,7 +49,12 @@ fn near_miss(Evidence { held, misses, .. }: &Evidence) -> Option<String> {
     let direct =
         loose_misses.iter().filter_map(|(loose, miss)| Some((*miss, held.keys.get(held.keys.find(loose)?)))).min();
     let (miss, close) = direct.or_else(|| {
-        let irregular = held.keys.keys().iter().take_while(|_| !misses.is_empty()).filter(|key| !near::is_loose(key));
+        let irregular = held
+            .keys
+            .keys()
+            .iter()
+            .take(if misses.is_empty() { 0 } else { HELD_KEYS_TRIED })
+            .filter(|key| !near::is_loose(key));
         irregular.filter_map(|key| Some((*loose_misses.get(&near::loose(key))?, key))).next()
     })?;
     let (difference, miss, close) = (near::difference(miss, close), key::shown(miss), key::shown(close));

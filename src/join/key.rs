@@ -8,6 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 use crate::job::SidePlan;
 
 pub const PART_END: u8 = 0xFE;
+/// The first bytes of the common Chinese characters (U+4000 to U+9FFF), which have one form and no other case.
+pub(super) const SETTLED_LEADS: std::ops::Range<u8> = 0xE4..0xEA;
 
 pub fn parts(key: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     key.split(|byte| *byte == PART_END)
@@ -42,8 +44,7 @@ pub fn is_null_part(part: &[u8]) -> bool {
 /// Appends `value` as keys, groups and filters compare it: with accents composed, and perhaps in lower case.
 #[inline]
 pub fn push_canonical(value: &[u8], lowercase: bool, out: &mut Vec<u8>) {
-    // ASCII and the common Chinese characters (U+4000 to U+9FFF) have one form and no other case.
-    if value.is_ascii() || value.iter().all(|byte| matches!(byte, 0..=0xBF | 0xE4..=0xE9)) {
+    if value.is_ascii() || value.iter().all(|byte| *byte < 0xC0 || SETTLED_LEADS.contains(byte)) {
         let start = out.len();
         out.extend_from_slice(value);
         if lowercase {

@@ -10,10 +10,10 @@ use fearless_simd::{Level, dispatch, u32x8};
 use foldhash::fast::RandomState;
 use prefetch_index::prefetch_index;
 
+use super::PREFETCH_DISTANCE;
 use super::keys::{Keys, Slot};
 
 const WAYS: usize = 8;
-const PREFETCH_DISTANCE: usize = 16;
 
 /// A key of a batch, and its number in a table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +28,15 @@ pub struct Match {
 struct Bucket {
     tags: [u32; WAYS],
     ids: [u32; WAYS],
+}
+
+impl Bucket {
+    /// Whether a key here has `tag`, and if so the number of the first that does.
+    #[inline(always)]
+    fn candidate<S: Simd>(&self, simd: S, tag: u32) -> (bool, u32) {
+        let hits = u32x8::from_slice(simd, &self.tags).simd_eq(u32x8::splat(simd, tag)).to_bitmask();
+        (hits != 0, self.ids[hits.trailing_zeros() as usize % WAYS])
+    }
 }
 
 #[derive(Clone)]
@@ -63,12 +72,12 @@ impl KeyTable {
     }
 
     pub fn find(&self, key: &[u8]) -> Option<u32> {
-        self.search(self.tag_of(key), key)
+        self.search(self.tag_of(key), |id| self.get(id) == key)
     }
 
     pub fn intern(&mut self, key: &[u8]) -> u32 {
         let tag = self.tag_of(key);
-        self.search(tag, key).unwrap_or_else(|| {
+        self.search(tag, |id| self.get(id) == key).unwrap_or_else(|| {
             self.keys.push(key);
             self.list_newest(tag)
         })
@@ -78,13 +87,26 @@ impl KeyTable {
     pub fn intern_all(&mut self, keys: &Keys, ids: &mut Vec<u32>) {
         ids.clear();
         ids.extend((0..keys.len()).map(|row| self.tag_at(keys, row)));
-        for row in 0..keys.len() {
-            self.prefetch(ids.get(row + PREFETCH_DISTANCE));
+        dispatch!(Level::new(), simd => self.intern_tagged(simd, keys, ids));
+    }
+
+    /// Takes each key's tag, and leaves its number.
+    #[inline(always)]
+    fn intern_tagged<S: Simd>(&mut self, simd: S, keys: &Keys, ids: &mut [u32]) {
+        for row in 0..ids.len() {
+            self.prefetch(ids.get(row + 2 * PREFETCH_DISTANCE));
+            if let Some(&later) = ids.get(row + PREFETCH_DISTANCE) {
+                self.keys.prefetch(self.buckets[self.home(later)].candidate(simd, later).1 as usize);
+            }
             let tag = ids[row];
-            ids[row] = self.search(tag, keys.get(row)).unwrap_or_else(|| {
-                self.keys.push_from(keys, row);
-                self.list_newest(tag)
-            });
+            let is_equal = |id: u32| self.keys.has_at(id as usize, keys, row);
+            ids[row] = match self.buckets[self.home(tag)].candidate(simd, tag) {
+                (true, id) if is_equal(id) => id,
+                _ => self.search(tag, is_equal).unwrap_or_else(|| {
+                    self.keys.push_from(keys, row);
+                    self.list_newest(tag)
+                }),
+            };
         }
     }
 
@@ -111,16 +133,12 @@ impl KeyTable {
         matches.truncate(candidates);
         let mut found = 0;
         for index in 0..matches.len() {
-            if let Some(later) = matches.get(index + PREFETCH_DISTANCE) {
+            if let Some(later) = matches.get(index + 2 * PREFETCH_DISTANCE) {
                 self.keys.prefetch(later.id as usize);
+                self.keys.prefetch_long(matches[index + PREFETCH_DISTANCE].id as usize);
             }
             let Match { row, id } = matches[index];
-            let slot = keys.slots[row as usize];
-            let is_equal = if slot.is_long() {
-                keys.get(row as usize) == self.get(id)
-            } else {
-                slot == self.keys.slots[id as usize]
-            };
+            let is_equal = self.keys.has_at(id as usize, keys, row as usize);
             if let Some(id) = is_equal.then_some(id).or_else(|| self.find(keys.get(row as usize))) {
                 matches[found] = Match { row, id };
                 found += 1;
@@ -134,30 +152,30 @@ impl KeyTable {
     fn keep_candidates<S: Simd>(&self, simd: S, keys: &Keys, rows: &mut [Match]) -> usize {
         let mut kept = 0;
         for index in 0..rows.len() {
-            self.prefetch(rows.get(index + PREFETCH_DISTANCE).map(|later| &later.id));
+            self.prefetch(rows.get(index + 2 * PREFETCH_DISTANCE).map(|later| &later.id));
             let Match { row, id: tag } = rows[index];
             let bucket = &self.buckets[self.home(tag)];
-            let hits = u32x8::from_slice(simd, &bucket.tags).simd_eq(u32x8::splat(simd, tag)).to_bitmask();
-            rows[kept] = Match { row, id: bucket.ids[hits.trailing_zeros() as usize % WAYS] };
-            if bucket.tags[WAYS - 1] != 0 && hits == 0 {
-                let overflowed = self.search(tag, keys.get(row as usize));
+            let (is_listed, id) = bucket.candidate(simd, tag);
+            rows[kept] = Match { row, id };
+            if bucket.tags[WAYS - 1] != 0 && !is_listed {
+                let overflowed = self.search(tag, |id| self.keys.has_at(id as usize, keys, row as usize));
                 rows[kept].id = overflowed.unwrap_or(0);
                 kept += usize::from(overflowed.is_some());
             }
-            kept += usize::from(hits != 0);
+            kept += usize::from(is_listed);
         }
         kept
     }
 
     #[inline]
-    fn search(&self, tag: u32, key: &[u8]) -> Option<u32> {
+    fn search(&self, tag: u32, is_equal: impl Fn(u32) -> bool) -> Option<u32> {
         let mut home = self.home(tag);
         loop {
             let bucket = &self.buckets[home];
             let mut hits = (0..WAYS).fold(0_u32, |hits, way| hits | u32::from(bucket.tags[way] == tag) << way);
             while hits != 0 {
                 let id = bucket.ids[hits.trailing_zeros() as usize];
-                if self.get(id) == key {
+                if is_equal(id) {
                     return Some(id);
                 }
                 hits &= hits - 1;

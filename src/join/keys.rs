@@ -1,28 +1,16 @@
 //! A list of keys, made from a batch's rows without a copy or a branch for most of them.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16};
 use prefetch_index::prefetch_index;
 
-use super::key::{PART_END, push_canonical};
+use super::key::{PART_END, SETTLED_LEADS, push_canonical};
 use crate::input::{Batch, ColumnReader, Row};
 use crate::job::SidePlan;
 
 const PADDING: u8 = 0xFF;
 const LONG: u8 = 0xFD;
 const SLOT_BYTES: usize = 16;
-
-const EACH_BYTE: u128 = u128::MAX / 0xFF;
-const HIGH_BITS: u128 = EACH_BYTE * 0x80;
-
-/// For each length, the mask that keeps that many bytes, and the [`PART_END`] that follows them.
-const PART_SHAPES: [(u128, u128); SLOT_BYTES + 1] = {
-    let mut shapes = [(u128::MAX, 0); SLOT_BYTES + 1];
-    let mut length = 0;
-    while length < SLOT_BYTES {
-        shapes[length] = ((1 << (8 * length)) - 1, (PART_END as u128) << (8 * length));
-        length += 1;
-    }
-    shapes
-};
 
 /// A key of up to 16 bytes, padded; or where a longer one is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,8 +25,12 @@ impl Slot {
         Some(Self(slot))
     }
 
-    fn long(start: usize, length: usize) -> Self {
-        Self((u128::from(LONG) | (length as u128) << 32 | (start as u128) << 64).to_le_bytes())
+    /// The slot for the bytes of `long` from `start` on, which stay there only if they do not fit in it.
+    #[inline]
+    fn seal(long: &mut Vec<u8>, start: usize) -> Self {
+        let length = long.len() - start;
+        let short = Self::short(&long[start..]).inspect(|_| long.truncate(start));
+        short.unwrap_or(Self((u128::from(LONG) | (length as u128) << 32 | (start as u128) << 64).to_le_bytes()))
     }
 
     #[inline]
@@ -96,19 +88,30 @@ impl Keys {
     pub fn push(&mut self, key: &[u8]) {
         let start = self.long.len();
         self.long.extend_from_slice(key);
-        self.seal(start);
+        self.slots.push(Slot::seal(&mut self.long, start));
+    }
+
+    /// Whether a key equals one of `other`.
+    #[inline(always)]
+    pub(super) fn has_at(&self, index: usize, other: &Self, other_index: usize) -> bool {
+        let slot = other.slots[other_index];
+        if slot.is_long() { self.get(index) == other.get(other_index) } else { self.slots[index] == slot }
+    }
+
+    /// Fetches a long key's bytes, once [`Self::prefetch`] has fetched where they are.
+    #[inline]
+    pub(super) fn prefetch_long(&self, index: usize) {
+        if !self.long.is_empty() {
+            let bits = self.slots[index].bits();
+            let (start, length) = ((bits >> 64) as usize, (bits >> 32) as u32 as usize);
+            prefetch_index(&self.long, start);
+            prefetch_index(&self.long, start.wrapping_add(length).wrapping_sub(1));
+        }
     }
 
     #[inline]
     pub fn push_from(&mut self, other: &Self, index: usize) {
         if other.slots[index].is_long() { self.push(other.get(index)) } else { self.slots.push(other.slots[index]) }
-    }
-
-    /// Turns the bytes from `start` on into the next key.
-    #[inline]
-    fn seal(&mut self, start: usize) {
-        let short = Slot::short(&self.long[start..]).inspect(|_| self.long.truncate(start));
-        self.slots.push(short.unwrap_or_else(|| Slot::long(start, self.long.len() - start)));
     }
 
     pub fn retain(&mut self, mut keeps: impl FnMut() -> bool) {
@@ -117,68 +120,94 @@ impl Keys {
 
     /// Replaces the list with the canonical key that `columns` make on each of the batch's rows.
     pub fn fill(&mut self, batch: &Batch, side: &SidePlan, columns: &[usize]) {
-        self.clear();
-        let part = |column: &usize| (batch.column(*column), side.is_lowercased(*column));
-        match columns {
-            // With the number of parts known, the loop over them is compiled away.
-            [only] => self.extend(&batch.rows, [part(only)], push_canonical),
-            [first, second] => self.extend(&batch.rows, [part(first), part(second)], push_canonical),
-            _ => self.extend(&batch.rows, columns.iter().map(part).collect::<Vec<_>>(), push_canonical),
-        }
+        self.fill_rows(&batch.rows, batch, side, columns);
     }
 
     /// Like [`Self::fill`], with the values as they are written.
     pub fn fill_verbatim(&mut self, batch: &Batch, columns: &[usize]) {
-        self.clear();
-        let parts: Vec<_> = columns.iter().map(|column| (batch.column(*column), false)).collect();
-        self.extend(&batch.rows, parts, |value, _, out| out.extend_from_slice(value));
+        let part = |column: &usize| Part { reader: batch.column(*column), is_canonical: false, lowercase: false };
+        self.refill(&batch.rows, &columns.iter().map(part).collect::<Vec<_>>());
     }
 
-    #[inline]
-    fn extend<'b>(
-        &mut self,
-        rows: &[Row],
-        parts: impl AsRef<[(ColumnReader<'b>, bool)]>,
-        push: impl Fn(&[u8], bool, &mut Vec<u8>),
-    ) {
-        let parts = parts.as_ref();
-        self.slots.reserve(rows.len());
-        for &row in rows {
-            if let Some(slot) = short_ascii_key(parts, row) {
-                self.slots.push(slot);
-                continue;
+    /// Like [`Self::fill`], for some of the rows.
+    pub(super) fn fill_rows(&mut self, rows: &[Row], batch: &Batch, side: &SidePlan, columns: &[usize]) {
+        let part = |column: &usize| Part {
+            reader: batch.column(*column),
+            is_canonical: true,
+            lowercase: side.is_lowercased(*column),
+        };
+        self.refill(rows, &columns.iter().map(part).collect::<Vec<_>>());
+    }
+
+    fn refill(&mut self, rows: &[Row], parts: &[Part]) {
+        self.long.clear();
+        self.slots.resize(rows.len(), Slot([0; SLOT_BYTES]));
+        dispatch!(Level::new(), simd => match *parts {
+            // With the number of parts known, the loop over them is compiled away.
+            [only] => self.write_slots(simd, rows, &[only]),
+            [first, second] => self.write_slots(simd, rows, &[first, second]),
+            _ => self.write_slots(simd, rows, parts),
+        });
+    }
+
+    #[inline(always)]
+    fn write_slots<S: Simd>(&mut self, simd: S, rows: &[Row], parts: &[Part]) {
+        for (slot, &row) in self.slots.iter_mut().zip(rows) {
+            match short_key(simd, parts, row) {
+                Some(key) => key.store_slice(&mut slot.0),
+                None => *slot = any_key(parts, row, &mut self.long),
             }
-            let start = self.long.len();
-            for (reader, lowercase) in parts {
-                push(reader.get(row), *lowercase, &mut self.long);
-                self.long.push(PART_END);
-            }
-            self.long.pop();
-            self.seal(start);
         }
     }
 }
 
-/// What [`push_canonical`] would give, in registers, if the key is short and ASCII.
+/// A column, and how it is spelled in a key.
+#[derive(Clone, Copy)]
+struct Part<'b> {
+    reader: ColumnReader<'b>,
+    is_canonical: bool,
+    lowercase: bool,
+}
+
 #[inline(always)]
-fn short_ascii_key(parts: &[(ColumnReader, bool)], row: Row) -> Option<Slot> {
-    let (mut packed, mut seen, mut used) = (0, 0, 0);
-    for (reader, lowercase) in parts {
-        let (padded, length) = reader.padded(row);
+fn any_key(parts: &[Part], row: Row, long: &mut Vec<u8>) -> Slot {
+    let start = long.len();
+    for part in parts {
+        let value = part.reader.get(row);
+        if part.is_canonical {
+            push_canonical(value, part.lowercase, long)
+        } else {
+            long.extend_from_slice(value)
+        }
+        long.push(PART_END);
+    }
+    long.truncate(long.len() - parts.len().min(1));
+    Slot::seal(long, start)
+}
+
+/// What [`any_key`] would give, in one register, if the key is short and has no accents to compose.
+#[inline(always)]
+fn short_key<S: Simd>(simd: S, parts: &[Part], row: Row) -> Option<u8x16<S>> {
+    let all = |byte: u8| u8x16::splat(simd, byte);
+    let places = u8x16::from_slice(simd, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
+    let (mut key, mut used) = (all(PADDING), 0);
+    for (index, part) in parts.iter().enumerate() {
+        let (start, length) = part.reader.span(row);
         if used + length > SLOT_BYTES {
             return None;
         }
-        let (mask, part_end) = PART_SHAPES[length.min(SLOT_BYTES)];
-        let mut word = u128::from_le_bytes(*padded.first_chunk()?) & mask;
-        seen |= word;
-        if *lowercase {
-            let from_a = word.wrapping_add(EACH_BYTE * u128::from(0x80 - b'A'));
-            let past_z = word.wrapping_add(EACH_BYTE * u128::from(0x7F - b'Z'));
-            word |= (from_a & !past_z & HIGH_BITS) >> 2;
+        // Loaded from before its start, so that the value lands in its place.
+        let mut bytes = u8x16::from_slice(simd, part.reader.window(start.checked_sub(used)?)?);
+        if part.lowercase {
+            bytes = (bytes - all(b'A')).simd_lt(all(26)).select(bytes | all(0x20), bytes);
         }
-        packed |= (word | part_end) << (8 * used.min(SLOT_BYTES - 1));
+        if index > 0 {
+            key = places.simd_eq(all(used as u8 - 1)).select(all(PART_END), key);
+        }
+        key = (places - all(used as u8)).simd_lt(all(length as u8)).select(bytes, key);
         used += length + 1;
     }
-    let padding = !PART_SHAPES[used.saturating_sub(1).min(SLOT_BYTES)].0;
-    (seen & HIGH_BITS == 0).then(|| Slot((packed | padding).to_le_bytes()))
+    let is_lead = (key - all(0xC0)).simd_lt(all(LONG - 0xC0));
+    let is_settled = (key - all(SETTLED_LEADS.start)).simd_lt(all(SETTLED_LEADS.end - SETTLED_LEADS.start));
+    (!(is_lead & !is_settled).any_true()).then_some(key)
 }

@@ -25,7 +25,6 @@ pub struct Mapper {
 impl Mapper {
     /// Leaves in `batch.rows` only the rows that reach the join. Those at fault get an error note.
     pub fn map(&mut self, side: &SidePlan, batch: &mut Batch) {
-        self.amounts.clear();
         self.filtered.clear();
         self.repeated.clear();
         self.places.resize(side.summed.len(), 0);
@@ -35,8 +34,15 @@ impl Mapper {
         if !batch.notes.is_empty() {
             reject_undecodable(side, batch);
         }
-        if !side.filters.is_empty() || !side.summed.is_empty() {
-            self.filter_and_parse(side, batch);
+        let notes_before = batch.notes.len();
+        if !side.filters.is_empty() {
+            self.filter(side, batch);
+        }
+        if !side.summed.is_empty() {
+            self.parse_amounts(side, batch);
+        }
+        if batch.notes.len() > notes_before {
+            batch.notes.sort_by_key(|note| note.line);
         }
         self.keys.fill(batch, side, &side.key);
     }
@@ -59,55 +65,67 @@ impl Mapper {
         let kept: Vec<bool> = self.line_ids.iter().map(is_new).collect();
         self.repeated.extend(batch.rows.iter().zip(&kept).filter(|(_, kept)| !**kept).map(|(row, _)| row.line));
 
-        let each = |times: usize| {
-            let mut verdicts = kept.iter().flat_map(move |kept| std::iter::repeat_n(*kept, times));
-            move || verdicts.next() == Some(true)
-        };
-        let (mut keeps_row, mut keeps_amount) = (each(1), each(self.places.len()));
-        batch.rows.retain(|_| keeps_row());
-        self.amounts.retain(|_| keeps_amount());
-        self.keys.retain(each(1));
+        let mut verdicts = kept.iter();
+        self.keys.retain(|| verdicts.next() == Some(&true));
+        self.keep_rows(batch, &kept);
     }
 
-    fn filter_and_parse(&mut self, side: &SidePlan, batch: &mut Batch) {
+    /// Drops the other rows, with their amounts.
+    fn keep_rows(&mut self, batch: &mut Batch, kept: &[bool]) {
+        let each = |times: usize| kept.iter().flat_map(move |kept| std::iter::repeat_n(*kept, times));
+        let (mut rows, mut amounts) = (each(1), each(self.places.len()));
+        batch.rows.retain(|_| rows.next() == Some(true));
+        self.amounts.retain(|_| amounts.next() == Some(true));
+    }
+
+    fn filter(&mut self, side: &SidePlan, batch: &mut Batch) {
         let (mut rows, mut notes) = (std::mem::take(&mut batch.rows), std::mem::take(&mut batch.notes));
-        let dialect = &batch.file.dialect;
-        let filtered: Vec<ColumnReader> = side.filters.iter().map(|filter| batch.column(filter.column)).collect();
-        let summed: Vec<ColumnReader> = side.summed.iter().map(|column| batch.column(*column)).collect();
-        let (mut value, notes_before) = (Vec::new(), notes.len());
+        let readers: Vec<ColumnReader> = side.filters.iter().map(|filter| batch.column(filter.column)).collect();
+        let mut value = Vec::new();
         rows.retain(|&row| {
-            let mut reject = |kind, column: usize| {
-                notes.push(Note::on(row, kind, dialect.order.get(column).copied().unwrap_or(0)));
-                false
-            };
-            match screen(side, |index| filtered[index].get(row), dialect.decimal, &mut value) {
+            let verdict = screen(side, |index| readers[index].get(row), batch.file.dialect.decimal, &mut value);
+            match verdict {
                 Ok(true) => {}
-                Ok(false) => {
-                    self.filtered.push(row.line);
-                    return false;
-                }
-                Err((kind, column)) => return reject(kind, column),
+                Ok(false) => self.filtered.push(row.line),
+                Err((kind, column)) => notes.push(note_on(batch, row, kind, column)),
             }
-            let before = self.amounts.len();
-            for (reader, column) in summed.iter().zip(&side.summed) {
-                match amount(reader.get(row), dialect.decimal) {
-                    Ok(amount) => self.amounts.push(amount),
-                    Err(kind) => {
-                        self.amounts.truncate(before);
-                        return reject(kind, *column);
-                    }
-                }
-            }
-            for (places, amount) in self.places.iter_mut().zip(&self.amounts[before..]) {
-                *places = amount.places().max(*places);
-            }
-            true
+            verdict == Ok(true)
         });
-        if notes.len() > notes_before {
-            notes.sort_by_key(|note| note.line);
-        }
         (batch.rows, batch.notes) = (rows, notes);
     }
+
+    fn parse_amounts(&mut self, side: &SidePlan, batch: &mut Batch) {
+        let (count, mark) = (side.summed.len(), batch.file.dialect.decimal);
+        let mut notes = std::mem::take(&mut batch.notes);
+        let mut kept = vec![true; batch.rows.len()];
+        self.amounts.resize(batch.rows.len() * count, Decimal::default());
+        for (index, column) in side.summed.iter().enumerate() {
+            let reader = batch.column(*column);
+            for ((&row, amounts), kept) in batch.rows.iter().zip(self.amounts.chunks_exact_mut(count)).zip(&mut kept) {
+                let (padded, length) = reader.padded(row);
+                let word = padded.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+                if let Some(short) = Decimal::parse_word(word, length, mark) {
+                    amounts[index] = short;
+                    continue;
+                }
+                match amount(&padded[..length], mark) {
+                    Ok(amount) => amounts[index] = amount,
+                    Err(kind) => notes.extend(std::mem::take(kept).then(|| note_on(batch, row, kind, *column))),
+                }
+            }
+        }
+        batch.notes = notes;
+        if kept.contains(&false) {
+            self.keep_rows(batch, &kept);
+        }
+        for (index, places) in self.places.iter_mut().enumerate() {
+            *places = self.amounts.chunks_exact(count).map(|amounts| amounts[index].places()).fold(*places, u32::max);
+        }
+    }
+}
+
+fn note_on(batch: &Batch, row: Row, kind: Kind, column: usize) -> Note {
+    Note::on(row, kind, batch.file.dialect.order.get(column).copied().unwrap_or(0))
 }
 
 /// Whether a line passes the side's filters, given the value that the nth filter looks at. If that hangs on a

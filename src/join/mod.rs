@@ -6,6 +6,7 @@
 mod account;
 mod buckets;
 mod cells;
+mod classes;
 mod held;
 mod hints;
 pub mod key;
@@ -13,6 +14,7 @@ mod key_table;
 mod keys;
 mod map;
 pub mod near;
+mod results;
 mod rows;
 mod run;
 pub mod shuffle;
@@ -27,8 +29,12 @@ pub use held::most_places;
 pub use key_table::{KeyTable, Match};
 pub use keys::Keys;
 pub use map::{Mapper, amount, passes, screen};
+pub use results::Results;
 pub use rows::{NoRows, RowLayout, RowSink};
 pub use run::{Outcome, run};
 pub use suggest::{KeyChoice, NoJobFits, key_choices};
 pub use task::{Origin, Request, Task};
-pub use totals::{Results, Totals, for_each_product, write_group};
+pub use totals::{Totals, for_each_product, write_group};
+
+/// How many items ahead a loop asks for the memory that it will need.
+const PREFETCH_DISTANCE: usize = 16;

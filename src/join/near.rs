@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::key::{self, PART_END};
+use super::key::{self, PART_END, SETTLED_LEADS};
 use crate::text::{is_invisible, listed};
 
 /// One way in which two spellings can differ, and how to remove it.
@@ -34,14 +34,27 @@ fn is_digits(text: &str) -> bool {
 /// A quick test that passes most keys which [`loose`] would leave as they are, and no other.
 #[inline]
 pub fn is_loose(key: &[u8]) -> bool {
-    let is_settled =
-        |byte: &u8| matches!(*byte, b'!'..=b'-' | b'/'..=b'@' | b'['..=b'~' | 0x80..=0xBF | 0xE4..=0xE9 | PART_END);
-    key.iter().all(is_settled) && key::parts(key).all(|part| part.first() != Some(&b'0'))
+    differs_only_in_case(key) && !key.iter().any(u8::is_ascii_uppercase)
+}
+
+/// Whether lowering its ASCII letters is all that [`loose`] would do to `key`.
+#[inline]
+fn differs_only_in_case(key: &[u8]) -> bool {
+    let is_settled = |byte: &u8| matches!(*byte, b' '..=b'~' | 0x80..=0xBF | PART_END) | SETTLED_LEADS.contains(byte);
+    let could_shrink = |part: &[u8]| {
+        let has_zeros = || part.starts_with(b"0") || (part.ends_with(b"0") && part.contains(&b'.'));
+        part.trim_ascii().len() < part.len() || (has_zeros() && part.iter().all(|byte| matches!(byte, b'.'..=b'9')))
+    };
+    key.iter().fold(true, |all, byte| all & is_settled(byte)) && !key::parts(key).any(could_shrink)
 }
 
 /// The spelling that a key shares with its near misses.
 pub fn loose(key: &[u8]) -> Cow<'_, [u8]> {
-    if is_loose(key) { key.into() } else { loosened(key, None).into() }
+    match differs_only_in_case(key) {
+        true if key.iter().any(u8::is_ascii_uppercase) => key.to_ascii_lowercase().into(),
+        true => key.into(),
+        false => loosened(key, None).into(),
+    }
 }
 
 /// What keeps two near misses apart, such as "leading zeros".
@@ -60,6 +73,20 @@ fn loosened(key: &[u8], except: Option<usize>) -> Vec<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_quick_path_gives_what_the_rules_give() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let mut part = || {
+                (0..random.u8(..5))
+                    .filter_map(|_| random.choice(['0', '0', '7', '.', 'A', 'b', ' ', '学', 'É']))
+                    .collect::<String>()
+            };
+            let key = key::from_parts([part(), part()]);
+            assert_eq!(loose(&key), loosened(&key, None), "{}", key::shown(&key));
+        }
+    }
 
     #[test]
     fn each_difference_is_named() {

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
+use super::classes::Classes;
 use super::held::{Held, most_places};
 use super::hints::{self, Evidence};
 use super::{Account, KeyTable, Keys, Mapper, Match, Results, RowLayout, RowSink, Tally, Task, Totals, key};
@@ -32,6 +33,7 @@ pub fn run(task: &Task, options: &ScanOptions, sink: &impl RowSink, wants_hints:
         plan,
         side,
         held: &held,
+        classes: Classes::new(plan, &held, side.other()),
         layout: RowLayout::new(plan),
         sink,
         totals: Mutex::new(Totals::new(plan)),
@@ -74,6 +76,7 @@ struct Pass<'a, S> {
     /// The streamed side.
     side: Side,
     held: &'a Held,
+    classes: Classes,
     layout: RowLayout,
     sink: &'a S,
     totals: Mutex<Totals>,
@@ -88,6 +91,7 @@ struct Worker {
     /// For each held key, how many lines matched it, up to 255.
     hits: Vec<u8>,
     account: Account,
+    /// By class of key.
     matched: Tally,
     /// Lines with no partner that count all the same, under numbers of their own.
     strays: Tally,
@@ -130,18 +134,17 @@ impl<S: RowSink> Pass<'_, S> {
 
     fn add_cells(&self, worker: &mut Worker, batch: &Batch) {
         let side = &self.plan.sides[self.side];
-        if self.emits(true) != Emits::Nothing {
-            worker.matched.add_rows(side, batch, &worker.mapper, &worker.matches, self.held.keys.len());
-        }
+        let Worker { mapper, matches, matched, strays, stray_keys, .. } = worker;
         if self.emits(false) != Emits::Nothing {
-            let stray =
-                |row: usize| Match { row: row as u32, id: worker.stray_keys.intern(worker.mapper.keys.get(row)) };
-            let strays: Vec<Match> = unmatched(batch, &worker.matches).map(stray).collect();
-            worker.strays.add_rows(side, batch, &worker.mapper, &strays, worker.stray_keys.len());
+            let mut rows: Vec<Match> = unmatched(batch, matches).map(|row| Match { row: row as u32, id: 0 }).collect();
+            self.classes.number_strays(&mapper.keys, &mut rows, stray_keys);
+            strays.add_rows(side, batch, mapper, &rows, stray_keys.len());
         }
-        if worker.matched.extent().max(worker.strays.extent()).max(worker.stray_keys.len())
-            > CELLS_PER_WORKER.max(self.held.keys.len())
-        {
+        if self.emits(true) != Emits::Nothing {
+            matches.iter_mut().for_each(|found| found.id = self.classes.of_key(found.id));
+            matched.add_rows(side, batch, mapper, matches, self.classes.count);
+        }
+        if matched.extent().max(strays.extent()).max(stray_keys.len()) > CELLS_PER_WORKER.max(self.classes.count) {
             self.flush_cells(worker);
         }
     }
@@ -150,16 +153,18 @@ impl<S: RowSink> Pass<'_, S> {
         let [matched, strays] = [&mut worker.matched, &mut worker.strays]
             .map(|tally| std::mem::take(tally).finish(&self.plan.sides[self.side]));
         let stray_keys = std::mem::take(&mut worker.stray_keys);
+        let facing = |own, other| Pair::facing(self.side, Some(own), other);
+        let matched = matched.all().map(|(class, cell)| (self.classes.example(class), cell));
         let mut totals = lock(&self.totals);
-        let mut add = |key, own, other| totals.add(self.plan, key, Pair::facing(self.side, Some(own), other));
-        for (id, cell) in matched.all() {
-            let key = self.held.keys.get(id);
-            match self.emits(true) {
-                Emits::Paired => self.held.cells.of_key(id).for_each(|other| add(key, cell, Some(other))),
-                Emits::Alone | Emits::Nothing => add(key, cell, None),
-            }
+        if self.emits(true) == Emits::Paired {
+            let pairs = |(id, cell)| {
+                self.held.cells.of_key(id).map(move |other| (self.held.keys.get(id), facing(cell, Some(other))))
+            };
+            totals.add_all(self.plan, matched.flat_map(pairs));
+        } else {
+            totals.add_all(self.plan, matched.map(|(id, cell)| (self.held.keys.get(id), facing(cell, None))));
         }
-        strays.all().for_each(|(id, cell)| add(stray_keys.get(id), cell, None));
+        totals.add_all(self.plan, strays.all().map(|(id, cell)| (stray_keys.get(id), facing(cell, None))));
     }
 
     fn emit_rows(&self, worker: &mut Worker, batch: &Batch, turn: &Turn) -> Result<()> {
@@ -214,10 +219,9 @@ impl<S: RowSink> Pass<'_, S> {
         }
         let is_alone = |id: u32| self.plan.how.emits(side, hits[id as usize] > 0) == Emits::Alone;
         if self.plan.job.has_totals() {
-            let mut totals = lock(&self.totals);
-            for (id, cell) in self.held.cells.all().filter(|(id, _)| is_alone(*id)) {
-                totals.add(self.plan, self.held.keys.get(id), Pair::facing(side, Some(cell), None));
-            }
+            let cells = self.held.cells.all().filter(|(id, _)| is_alone(*id));
+            let alone = cells.map(|(id, cell)| (self.held.keys.get(id), Pair::facing(side, Some(cell), None)));
+            lock(&self.totals).add_all(self.plan, alone);
             return Ok(());
         }
         let (mut key, mut own, mut encoded) = (Vec::new(), Vec::new(), Vec::new());

@@ -1,16 +1,14 @@
 //! The reduce stage for totals: what each key adds to each group.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use hashbrown::HashSet;
-use rayon::prelude::*;
 
 use super::key::{self, PART_END};
-use super::{Cell, Cells, KeyTable};
+use super::{Cell, Cells, KeyTable, Keys, Results};
 use crate::job::{Emits, Field, Measure, Output, Pair, Plan, Side};
-use crate::text::{Decimal, is_null, natural_order, natural_rank};
+use crate::text::{Decimal, is_null};
 
-/// Sorting fewer groups than this is quicker than starting threads.
-const PARALLEL_SORT_FROM: usize = 10_000;
+const PRODUCTS_AT_ONCE: usize = 512;
 
 #[derive(Clone, Default)]
 pub struct Totals {
@@ -23,17 +21,7 @@ pub struct Totals {
     scratch: Vec<u8>,
 }
 
-/// Totals in their final order.
-#[derive(Clone, Default)]
-pub struct Results {
-    groups: KeyTable,
-    values: Vec<Decimal>,
-    measures: usize,
-    group_columns: usize,
-    order: Vec<u32>,
-}
-
-fn shape(plan: &Plan) -> (&[Field], &[Measure]) {
+pub(super) fn shape(plan: &Plan) -> (&[Field], &[Measure]) {
     match &plan.output {
         Output::Totals { groups, measures } => (groups, measures),
         Output::Rows(_) => (&[], &[Measure::Count]),
@@ -63,7 +51,29 @@ impl Totals {
         write_group(plan, key, cells, &mut name);
         let group = self.group(plan, &name);
         self.scratch = name;
+        self.add_to_group(plan, group, key, cells);
+    }
 
+    /// Like [`Self::add`] on each, with the waits for memory overlapped.
+    pub fn add_all<'c>(&mut self, plan: &Plan, mut products: impl Iterator<Item = (&'c [u8], Pair<Option<Cell<'c>>>)>) {
+        let (mut some, mut names, mut groups) = (Vec::new(), Keys::default(), Vec::new());
+        loop {
+            some.extend(products.by_ref().take(PRODUCTS_AT_ONCE));
+            if some.is_empty() {
+                return;
+            }
+            names.clear();
+            for (key, cells) in &some {
+                write_group(plan, key, *cells, &mut self.scratch);
+                names.push(&self.scratch);
+            }
+            self.groups.intern_all(&names, &mut groups);
+            self.make_room(plan);
+            some.drain(..).zip(&groups).for_each(|((key, cells), group)| self.add_to_group(plan, *group, key, cells));
+        }
+    }
+
+    fn add_to_group(&mut self, plan: &Plan, group: u32, key: &[u8], cells: Pair<Option<Cell>>) {
         let lines = Pair::from_fn(|side| cells[side].map_or(1, |cell| cell.lines));
         for (index, measure) in shape(plan).1.iter().enumerate() {
             match *measure {
@@ -93,8 +103,12 @@ impl Totals {
     /// The number of the group with these values, which starts at zero if it is new.
     pub fn group(&mut self, plan: &Plan, name: &[u8]) -> u32 {
         let group = self.groups.intern(name);
-        self.values.resize(self.groups.len() * shape(plan).1.len(), Decimal::default());
+        self.make_room(plan);
         group
+    }
+
+    fn make_room(&mut self, plan: &Plan) {
+        self.values.resize(self.groups.len() * shape(plan).1.len(), Decimal::default());
     }
 
     pub fn add_amount(&mut self, plan: &Plan, group: u32, measure: usize, amount: Decimal) {
@@ -169,58 +183,4 @@ fn key_value<'k>(plan: &Plan, field: Field, key: &'k [u8], cells: Pair<Option<Ce
         Field::Of(side, column) => cells[side].and(plan.sides[side].key_part(column))?,
     };
     Some(key::part(key, part))
-}
-
-impl Results {
-    fn new(plan: &Plan, groups: KeyTable, mut values: Vec<Decimal>, places: Pair<&[u32]>) -> Result<Self> {
-        let (group_fields, measures) = shape(plan);
-        for (value, measure) in values.iter_mut().zip(measures.iter().cycle()) {
-            if let Measure::Sum(side, summed) = *measure {
-                *value = value.widened(places[side].get(summed).copied().unwrap_or(0));
-            }
-            ensure!(!value.overflowed(), "a total needs more than 38 digits, and cannot be given exactly");
-        }
-        let rank = |group| natural_rank(key::texts(groups.get(group)).next().unwrap_or_default());
-        let mut ranked: Vec<(u128, u32)> = (0..groups.len() as u32).map(|group| (rank(group), group)).collect();
-        let compare = |a: &(u128, u32), b: &(u128, u32)| {
-            a.0.cmp(&b.0).then_with(|| {
-                let mut orders =
-                    key::texts(groups.get(a.1)).zip(key::texts(groups.get(b.1))).map(|(a, b)| natural_order(a, b));
-                orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
-            })
-        };
-        if ranked.len() < PARALLEL_SORT_FROM {
-            ranked.sort_unstable_by(compare)
-        } else {
-            ranked.par_sort_unstable_by(compare)
-        }
-        let order = ranked.into_iter().map(|(_, group)| group).collect();
-        Ok(Self { groups, values, measures: measures.len(), group_columns: group_fields.len(), order })
-    }
-
-    pub fn len(&self) -> usize {
-        self.order.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.order.is_empty()
-    }
-
-    /// The nth group's values, as a key.
-    pub fn group_key(&self, index: usize) -> &[u8] {
-        self.groups.get(self.order[index])
-    }
-
-    pub fn group(&self, index: usize) -> impl Iterator<Item = &str> {
-        key::texts(self.group_key(index)).take(self.group_columns)
-    }
-
-    pub fn values(&self, index: usize) -> &[Decimal] {
-        &self.values[self.order[index] as usize * self.measures..][..self.measures]
-    }
-
-    /// The nth group's values, then its measures.
-    pub fn row(&self, index: usize) -> Vec<String> {
-        self.group(index).map(str::to_owned).chain(self.values(index).iter().map(Decimal::to_string)).collect()
-    }
 }

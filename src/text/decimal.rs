@@ -45,6 +45,27 @@ impl Decimal {
         }
     }
 
+    /// Reads the first `length` bytes of `word`, from its low end, if they are digits with at most one point. It has
+    /// no loop whose end could be mispredicted, and leaves anything else to [`Self::parse`].
+    #[inline(always)]
+    pub fn parse_word(word: u64, length: usize, mark: DecimalMark) -> Option<Self> {
+        const EACH_BYTE: u64 = u64::MAX / 0xFF;
+        let digits = (word ^ (EACH_BYTE * 0x30)).checked_shl(8 * 8_usize.checked_sub(length)? as u32)?;
+        // The low bit of each byte that is no digit.
+        let point = (digits | digits.wrapping_add(EACH_BYTE * 0x76)) >> 7 & EACH_BYTE;
+        let places = point.leading_zeros() / 8 % 8;
+        let is_point =
+            digits & point.wrapping_mul(0xFF) == point.wrapping_mul(0x1E) && point & point.wrapping_sub(1) == 0;
+        if !is_point || point >> 56 != 0 || (places == 3 && mark == DecimalMark::Comma) {
+            return None;
+        }
+        let whole = digits & point.saturating_sub(1);
+        let digits = (digits ^ whole ^ (point * 0x1E)) | whole << 8;
+        let pairs = (digits * 10 + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+        Some(Self::checked(Some(((fours & 0xFFFF) * 10_000 + (fours >> 32)).into()), places))
+    }
+
     /// Up to 18 digits with at most one point: nearly every number in a log.
     #[inline]
     fn parse_plain(text: &[u8]) -> Option<Self> {
@@ -94,6 +115,7 @@ impl Decimal {
 
     /// The mark that `text` proves its file to use, if it proves one.
     pub fn mark_shown_by(text: &[u8]) -> Option<DecimalMark> {
+        text.last().filter(|last| matches!(last, b'0'..=b'9' | b')' | b'-'))?;
         let last = text.iter().rfind(|byte| matches!(byte, b'.' | b','))?;
         let value = Self::parse(text, DecimalMark::Point).ok()?;
         let means_the_same = Self::parse(text, DecimalMark::Comma) == Ok(value);
@@ -101,6 +123,7 @@ impl Decimal {
         means_the_same.then_some(if is_point { DecimalMark::Point } else { DecimalMark::Comma })
     }
 
+    #[inline]
     pub fn places(self) -> u32 {
         self.places
     }
@@ -124,6 +147,7 @@ impl Decimal {
         Self::checked(units.filter(|_| !self.overflowed), self.places)
     }
 
+    #[inline]
     pub fn compare(self, other: Self) -> Ordering {
         let (a, b) = (self.widened(other.places), other.widened(self.places));
         if a.overflowed || b.overflowed { self.to_f64().total_cmp(&other.to_f64()) } else { a.units.cmp(&b.units) }
@@ -166,21 +190,25 @@ impl From<u128> for Decimal {
 }
 
 impl std::ops::AddAssign for Decimal {
-    #[inline]
-    fn add_assign(&mut self, other: Self) {
-        let (a, b) = (self.widened(other.places), other.widened(self.places));
-        let units = a.units.checked_add(b.units);
-        *self = Self::checked(units.filter(|_| !a.overflowed && !b.overflowed), a.places);
+    #[inline(always)]
+    fn add_assign(&mut self, mut other: Self) {
+        if self.places != other.places {
+            (*self, other) = (self.widened(other.places), other.widened(self.places));
+        }
+        let (units, wrapped) = self.units.overflowing_add(other.units);
+        (self.units, self.overflowed) = (units, self.overflowed | other.overflowed | wrapped);
     }
 }
 
 impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let places = self.places as usize;
-        let digits = format!("{:0>1$}", self.units.unsigned_abs(), places + 1);
-        let (whole, fraction) = digits.split_at(digits.len() - places);
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(self.units.unsigned_abs());
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
         let sign = if self.units < 0 { "-" } else { "" };
-        write!(f, "{sign}{whole}{}{fraction}", if places > 0 { "." } else { "" })
+        [sign, if whole.is_empty() { "0" } else { whole }].iter().try_for_each(|part| f.write_str(part))?;
+        if places > 0 { write!(f, ".{fraction:0>places$}") } else { Ok(()) }
     }
 }
 
@@ -224,6 +252,20 @@ mod tests {
         for text in ["", "-", ".", "1.2.3", "12 34", "2024-01-05", "1e", "--1", "1.-2", "0x10", "inf"] {
             assert_eq!(read(text, Unknown), Err(NotANumber::Malformed), "{text}");
         }
+    }
+
+    #[test]
+    fn a_word_reads_as_its_text_does() {
+        let (mut random, mut read) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..50_000 {
+            let bytes: [u8; 8] = std::array::from_fn(|_| b"00123456789..,-/:\xff"[random.usize(..18)]);
+            let (length, mark) = (random.usize(..=8), [Point, Comma][random.usize(..2)]);
+            if let Some(number) = Decimal::parse_word(u64::from_le_bytes(bytes), length, mark) {
+                assert_eq!(Ok(number), Decimal::parse(&bytes[..length], mark), "{}", bytes.escape_ascii());
+                read += 1;
+            }
+        }
+        assert!(read > 5000);
     }
 
     #[test]

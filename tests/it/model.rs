@@ -283,10 +283,12 @@ impl RowSink for Collected {
 pub fn answer(task: &Task, options: &ScanOptions) -> Answer {
     let sink = Collected::default();
     let outcome = join::run(task, options, &sink, true).unwrap();
-    let rows = match outcome.results {
-        Some(totals) => (0..totals.len()).map(|row| totals.row(row).into_iter().map(Some).collect()).sorted().collect(),
-        None => serde_json::Deserializer::from_slice(&sink.0.lock().unwrap()).into_iter().try_collect().unwrap(),
-    };
+    outcome.results.iter().for_each(|totals| totals.write_to(&sink).unwrap());
+    let mut rows: Vec<_> =
+        serde_json::Deserializer::from_slice(&sink.0.lock().unwrap()).into_iter().try_collect().unwrap();
+    if outcome.results.is_some() {
+        rows.sort();
+    }
     Answer { rows, ledgers: Pair::from_fn(|side| outcome.accounts[side].total()) }
 }
 
@@ -318,5 +320,8 @@ fn a_large_join_loses_nothing_between_buffers() {
     let options = ScanOptions { threads: 1, ..ScanOptions::default() };
     let rows = |job| answer(&Task::new(job, &sources).unwrap(), &options).rows;
     assert_eq!(rows(totals), [[Some("300003".into()), Some("200000".into())]]);
+    let by_value = rows(Job { group_by: vec!["left.2".into()], ..job.clone() });
+    assert_eq!(by_value.len(), 150_001);
+    assert_eq!(by_value.iter().map(|row| row[1].as_ref().unwrap().parse::<u64>().unwrap()).sum::<u64>(), 300_003);
     assert_eq!(rows(job).len(), 300_003);
 }
