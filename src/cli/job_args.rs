@@ -118,11 +118,17 @@ impl TaskArgs {
         let task = request.open_from(sources)?;
         if let Some(path) = &self.save_job {
             request.refuse_output(path, sources)?;
-            let mut file = Destination::file(path)?;
-            file.put(task.plan.job.to_toml().as_bytes())?;
-            file.finish()?;
         }
+        self.save(&task.plan.job)?;
         Ok(task)
+    }
+
+    /// Writes `job` to the file of `--save-job`, if there is one.
+    pub fn save(&self, job: &Job) -> Result<()> {
+        let Some(path) = &self.save_job else { return Ok(()) };
+        let mut file = Destination::file(path)?;
+        file.put(job.to_toml().as_bytes())?;
+        file.finish()
     }
 }
 

@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod explain;
+mod explore;
 mod generate;
 mod hadoop;
 mod job_args;
@@ -23,14 +24,27 @@ use clap::{Parser, Subcommand};
 use crate::report::is_closed_pipe;
 use crate::text::tame;
 
-/// A terminal explorer for MapReduce joins
+const EXAMPLES: &str = "\
+Examples:
+  joinscope                                    explore the built-in campus sample
+  joinscope file1.log file2.log                explore your own logs
+  joinscope orders.csv users.csv --on user=id  any two files
+  joinscope learn                              guided lessons
+  joinscope run file1.log file2.log            just the result
+
+Exit codes: 0 complete; 1 lines were left out, or errors or faults were found; 2 no result.";
+
 #[derive(Parser)]
 #[command(name = "joinscope", version, args_conflicts_with_subcommands = true, max_term_width = 100)]
+#[command(
+    about = "A terminal explorer for MapReduce joins. With no command it opens the explorer; in a pipe it prints the result."
+)]
+#[command(after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    explore: run::Run,
+    explore: explore::Explore,
 }
 
 #[derive(Subcommand)]
@@ -45,6 +59,7 @@ enum Command {
     Reduce(Box<stages::Reduce>),
     Hadoop(Box<hadoop::Hadoop>),
     Check(Box<check::Check>),
+    Learn(explore::Learn),
     Generate(generate::Generate),
     Completions(completions::Completions),
     Man(completions::Manual),
@@ -84,6 +99,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Some(Command::Reduce(command)) => command.execute(),
         Some(Command::Hadoop(command)) => command.execute(),
         Some(Command::Check(command)) => command.execute(),
+        Some(Command::Learn(command)) => command.execute(),
         Some(Command::Generate(command)) => command.execute(),
         Some(Command::Completions(command)) => command.execute(),
         Some(Command::Man(command)) => command.execute(),

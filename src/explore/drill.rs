@@ -92,7 +92,7 @@ impl Drill {
     }
 
     pub fn shares(&self, group: usize) -> &[Share] {
-        self.shares.get(group as u32)
+        u32::try_from(group).map_or(&[], |group| self.shares.get(group))
     }
 
     /// A total's place among the results.
@@ -102,7 +102,7 @@ impl Drill {
 }
 
 /// Which subjects to list beside a total.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Standing {
     #[default]
     Counted,

@@ -10,7 +10,7 @@ use crate::job::{Pair, Plan, Side};
 use crate::join::{Account, Cells, KeyTable, Task, key, shuffle};
 
 /// A line, by its place from 0 among all of its side's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LineId {
     pub side: Side,
     pub ordinal: u64,
@@ -164,6 +164,25 @@ impl Index {
         let block = blocks.get(after.saturating_sub(1))?;
         let within = if block.chunk.file == file { number.saturating_sub(block.first_line) } else { u64::MAX };
         Some(LineId { side, ordinal: block.first + within.min(block.fates.len() as u64 - 1) })
+    }
+
+    /// The side and place of the file whose name ends in `name`.
+    pub fn file_named(&self, name: &str) -> Option<(Side, usize)> {
+        let place = |side| {
+            self.task.inputs[side]
+                .files
+                .iter()
+                .position(|file| std::path::Path::new(&*file.source.name).ends_with(name))
+        };
+        Side::BOTH.into_iter().find_map(|side| Some((side, place(side)?)))
+    }
+
+    /// The line with this number in a file of the side, by the file's name if the side has several.
+    pub fn line_in(&self, side: Side, file: Option<&str>, number: u64) -> Option<LineId> {
+        let files = &self.task.inputs[side].files;
+        let file = file
+            .map_or((files.len() == 1).then_some(0), |name| files.iter().position(|file| &*file.source.name == name))?;
+        self.line_at(side, file, number).filter(|line| self.location(*line) == (file, number))
     }
 
     /// Each line of the side that has a key, with that key.

@@ -7,7 +7,7 @@ use super::{Exploration, Index, LineId};
 use crate::job::{Pair, Plan, Side};
 use crate::join::{Buckets, shuffle};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Position {
     Input,
     /// The mapper reads this line.

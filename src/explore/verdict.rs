@@ -74,6 +74,11 @@ impl Index {
         groups
     }
 
+    /// The first group that a key adds to, or else the one that it would add to if it matched.
+    pub fn likeliest_group(&self, id: u32) -> Option<Vec<u8>> {
+        self.groups_of(id).pop_first().or_else(|| group_of_key(self.plan(), self.key(id)))
+    }
+
     /// `android`, `4 totals` or `the result`.
     fn destination(&self, id: u32) -> String {
         match self.groups_of(id) {

@@ -75,7 +75,7 @@ pub enum Tone {
 }
 
 /// What a row stands for, and so what opening it shows.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Link {
     #[default]
     Nothing,

@@ -7,7 +7,7 @@ use anyhow::Result;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use super::{Entries, Entry, Heading, Role, SharedTable, Table, computed, share};
+use super::{Entries, Entry, Heading, Link, Role, SharedTable, Table, computed, share};
 use crate::input::Progress;
 use crate::job::Filter;
 use crate::text::{DecimalMark, natural_order, natural_rank};
@@ -64,6 +64,7 @@ pub enum Condition {
     /// Some cell holds this text; in any case, if it is typed in lower case.
     Holds(String),
     Column(Filter),
+    StandsFor(Link),
 }
 
 impl Condition {
@@ -78,6 +79,7 @@ impl Condition {
 
     pub fn holds_for(&self, entry: &Entry) -> bool {
         match self {
+            Self::StandsFor(link) => entry.link == *link,
             Self::Column(filter) => filter.keeps(entry.value(filter.column).as_bytes(), DecimalMark::Point),
             Self::Holds(text) => {
                 let ignores_case = text.chars().any(char::is_lowercase) && !text.chars().any(char::is_uppercase);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use itertools::Itertools;
 
-use crate::explore::table::{Entries, Heading, Link, Role, SharedTable, Table};
+use crate::explore::table::{Entries, Heading, Link, Role, SharedTable, Table, computed};
 use crate::explore::{Index, LineId};
 use crate::job::{Emits, Field, Output, Pair, Side};
 use crate::join::{Buckets, RowLayout, key};
@@ -29,9 +29,12 @@ pub fn joined_rows(index: &Arc<Index>) -> SharedTable {
     Arc::new(AllRows { index: Arc::clone(index), weights, blocks, partners, row_count })
 }
 
-/// The rows that one key makes.
-pub fn rows_of_key(index: &Arc<Index>, id: u32) -> SharedTable {
-    Arc::new(KeyRows { index: Arc::clone(index), id })
+/// The rows that one key makes; with no key, only their headings.
+pub fn rows_of_key(index: &Arc<Index>, id: Option<u32>) -> SharedTable {
+    match id {
+        Some(id) => Arc::new(KeyRows { index: Arc::clone(index), id }),
+        None => computed(headings(index), 0, |_, _| {}),
+    }
 }
 
 /// How many rows a line leads. Pairs are all led by one side.

@@ -1,0 +1,108 @@
+//! The state of the Query tab: the query, its answer, history and completion.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tui_input::Input;
+
+use super::app::Stage;
+use super::jobs::{Jobs, Memo, Work};
+use crate::query::{Answer, Database, History, Suggestion, TableInfo};
+
+const COMPLETIONS_SHOWN: usize = 16;
+
+pub struct Console {
+    pub sql: String,
+    /// How many queries have been run.
+    pub runs: u64,
+    /// What could finish the word being typed.
+    pub completions: Vec<String>,
+    history: History,
+    /// How far back in the history the box is.
+    recalled: usize,
+    /// Listing the tables reads the start of each side.
+    catalog: Memo<u64, (Database, Vec<Suggestion>)>,
+    answer: Memo<(u64, u64), (Arc<Answer>, Duration)>,
+}
+
+impl Console {
+    pub fn new(history: History) -> Self {
+        Self {
+            sql: String::new(),
+            runs: 0,
+            completions: Vec::new(),
+            history,
+            recalled: 0,
+            catalog: Memo::default(),
+            answer: Memo::default(),
+        }
+    }
+
+    pub fn refresh(&mut self, jobs: &Jobs, stage: &Stage) {
+        let index = Arc::clone(&stage.timeline.exploration.index);
+        self.catalog.get(jobs, stage.generation, Work("reading", None), move |_| {
+            let database = Database::new(Arc::clone(&index.task));
+            database.use_index(index);
+            Ok((database.clone(), database.suggestions()))
+        });
+        if let Some((database, _)) = self.catalog.value().filter(|_| self.runs > 0) {
+            let (database, sql) = (database.clone(), self.sql.clone());
+            self.answer.get(jobs, (stage.generation, self.runs), Work("querying", None), move |progress| {
+                let started = Instant::now();
+                Ok((Arc::new(database.run(&sql, progress)?), started.elapsed()))
+            });
+        }
+    }
+
+    /// The answer to the last query and how long it took, once it is there.
+    pub fn answer(&self) -> Option<&Result<(Arc<Answer>, Duration)>> {
+        self.answer.outcome()
+    }
+
+    pub fn tables(&self) -> &[TableInfo] {
+        self.catalog.value().map_or(&[], |(database, _)| database.tables())
+    }
+
+    /// The ready queries, then the user's own from the newest back.
+    pub fn queries(&self) -> Vec<Suggestion> {
+        let ready = self.catalog.value().map_or(&[][..], |(_, ready)| ready);
+        let own = self.history.entries().iter().rev().map(|sql| Suggestion { title: sql.clone(), sql: sql.clone() });
+        ready.iter().cloned().chain(own).collect()
+    }
+
+    pub fn run(&mut self, sql: &str) {
+        (self.sql, self.runs) = (sql.trim().to_owned(), self.runs + 1);
+        self.answer.clear();
+    }
+
+    pub fn remember(&mut self, sql: &str) -> Result<()> {
+        self.history.add(sql.trim())
+    }
+
+    pub fn start_typing(&mut self) {
+        (self.recalled, self.completions) = (0, Vec::new());
+    }
+
+    /// Replaces the box's text with an older or newer query.
+    pub fn recall(&mut self, input: &mut Input, older: bool) {
+        let entries = self.history.entries();
+        self.recalled = if older { entries.len().min(self.recalled + 1) } else { self.recalled.saturating_sub(1) };
+        *input = Input::new(entries.get(entries.len() - self.recalled).cloned().unwrap_or_default());
+    }
+
+    /// Lists what could finish the word before the cursor and, if asked to, puts the likeliest in.
+    pub fn complete(&mut self, input: &mut Input, inserts: bool) {
+        let Some((database, _)) = self.catalog.value() else { return };
+        let cursor = input.value().char_indices().nth(input.cursor()).map_or(input.value().len(), |(at, _)| at);
+        let (before, after) = input.value().split_at(cursor);
+        let (start, mut completions) = database.complete(before);
+        if let Some(best) = completions.first().filter(|_| inserts) {
+            let before = format!("{}{best}", &before[..start]);
+            *input = Input::new(format!("{before}{after}")).with_cursor(before.chars().count());
+            completions.clear();
+        }
+        completions.truncate(COMPLETIONS_SHOWN);
+        self.completions = completions;
+    }
+}

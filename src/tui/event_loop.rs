@@ -1,0 +1,132 @@
+//! Waiting for keys and finished work, and drawing once after each.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{self, Event};
+use crossterm::terminal::{BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate};
+use crossterm::{execute, queue};
+use ratatui::Terminal;
+use ratatui::backend::CrosstermBackend;
+use ratatui::layout::Rect;
+use signal_hook::consts::{SIGCONT, SIGTSTP};
+use signal_hook::iterator::Signals;
+
+use super::{App, Effect, Launch, draw, terminal};
+use crate::job::Job;
+
+/// Half a frame at 60 a second: work that ends within it appears with the key that caused it.
+const PATIENCE: Duration = Duration::from_millis(8);
+/// The next key waits this long for what the last one started, so that typing ahead acts on the right rows.
+const TYPE_AHEAD_WAIT: Duration = Duration::from_millis(150);
+
+enum Message {
+    Input(io::Result<Event>),
+    WorkEnded,
+    Stop,
+    Resumed,
+}
+
+/// Runs the explorer until the user quits, and returns the job as it then stood.
+pub fn run(launch: Launch) -> Result<Option<Job>> {
+    let (sender, messages) = unbounded();
+    let waker = sender.clone();
+    let mut app = App::new(launch, PATIENCE, move || _ = waker.send(Message::WorkEnded));
+    // An input that is refused at once should not make the screen flash.
+    app.refresh(size()?)?;
+    terminal::guard_against_panics();
+    watch_signals(sender.clone())?;
+    let outcome = terminal::take().and_then(|()| drive(&mut app, &messages, &read_events(sender)));
+    terminal::restore();
+    outcome.map(|()| app.job())
+}
+
+fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>) -> Result<()> {
+    let mut screen = new_screen()?;
+    let mut last_event = Some(Instant::now());
+    loop {
+        app.refresh(size()?)?;
+        queue!(screen.backend_mut(), BeginSynchronizedUpdate)?;
+        screen.draw(|frame| draw(app, frame))?;
+        execute!(screen.backend_mut(), EndSynchronizedUpdate)?;
+
+        if last_event.take_if(|at| !app.is_busy_since(*at) || at.elapsed() >= TYPE_AHEAD_WAIT).is_some() {
+            next_event.send(())?;
+        }
+        let effect = match receive(
+            messages,
+            app.next_tick().into_iter().chain(last_event.map(|at| at + TYPE_AHEAD_WAIT)).min(),
+            app,
+        ) {
+            Some(Message::Input(event)) => {
+                last_event = Some(Instant::now());
+                app.handle(&event?)
+            }
+            Some(Message::Stop) => Some(Effect::Suspend),
+            Some(Message::Resumed) => {
+                screen = new_screen()?;
+                None
+            }
+            Some(Message::WorkEnded) | None => None,
+        };
+        match effect {
+            Some(Effect::Quit) => return Ok(()),
+            Some(Effect::Suspend) => terminal::suspend()?,
+            Some(Effect::Copy(text)) => execute!(screen.backend_mut(), CopyToClipboard::to_clipboard_from(text))?,
+            Some(Effect::Edit(path, line)) => {
+                app.after_editing(terminal::edit(&path, line));
+                screen = new_screen()?;
+            }
+            None => {}
+        }
+    }
+}
+
+/// The next message that calls for a frame; `None` once the deadline passes.
+fn receive(messages: &Receiver<Message>, deadline: Option<Instant>, app: &App) -> Option<Message> {
+    let next = || deadline.map_or_else(|| messages.recv().ok(), |deadline| messages.recv_deadline(deadline).ok());
+    // Work that ended in time for its frame has been drawn already.
+    std::iter::from_fn(next).find(|message| !matches!(message, Message::WorkEnded) || app.is_busy())
+}
+
+fn size() -> Result<Rect> {
+    let (columns, rows) = crossterm::terminal::size()?;
+    Ok(Rect::new(0, 0, columns, rows))
+}
+
+/// A screen that is known to be blank, so that the next frame is drawn whole.
+fn new_screen() -> Result<Terminal<CrosstermBackend<FrameWriter>>> {
+    let mut writer = FrameWriter(Vec::new());
+    queue!(writer, Clear(ClearType::All))?;
+    Ok(Terminal::new(CrosstermBackend::new(writer))?)
+}
+
+/// Sends a frame to the terminal in one piece.
+struct FrameWriter(Vec<u8>);
+
+impl Write for FrameWriter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        terminal::write_frame(&std::mem::take(&mut self.0))
+    }
+}
+
+/// Reads one event each time it is told to, so that it never takes a key that is meant for an editor.
+fn read_events(messages: Sender<Message>) -> Sender<()> {
+    let (next_event, asked) = bounded(1);
+    std::thread::spawn(move || asked.iter().try_for_each(|()| messages.send(Message::Input(event::read()))));
+    next_event
+}
+
+fn watch_signals(messages: Sender<Message>) -> Result<()> {
+    let mut signals = Signals::new([SIGTSTP, SIGCONT])?;
+    let message = |signal| if signal == SIGTSTP { Message::Stop } else { Message::Resumed };
+    std::thread::spawn(move || signals.forever().try_for_each(|signal| messages.send(message(signal))));
+    Ok(())
+}
