@@ -158,10 +158,13 @@ fn conclusion(exploration: &Exploration) -> String {
         }
         totals => format!("There are {}", counted(totals, "total")),
     };
-    match exploration.problems.count(Severity::Error) {
-        0 => format!("{answer}."),
-        errors => format!("{answer}, with {} left out.", counted(errors, "malformed line")),
-    }
+    let unmatched = exploration.index.accounts.left.total().unmatched;
+    let dropped = (unmatched > 0 && plan.how.emits(Side::Left, false) == Emits::Nothing).then(|| {
+        format!("{} had no {}, and did not count", counted(unmatched, &plan.sides.left.noun), plan.sides.right.noun)
+    });
+    let errors = exploration.problems.count(Severity::Error);
+    let left_out = (errors > 0).then(|| format!("Left out: {}", counted(errors, "malformed line")));
+    [answer].into_iter().chain(dropped).chain(left_out).join(". ") + "."
 }
 
 /// A number with commas among its whole digits, if it is a number.

@@ -68,7 +68,7 @@ impl Stream {
 
 impl Table for Stream {
     fn headings(&self) -> Vec<Heading> {
-        vec![Role::Key.named("key"), Role::Tag.named("value"), Role::Place.named("line")]
+        vec![Role::Key.named("key"), Role::Tag.named("value"), Role::Place.named("#")]
     }
 
     fn row_count(&self) -> u64 {

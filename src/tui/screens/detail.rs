@@ -86,7 +86,7 @@ pub fn arrange(asked: &Asked, view: &mut View, cx: &Context, area: Rect) {
     });
 
     let remarks = explanation.remarks(index);
-    view.panes[Side::Right as usize].caption = remarks.iter().join(" ");
+    view.panes[Side::Right as usize].caption = remarks.iter().filter_map(|remark| remark.split(':').next()).join(". ");
     if let Some(Link::Key(key)) = view.panes[KEYS].selected().map(|entry| entry.link) {
         view.sentence = (account_of_key(cx.timeline(), key), Tone::Plain);
     }

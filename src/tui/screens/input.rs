@@ -11,15 +11,12 @@ use crate::text::{capitalised, counted};
 use crate::tui::keys::{Action, key_for};
 use crate::tui::pane::Pane;
 
-/// A frame and a gutter.
-const PANE_MARGINS: usize = 3;
-
 pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
     // The widths come from the rows, so those are fetched first.
     for side in Side::BOTH {
         show_side(&mut view.panes[side as usize], side, cx, area);
     }
-    let [left, right] = [0, 1].map(|pane| (view.panes[pane].grid.wanted_width() + PANE_MARGINS) as u32);
+    let [left, right] = [0, 1].map(|pane| u32::from(view.panes[pane].grid.wanted_width()));
     let share = (100 * left / (left + right)).clamp(35, 65) as u16;
     [view.panes[0].area, view.panes[1].area] = side_by_side(area, Constraint::Percentage(share));
 

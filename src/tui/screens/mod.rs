@@ -218,8 +218,8 @@ fn side_by_side(area: Rect, left: Constraint) -> [Rect; 2] {
     Layout::horizontal([left, Constraint::Fill(1)]).areas(area)
 }
 
-/// The lower part is as tall as a table of `rows` needs, up to half.
-fn above_a_table(area: Rect, rows: u64) -> [Rect; 2] {
-    let height = (rows.clamp(1, 1000) as u16 + 3).min(area.height / 2);
+/// The lower part is as tall as a table of `rows` needs, up to `most`.
+fn above_a_table(area: Rect, rows: u64, most: u16) -> [Rect; 2] {
+    let height = (rows.clamp(1, 1000) as u16 + 3).min(most);
     Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area)
 }

@@ -25,9 +25,10 @@ const MOST_BARS: usize = 100_000;
 pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
     let console = cx.console;
     let [top, rest] = Layout::vertical([Constraint::Length(EDITOR_LINES + 2), Constraint::Fill(1)]).areas(area);
-    let [left, right] = side_by_side(rest, Constraint::Length((area.width * 2 / 5).clamp(16, 56)));
+    let [left, right] =
+        side_by_side(rest, Constraint::Length((area.width * if console.runs == 0 { 3 } else { 2 } / 5).clamp(16, 56)));
     let (queries, tables) = (console.queries(), console.tables());
-    let [above, below] = above_a_table(left, tables.len() as u64);
+    let [above, below] = above_a_table(left, tables.len() as u64, left.height / 2);
     view.panels.push(editor(cx, top));
 
     let listed = queries.clone();

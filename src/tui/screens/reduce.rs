@@ -14,6 +14,8 @@ const OUTPUT: usize = 2;
 
 /// Room for the rows of a key, which vary from key to key while the layout should not.
 const ROWS_SHOWN: u64 = 4;
+/// Kept free from the start, so that the panes do not move when the first verdict appears.
+const ROOM_FOR_KEYS: u16 = 51;
 
 pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
     let (timeline, position, reducers) = (cx.timeline(), cx.position, cx.timeline().reducers);
@@ -32,12 +34,14 @@ pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
     view.panes[VALUES].if_empty = "No line has a key.".into();
     cx.show(view.panes[VALUES].place(area, title), reducers, |timeline, _| Ok(views::reducer_input(timeline)));
 
-    let wanted = (view.panes[VALUES].grid.wanted_width() as u16 + 6).clamp(area.width * 3 / 8, area.width / 2);
-    let [left, right] =
-        side_by_side(area, Constraint::Length(wanted.min(area.width.saturating_sub(48)).max(area.width * 3 / 8)));
+    // The keys matter most, so in a narrow window the values get what those leave.
+    let [values, keys] = [VALUES, KEYS].map(|pane| view.panes[pane].grid.wanted_width());
+    let left_width =
+        values.saturating_add(4).max(area.width * 3 / 8).min(area.width.saturating_sub(keys.max(ROOM_FOR_KEYS)));
+    let [left, right] = side_by_side(area, Constraint::Length(left_width.clamp(area.width * 9 / 25, area.width / 2)));
     let totals = if timeline.plan().job.has_totals() { cx.exploration().results.len() as u64 } else { ROWS_SHOWN };
-    let [above, below] =
-        above_a_table(right, if position == Position::Merge { totals * u64::from(reducers) } else { totals });
+    let rows = if position == Position::Merge { totals * u64::from(reducers) } else { totals };
+    let [above, below] = above_a_table(right, rows, area.height / 2);
     view.panes[VALUES].area = left;
     cx.show(view.panes[KEYS].place(above, "Keys"), (reducers, position), move |timeline, _| {
         Ok(views::key_flags(timeline, position))

@@ -22,7 +22,7 @@ pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
             views::joined_rows(&timeline.exploration.index)
         })
     });
-    let is_wide = !has_totals || view.panes[TOTALS].grid.wanted_width() + 16 > usize::from(area.width / 2);
+    let is_wide = !has_totals || view.panes[TOTALS].grid.wanted_width().saturating_add(10) > area.width / 2;
     let [left, right] = side_by_side(area, Constraint::Percentage(if is_wide { 62 } else { 48 }));
     view.panes[TOTALS].area = left;
 

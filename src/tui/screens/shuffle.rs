@@ -13,7 +13,7 @@ const VALUES: usize = 2;
 pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
     let (timeline, reducers) = (cx.timeline(), cx.timeline().reducers);
     let [left, right] = side_by_side(area, Constraint::Percentage(45));
-    let [above, below] = above_a_table(right, reducers.into());
+    let [above, below] = above_a_table(right, reducers.into(), area.height * 2 / 3);
     if let Position::Shuffle(rank) = cx.position {
         let (values, reducer) =
             (timeline.values_before(rank)..timeline.values_before(rank + 1), u64::from(timeline.reducer_at(rank)));

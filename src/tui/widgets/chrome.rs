@@ -130,7 +130,7 @@ fn draw_timeline(app: &App, timeline: &Timeline, frame: &mut Frame) {
         spans.push(Span::styled("─".repeat(length - done - usize::from(is_here)) + " ", theme.faint));
     }
     frame.render_widget(Line::from(spans), area);
-    frame.render_widget(Line::styled(counter, theme.faint).right_aligned(), area);
+    frame.render_widget(Line::from(Span::styled(counter, theme.faint)).right_aligned(), area);
 }
 
 fn draw_footer(app: &App, frame: &mut Frame) {

@@ -10,6 +10,16 @@ const WIDEST_COLUMN: usize = 72;
 /// Text is squeezed this far before the table scrolls sideways.
 const NARROWEST_TEXT: usize = 12;
 const NARROWEST_BAR: usize = 6;
+/// A frame and a gutter, less the gap after the last column.
+const PANE_MARGINS: usize = 3;
+
+#[derive(Clone, Copy)]
+enum Squeeze {
+    Nothing,
+    Headings,
+    Text,
+    Everything,
+}
 
 #[derive(Default)]
 pub struct Grid {
@@ -56,47 +66,53 @@ impl Grid {
         (self.top, self.row_count, self.entries, self.source_rows) = (top, row_count, entries, source_rows);
     }
 
-    /// The width that shows every value whole, with single gaps.
-    pub fn wanted_width(&self) -> usize {
-        self.widest.iter().map(|widest| widest + 1).sum()
+    /// The width of a pane that shows every value whole, and the headings of numbers and flags.
+    pub fn wanted_width(&self) -> u16 {
+        let widths = (0..self.headings.len()).map(|column| self.least_width(column, Squeeze::Headings) + 1);
+        (widths.sum::<usize>() + PANE_MARGINS).min(u16::MAX.into()) as u16
     }
 
-    /// Gives up the gaps, then the headings' tails, then the widest text, and only then hides columns.
+    fn least_width(&self, column: usize, squeeze: Squeeze) -> usize {
+        let (heading, values) = (&self.headings[column], self.widest[column]);
+        let name = width(&reveal(&heading.name)).min(WIDEST_COLUMN);
+        // Text and keys speak for themselves, while a number means nothing without its heading.
+        match (squeeze, heading.role) {
+            (Squeeze::Nothing, _) | (Squeeze::Headings | Squeeze::Text, Role::Number | Role::Flag(_)) => {
+                values.max(name)
+            }
+            (Squeeze::Text | Squeeze::Everything, Role::Text) => values.min(NARROWEST_TEXT).max(name.min(3)),
+            _ => values.max(name.min(3)),
+        }
+    }
+
+    /// Gives up the gaps, then each [`Squeeze`] in turn. A table that is far too wide scrolls instead.
     pub fn columns(&self, room: usize, picked: usize, sorted: Option<usize>) -> Columns {
-        let heading_width = |column: usize| {
-            width(&reveal(&self.headings[column].name)).min(WIDEST_COLUMN) + usize::from(sorted == Some(column))
+        let least = |squeeze| -> Vec<usize> {
+            (0..self.headings.len())
+                .map(|column| self.least_width(column, squeeze) + usize::from(sorted == Some(column)))
+                .collect()
         };
-        let mut widths: Vec<usize> =
-            self.widest.iter().enumerate().map(|(column, widest)| heading_width(column).max(*widest)).collect();
         let has_bars = self.entries.iter().any(|entry| entry.bar.is_some());
         let needed = |widths: &[usize], gap: usize| {
-            (widths.iter().map(|width| width + gap).sum::<usize>() + if has_bars { NARROWEST_BAR + gap } else { 0 })
-                .saturating_sub(gap)
+            let bar = if has_bars { NARROWEST_BAR * gap } else { 0 };
+            widths.iter().sum::<usize>() + widths.len().saturating_sub(usize::from(!has_bars)) * gap + bar
         };
+        let mut widths = least(Squeeze::Nothing);
         let gap = if needed(&widths, 2) <= room { 2 } else { 1 };
-        let of_values = |column: usize| self.widest[column].max(heading_width(column).min(3));
-        let of_text = |column: usize| {
-            if self.headings[column].role == Role::Text {
-                of_values(column).min(NARROWEST_TEXT)
-            } else {
-                of_values(column)
-            }
-        };
-        let can_fit = needed(&(0..widths.len()).map(of_text).collect::<Vec<_>>(), gap) <= room + NARROWEST_TEXT;
-        for floor in [&of_values as &dyn Fn(usize) -> usize, &of_text].into_iter().filter(|_| can_fit) {
+        let can_fit = needed(&least(Squeeze::Everything), gap) <= room + NARROWEST_BAR;
+        for floors in [Squeeze::Headings, Squeeze::Text, Squeeze::Everything].map(least).into_iter().filter(|_| can_fit)
+        {
             while needed(&widths, gap) > room {
-                let Some(widest) = (0..widths.len())
-                    .filter(|column| widths[*column] > floor(*column))
-                    .max_by_key(|column| widths[*column])
-                else {
-                    break;
-                };
+                let shrinkable = (0..widths.len()).filter(|column| widths[*column] > floors[*column]);
+                let Some(widest) = shrinkable.max_by_key(|column| widths[*column]) else { break };
                 widths[widest] -= 1;
             }
         }
 
-        let fits_from =
-            |first: &usize| widths[*first..=picked].iter().map(|width| width + gap).sum::<usize>() <= room + gap;
+        // The picked column may be cut short, so that a long text does not push all others off the screen.
+        let fits_from = |first: &usize| {
+            widths[*first..picked].iter().map(|width| width + gap).sum::<usize>() + widths[picked].min(room / 2) <= room
+        };
         let first =
             (0..picked.min(widths.len())).find(|first| picked < widths.len() && fits_from(first)).unwrap_or(picked);
         let (mut visible, mut offset) = (Vec::new(), 0);

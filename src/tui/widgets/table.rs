@@ -18,11 +18,15 @@ use crate::tui::theme::Theme;
 
 /// The cursor, and the sign of a problem or of the line being followed.
 const GUTTER: u16 = 2;
-const BAR_EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+/// With this many columns to spare, a space follows the gutter.
+const ROOMY: u16 = 3;
+/// A little less than a cell high, so that neighbouring bars stay apart.
+const BAR: &str = "▆";
 
 pub fn draw(app: &App, pane: &Pane, is_focused: bool, buffer: &mut Buffer) {
     let (theme, grid, inner) = (&app.theme, &pane.grid, pane.area.inner(Margin::new(1, 1)));
-    let room = usize::from(inner.width.saturating_sub(GUTTER));
+    let gutter = GUTTER + u16::from(pane.area.width > grid.wanted_width().saturating_add(ROOMY));
+    let room = usize::from(inner.width.saturating_sub(gutter));
     let columns = grid.columns(room, pane.column, pane.order.map(|order| order.column));
     draw_frame(theme, pane, &columns, is_focused, buffer);
     if inner.height < 2 || room < 4 {
@@ -32,13 +36,14 @@ pub fn draw(app: &App, pane: &Pane, is_focused: bool, buffer: &mut Buffer) {
         let area = inner.inner(Margin::new(1, u16::from(inner.height > 3)));
         return Paragraph::new(wrapped(&message, area.width, style)).render(area, buffer);
     }
-    draw_headings(theme, pane, &columns, is_focused, (inner.x + GUTTER, inner.y), buffer);
+    draw_headings(theme, pane, &columns, is_focused, (inner.x + gutter, inner.y), buffer);
     for ((entry, source_row), (row, y)) in
         grid.entries.iter().zip(&grid.source_rows).zip((grid.top..).zip(inner.y + 1..inner.bottom()))
     {
         let row = Row {
             theme,
             entry,
+            gutter,
             area: Rect { y, height: 1, ..inner },
             is_selected: row == pane.cursor,
             is_ahead: pane.reached.is_some_and(|reached| *source_row > reached),
@@ -47,7 +52,7 @@ pub fn draw(app: &App, pane: &Pane, is_focused: bool, buffer: &mut Buffer) {
         row.draw_gutter(app.is_followed(entry.link), pane.group.contains(source_row), buffer);
         // A row with lit fields shows the cursor through them.
         if row.is_selected && is_focused && entry.lit.is_empty() {
-            let width = columns.bar.map_or(inner.width, |(offset, _)| GUTTER + offset as u16 - 1);
+            let width = columns.bar.map_or(inner.width, |(offset, _)| gutter + offset as u16 - 1);
             buffer.set_style(Rect { width, ..row.area }, theme.accent.reversed().not_dim());
         }
     }
@@ -123,6 +128,7 @@ struct Row<'a> {
     theme: &'a Theme,
     entry: &'a Entry,
     area: Rect,
+    gutter: u16,
     is_selected: bool,
     /// The timeline has not got this far.
     is_ahead: bool,
@@ -147,7 +153,7 @@ impl Row<'_> {
 
     fn draw_cells(&self, pane: &Pane, columns: &Columns, buffer: &mut Buffer) {
         let (entry, last) = (self.entry, self.entry.cells().len().saturating_sub(1));
-        let (x, whole) = (self.area.x + GUTTER, usize::from(self.area.width - GUTTER));
+        let (x, whole) = (self.area.x + self.gutter, usize::from(self.area.width - self.gutter));
         for &(column, offset, room) in &columns.visible {
             let runs_on = entry.runs_on && column >= last;
             let (role, column, room) = if runs_on {
@@ -178,16 +184,10 @@ impl Row<'_> {
             }
         }
         if let (Some((offset, room)), Some(share)) = (columns.bar, entry.bar) {
-            let eighths =
-                (share * (room.saturating_sub(1) * 8) as f64).round().max(if share > 0.0 { 1.0 } else { 0.0 }) as usize;
+            let cells = (share * room.saturating_sub(1) as f64).round() as usize;
+            let bar = if cells == 0 && share > 0.0 { "▏".into() } else { BAR.repeat(cells) };
             let style = if self.is_ahead { self.theme.faint } else { self.theme.accent };
-            buffer.set_stringn(
-                x + offset as u16,
-                self.area.y,
-                "█".repeat(eighths / 8) + BAR_EIGHTHS[eighths % 8],
-                room,
-                style,
-            );
+            buffer.set_stringn(x + offset as u16, self.area.y, bar, room, style);
         }
     }
 
