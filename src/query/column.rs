@@ -211,10 +211,11 @@ fn number(value: &[u8], marks: &[DecimalMark]) -> Result<Decimal, NotANumber> {
 /// `number * 10^places`, if a sum of such numbers is exact.
 pub fn units(number: Decimal, places: u32) -> Option<i128> {
     let widened = Some(number.widened(places)).filter(|widened| !widened.overflowed())?;
-    widened
-        .to_string()
-        .replace('.', "")
-        .parse::<i128>()
-        .ok()
-        .filter(|units| units.unsigned_abs() < 10_u128.pow(SUMMED_DIGITS as u32))
+    // Up to 14 digits come through floating point exactly, and far faster than through text.
+    let scaled = widened.to_f64() * 10_f64.powi(places as i32);
+    if scaled.abs() < 1e14 && places < 15 {
+        return Some(scaled.round() as i128);
+    }
+    let units: i128 = widened.to_string().replace('.', "").parse().ok()?;
+    (units.unsigned_abs() < 10_u128.pow(SUMMED_DIGITS as u32)).then_some(units)
 }

@@ -106,6 +106,10 @@ fn arithmetic_is_exact_or_fails() {
                 "5.0625 2.3 2 -1 -3 -3.5",
             ),
             ("select sum(n), avg(n), count(n) from l where n > 99", "- - 0"),
+            (
+                "select 99999999999.999, 123456789012345678.9 + 1, cast(1.1 as real)",
+                "99999999999.999 123456789012345679.9 1.1",
+            ),
             ("select n / 0, n % 0 from l limit 1", "- -"),
             ("select price, count(*) from l where price < 0.15 group by price", "0.10 1; -2.50 1"),
             ("select count(*) from (select count(*) from l)", "1"),
@@ -125,6 +129,7 @@ fn nulls_follow_sql() {
             ("select id from l where id not in (select id from r)", ""),
             ("select id from l where id not in (select id from r where id is not null)", "3"),
             ("select id from l where not exists (select 1 from r where r.id = l.id)", "3; -"),
+            ("select id from l where not (exists (select 1 from r where r.id = l.id and n < most))", "1; 3; -"),
             ("select n not in (5, null), n > 0 is not true from l where id > '1'", "- true; false false; - true"),
             ("select count(distinct shop), count(shop), count(*) filter (where shop is null) from l", "3 4 1"),
             ("select n from l order by n desc", "5; 5; 0; -7; -"),

@@ -103,9 +103,7 @@ impl Planner<'_> {
                 (call.filter.is_some() && ["first", "last"].contains(&name), &format!("{name} with FILTER")),
             ],
         )?;
-        if !call.order.is_empty() {
-            self.refuse_any(expr, &[(true, "ORDER BY inside a function (sort in a subquery first)")])?;
-        }
+        self.refuse_any(expr, &[(!call.order.is_empty(), "ORDER BY inside a function (sort in a subquery first)")])?;
         let mut value = self.aggregated(frame, &call)?;
         if (name, call.is_distinct, extra.len()) == ("count", true, 0) {
             let has_null = value.stored.clone().null_count().gt(lit(0)).cast(DataType::Int64);

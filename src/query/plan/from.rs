@@ -109,7 +109,7 @@ impl Planner<'_> {
 
     /// `[NOT] EXISTS` over a plain subquery is a semi or anti join, so it may use the columns of `input`.
     pub(super) fn keep_where_exists(&mut self, input: &Relation, condition: &Expr) -> Result<Option<Relation>> {
-        let Expr::Exists { subquery, negated } = condition else { return Ok(None) };
+        let Some((subquery, negated)) = existence(condition) else { return Ok(None) };
         let SetExpr::Select(select) = &*subquery.body else { return Ok(None) };
         let is_total = |item: &ast::SelectItem| match item {
             ast::SelectItem::UnnamedExpr(expr) | ast::SelectItem::ExprWithAlias { expr, .. } => {
@@ -128,7 +128,7 @@ impl Planner<'_> {
         let scope = Scope { outer: &input.columns, ..Scope::of(&inner.columns) };
         let parts = select.selection.iter().flat_map(conjuncts);
         let conditions: Vec<Expr> = parts.map(|part| self.resolved(part, scope)).try_collect()?;
-        let frame = self.join(input, &inner, if *negated { &JoinType::Anti } else { &JoinType::Semi }, &conditions)?;
+        let frame = self.join(input, &inner, if negated { &JoinType::Anti } else { &JoinType::Semi }, &conditions)?;
         Ok(Some(Relation { frame, columns: input.columns.clone() }))
     }
 
@@ -248,6 +248,18 @@ fn kind(operator: &JoinOperator) -> Option<(JoinType, &JoinConstraint)> {
         Anti(on) | LeftAnti(on) => (JoinType::Anti, on),
         _ => return None,
     })
+}
+
+/// The subquery of an `EXISTS`, and whether it is negated.
+fn existence(condition: &Expr) -> Option<(&ast::Query, bool)> {
+    match condition {
+        Expr::Exists { subquery, negated } => Some((subquery, *negated)),
+        Expr::Nested(inner) => existence(inner),
+        Expr::UnaryOp { op: ast::UnaryOperator::Not, expr } => {
+            existence(expr).map(|(query, negated)| (query, !negated))
+        }
+        _ => None,
+    }
 }
 
 fn has_subquery(expr: &Expr) -> bool {

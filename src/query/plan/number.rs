@@ -107,13 +107,18 @@ impl Planner<'_> {
             },
             _ => {
                 let (value, cast) = (self.scalar(operand)?, self.translated(expr, None)?);
-                if value.dtype == DataType::String && cast.dtype.is_temporal() {
-                    return Ok(Value::new(read_time(value.plain(), &cast.dtype, is_strict(kind)), cast.dtype));
-                }
-                if cast.dtype != DataType::Int64 || !value.dtype.is_numeric() {
-                    return Ok(cast);
-                }
-                return Ok(Value::new(converted(kind, rounded(&value, 0).stored, DataType::Int64), DataType::Int64));
+                // Every integer and floating-point type has 64 bits here.
+                let stored = match &cast.dtype {
+                    time if time.is_temporal() && value.dtype == DataType::String => {
+                        read_time(value.plain(), time, is_strict(kind))
+                    }
+                    DataType::Int64 if value.dtype.is_numeric() => {
+                        converted(kind, rounded(&value, 0).stored, DataType::Int64)
+                    }
+                    DataType::Int64 | DataType::Float64 => converted(kind, value.plain(), cast.dtype.clone()),
+                    _ => cast.stored,
+                };
+                return Ok(Value::new(stored, cast.dtype));
             }
         };
         if !(1..=PRECISION).contains(&digits) || places > digits {

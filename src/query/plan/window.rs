@@ -101,8 +101,8 @@ impl Planner<'_> {
             ("count", [] | [_]) => Value::count(seen),
             ("sum", [_]) => number::total(&self.number(expr, &value)?, &|wide| so_far(wide.cum_sum(false))),
             ("avg", [_]) => number::mean(&self.number(expr, &value)?, &|wide| so_far(wide.cum_sum(false)), seen),
-            ("min", [_]) => self.number(expr, &value)?.with(so_far(all.cum_min(false))),
-            ("max", [_]) => self.number(expr, &value)?.with(so_far(all.cum_max(false))),
+            ("min", [_]) if value.dtype.is_numeric() => value.with(so_far(all.cum_min(false))),
+            ("max", [_]) if value.dtype.is_numeric() => value.with(so_far(all.cum_max(false))),
             _ => return Err(self.unsupported(expr)),
         };
         let running = running.with(running.stored.clone().over(&partition)?);
