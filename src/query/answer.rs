@@ -103,6 +103,7 @@ fn text(values: &Series, index: usize) -> Option<String> {
     Some(match values.get(index).ok()? {
         AnyValue::Null => return None,
         AnyValue::String(text) => text.into(),
+        AnyValue::Int64(number) => itoa::Buffer::new().format(number).into(),
         // polars would round these for display.
         AnyValue::Float64(number) => format!("{number:?}"),
         other => other.str_value().into_owned(),

@@ -8,7 +8,7 @@ use super::column::{Evidence, Type};
 use crate::input::{Input, ScanOptions, scan};
 use crate::job::{Column, ColumnType, Output, Pair, Plan, Side};
 use crate::join::Task;
-use crate::text::DecimalMark;
+use crate::text::{Decimal, DecimalMark};
 
 pub const FILE: &str = "_file";
 pub const LINE: &str = "_line";
@@ -48,7 +48,7 @@ pub struct Field {
 
 impl Field {
     fn new(name: impl Into<String>, kind: Type) -> Self {
-        Self { name: name.into(), kind, lowercase: false, marks: Vec::new() }
+        Self { name: name.into(), kind, lowercase: false, marks: vec![DecimalMark::Point] }
     }
 }
 
@@ -135,7 +135,11 @@ fn sample(input: &Input) -> Sample {
         (sample.lines, sample.bytes) = (batch.lines.into(), batch.raw().len() as u64);
         for (column, evidence) in sample.columns.iter_mut().enumerate() {
             let reader = batch.column(column);
-            batch.rows.iter().for_each(|row| evidence.add(reader.get(*row), batch.file.dialect.decimal, 1));
+            batch
+                .rows
+                .iter()
+                .map(|row| reader.get(*row))
+                .for_each(|value| evidence.add(value, Decimal::parse(value, batch.file.dialect.decimal)));
         }
         Ok(())
     });

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::catalog::{Catalog, Table};
-use super::column::{Built, Type};
+use super::catalog::{Catalog, Field, Table};
+use super::column::{Builder, Built, Type};
 use super::load::Loader;
 use super::memory::Budget;
 use super::plan::{self, Planner};
@@ -164,14 +164,25 @@ impl Database {
         options: &ScanOptions,
         budget: Budget,
     ) -> Result<(usize, Vec<Built>)> {
-        let loader = Loader::new(self.catalog(), table, columns, options, budget);
-        match table {
-            Table::Side(side) => loader.read_side(side)?,
-            Table::Joined => _ = self.0.outcome.set(loader.read_joined()?),
-            Table::Keys => loader.read_keys(&*self.index(options)?)?,
-            Table::Problems => loader.read_problems(&Problems::new(self.index(options)?))?,
-        }
-        loader.finish()
+        let fields = self.catalog().fields(table);
+        let read = |columns: &[usize], builder: fn(&Field) -> Builder| {
+            let builders = columns.iter().map(|column| builder(&fields[*column])).collect();
+            let loader = Loader::new(self.catalog(), columns, builders, options, budget);
+            match table {
+                Table::Side(side) => loader.read_side(side)?,
+                Table::Joined => _ = self.0.outcome.set(loader.read_joined()?),
+                Table::Keys => loader.read_keys(&*self.index(options)?)?,
+                Table::Problems => loader.read_problems(&Problems::new(self.index(options)?))?,
+            }
+            loader.finish()
+        };
+        let (height, built) = read(columns, Builder::new)?;
+        let mistyped =
+            columns.iter().zip(&built).filter(|(_, built)| built.is_none()).map(|(column, _)| *column).collect_vec();
+        let as_text = |field: &Field| Builder::new(&Field { kind: Type::Text, ..field.clone() });
+        let mut texts =
+            if mistyped.is_empty() { Vec::new() } else { read(&mistyped, as_text)?.1 }.into_iter().flatten();
+        Ok((height, built.into_iter().filter_map(|built| built.or_else(|| texts.next())).collect()))
     }
 
     fn index(&self, options: &ScanOptions) -> Result<Arc<Index>> {

@@ -3,20 +3,17 @@
 use std::sync::Mutex;
 
 use anyhow::Result;
-use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::catalog::{Catalog, Table};
+use super::catalog::Catalog;
 use super::column::{Builder, Built};
 use super::memory::Budget;
 use crate::explore::{Index, Problems};
 use crate::input::{ScanOptions, lock, scan};
 use crate::job::{Field, Output, Side};
-use crate::join::key::{self, PART_END};
-use crate::join::{self, KeyTable, Keys, Mapper, Outcome, RowSink, Task, shuffle};
+use crate::join::key;
+use crate::join::{self, KeyTable, Mapper, Outcome, RowSink, Task, shuffle};
 
-/// Like [`PART_END`], a byte that UTF-8 never uses.
-const ROW_END: u8 = 0xFF;
 /// How many keys or problems are read between checks for memory and cancelling.
 const ROWS_AT_A_TIME: usize = 4096;
 
@@ -26,27 +23,24 @@ pub struct Loader<'a> {
     columns: &'a [usize],
     options: &'a ScanOptions,
     budget: Budget,
-    state: Mutex<State<'a>>,
+    state: Mutex<State>,
 }
 
-struct State<'a> {
-    builders: Vec<Builder<'a>>,
-    /// For each column, values that its builder has not taken yet.
-    waiting: Vec<Keys>,
+struct State {
+    builders: Vec<Builder>,
     height: usize,
 }
 
 impl<'a> Loader<'a> {
+    /// There is a builder for each of `columns`.
     pub fn new(
         catalog: &'a Catalog,
-        table: Table,
         columns: &'a [usize],
+        builders: Vec<Builder>,
         options: &'a ScanOptions,
         budget: Budget,
     ) -> Self {
-        let builders = columns.iter().map(|column| Builder::new(&catalog.fields(table)[*column])).collect();
-        let state = Mutex::new(State { builders, waiting: vec![Keys::default(); columns.len()], height: 0 });
-        Self { catalog, columns, options, budget, state }
+        Self { catalog, columns, options, budget, state: Mutex::new(State { builders, height: 0 }) }
     }
 
     /// The lines of a side that reach the join.
@@ -57,8 +51,7 @@ impl<'a> Loader<'a> {
             self.budget.admit(self.catalog.lines[side], self.columns.len(), 0)?;
         }
         let seen_lines = Mutex::new(KeyTable::default());
-        let new_worker = || (Mapper::default(), vec![Keys::default(); self.columns.len()]);
-        scan(input, self.options, new_worker, |(mapper, values), batch, turn| {
+        scan(input, self.options, Mapper::default, |mapper, batch, turn| {
             mapper.map(plan, batch);
             if plan.distinct {
                 turn.wait()?;
@@ -67,11 +60,13 @@ impl<'a> Loader<'a> {
             if self.columns.iter().any(|column| *column >= plan.columns.len()) {
                 batch.add_virtual_columns();
             }
-            values.iter_mut().zip(self.columns).for_each(|(values, column)| values.fill_verbatim(batch, &[*column]));
             turn.wait()?;
             let state = &mut *lock(&self.state);
-            std::mem::swap(&mut state.waiting, values);
-            self.take_waiting(state, batch.rows.len())
+            for (builder, column) in state.builders.iter_mut().zip(self.columns) {
+                let reader = batch.column(*column);
+                batch.rows.iter().map(|row| reader.padded(*row)).for_each(|(text, length)| builder.push(text, length));
+            }
+            self.end_batch(state, batch.rows.len())
         })?;
         Ok(())
     }
@@ -134,47 +129,41 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    fn take_waiting(&self, state: &mut State, rows: usize) -> Result<()> {
-        for (builder, values) in state.builders.iter_mut().zip(&mut state.waiting) {
-            builder.extend(values);
-            values.clear();
-        }
+    fn end_batch(&self, state: &mut State, rows: usize) -> Result<()> {
         state.height += rows;
         self.options.progress.check()?;
-        self.budget.admit(
-            state.height as u64,
-            self.columns.len(),
-            state.builders.iter().map(Builder::dictionary_bytes).sum(),
-        )
+        self.budget.admit(state.height as u64, self.columns.len(), state.builders.iter_mut().map(Builder::settle).sum())
     }
 
     /// The number of rows, and the columns.
-    pub fn finish(self) -> Result<(usize, Vec<Built>)> {
+    pub fn finish(self) -> Result<(usize, Vec<Option<Built>>)> {
         let state = &mut *lock(&self.state);
         Ok((state.height, state.builders.drain(..).map(Builder::finish).try_collect()?))
     }
 }
 
+/// A row is a zero byte, so that one with no values counts too, and then each value after its length.
 impl RowSink for Loader<'_> {
     #[inline]
     fn encode<'v>(&self, row: impl Iterator<Item = Option<&'v [u8]>>, out: &mut Vec<u8>) {
-        for value in row {
-            out.extend_from_slice(value.unwrap_or_default());
-            out.push(PART_END);
+        out.push(0);
+        for value in row.map(Option::unwrap_or_default) {
+            out.extend_from_slice(&(value.len() as u32).to_le_bytes());
+            out.extend_from_slice(value);
         }
-        out.push(ROW_END);
     }
 
     fn write(&self, mut encoded: &[u8]) -> Result<()> {
         let (state, mut rows) = (&mut *lock(&self.state), 0);
-        while !encoded.is_empty() {
-            for values in &mut state.waiting {
-                let length = encoded.find_byte(PART_END).unwrap_or_default();
-                values.push(&encoded[..length]);
-                encoded = &encoded[length + 1..];
+        while let [_, row @ ..] = encoded {
+            (encoded, rows) = (row, rows + 1);
+            for builder in &mut state.builders {
+                let (length, text) = encoded.split_first_chunk().expect("rows are written whole");
+                let length = u32::from_le_bytes(*length) as usize;
+                builder.push(text, length);
+                encoded = &text[length..];
             }
-            (encoded, rows) = (&encoded[1..], rows + 1);
         }
-        self.take_waiting(state, rows)
+        self.end_batch(state, rows)
     }
 }

@@ -208,6 +208,34 @@ fn types_come_from_every_value_and_misfits_are_reported() {
 }
 
 #[test]
+fn long_numbers_keep_their_digits() {
+    let (big, huge) = ("12345678901234567890", "1".repeat(30));
+    let lines = format!("id,a,b,c,d\n1,{big},{huge},1e-30,9007199254740993\n1,0.5,2,4,1\n");
+    check(
+        &on_id(&lines, "id,x\n1,2\n"),
+        &[
+            ("select sum(a), sum(c), sum(d) from l", "12345678901234567890.5 4.0 9007199254740994"),
+            ("select length(b) from joined", "30; 1"),
+        ],
+    );
+}
+
+#[test]
+fn spellings_of_one_text_are_one_group() {
+    let words = ["e\u{301}", "é", "", "\\N", "fifteen bytes..", "sixteen bytes...", "sixteen bytes..!"];
+    let lines = format!("id,word\n{}", words.iter().cycle().take(70_000).map(|word| format!("1,{word}\n")).join(""));
+    let expected = "é 20000; - 20000; fifteen bytes.. 10000; sixteen bytes... 10000; sixteen bytes..! 10000";
+    check(
+        &on_id(&lines, "id,x\n1,2\n"),
+        &[
+            ("select word, count(*) from l group by 1", expected),
+            ("select word, count(*) from joined group by 1", expected),
+            ("select _line from l where word = 'e\u{301}' order by id limit 3", "2; 3; 9"),
+        ],
+    );
+}
+
+#[test]
 fn a_fault_has_its_place_and_a_way_out() {
     for (sql, at, words) in [
         ("select '学', keywrod from joined", "keywrod", "did you mean keyword?"),

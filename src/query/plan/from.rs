@@ -193,7 +193,7 @@ impl Planner<'_> {
             let id = Id(self.values.len());
             let built = match loaded.and_then(|loaded| loaded.columns.get(&column)) {
                 Some(built) => built.clone(),
-                None => Builder::new(field).finish()?,
+                None => Builder::new(field).finish()?.expect("with no values, nothing proves to be text"),
             };
             let dtype = match &built.dictionary {
                 Some(texts) if texts.is_empty() && field.kind == Type::Unknown => DataType::Null,

@@ -26,7 +26,7 @@ pub fn literal(text: &str) -> Option<Value> {
         return Some(Value::new(lit(Scalar::from(whole)), DataType::Int64));
     }
     let exact = Decimal::parse(text.as_bytes(), DecimalMark::Point).ok();
-    Some(match exact.and_then(|number| Some((units(number, number.places())?, number.places() as usize))) {
+    Some(match exact.and_then(|number| Some((units(number)?, number.places() as usize))) {
         Some((units, places)) => {
             Value::new(lit(Scalar::new_decimal(units, PRECISION, places)), DataType::Decimal(PRECISION, places))
         }

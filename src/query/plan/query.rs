@@ -32,17 +32,17 @@ impl Planner<'_> {
         )?;
         let depth = self.common_tables.len();
         self.common_tables.extend(query.with.iter().flat_map(|with| with.cte_tables.clone()));
-        let relation = self.ordered(&query.body, order.unwrap_or_default());
+        let relation = self.ordered(&query.body, order.unwrap_or_default(), query.limit_clause.is_some());
         self.common_tables.truncate(depth);
         self.limit(relation?, query)
     }
 
-    fn ordered(&mut self, body: &SetExpr, order: &[OrderByExpr]) -> Result<Relation> {
+    fn ordered(&mut self, body: &SetExpr, order: &[OrderByExpr], is_limited: bool) -> Result<Relation> {
         let mut relation = match body {
-            SetExpr::Select(select) => return self.select(select, order),
+            SetExpr::Select(select) => return self.select(select, order, is_limited),
             SetExpr::Query(query) => self.query(query)?,
             SetExpr::SetOperation { op, set_quantifier, left, right } => {
-                let sides = [self.ordered(left, &[])?, self.ordered(right, &[])?];
+                let sides = [self.ordered(left, &[], false)?, self.ordered(right, &[], false)?];
                 self.combine(sides, *op, *set_quantifier, right)?
             }
             _ => return Err(self.fault(body, "only SELECT is supported here")),
@@ -50,7 +50,7 @@ impl Planner<'_> {
         let items = relation.columns.iter().map(|column| (column.name.clone(), column.id.written(body.span())));
         let items: Vec<Item> = items.collect();
         let order = self.resolve_order(order, &items, super::names::Scope::of(&relation.columns))?;
-        self.sort(&mut relation.frame, &order)?;
+        self.sort(&mut relation.frame, &order, is_limited)?;
         Ok(relation)
     }
 

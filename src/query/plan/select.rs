@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use polars::prelude::{LazyFrame, SortMultipleOptions};
 use sqlparser::ast::{
-    self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, OrderByExpr, SelectItem,
+    self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, OrderByExpr, OrderByOptions, SelectItem,
     SelectItemQualifiedWildcardKind, Spanned, WildcardAdditionalOptions,
 };
 
@@ -12,14 +12,14 @@ use super::aggregate::is_aggregate;
 use super::names::{Scope, name_of};
 use super::syntax::{conjuncts, find, ids, whole_number};
 use super::window::is_window;
-use super::{Named, Planner, Relation};
+use super::{Named, Planner, Relation, Value};
 use crate::query::catalog::same_name;
 
 /// A column of the result: its name, and its expression with names resolved.
 pub type Item = (String, Expr);
 
 impl Planner<'_> {
-    pub(super) fn select(&mut self, select: &ast::Select, order: &[OrderByExpr]) -> Result<Relation> {
+    pub(super) fn select(&mut self, select: &ast::Select, order: &[OrderByExpr], is_limited: bool) -> Result<Relation> {
         self.refuse_foreign_clauses(select)?;
         let mut input = self.from(select)?;
         let columns = input.columns.clone();
@@ -68,7 +68,7 @@ impl Planner<'_> {
             }
             frame = self.distinct(frame, &columns.iter().map(|column| column.id).collect_vec());
         }
-        self.sort(&mut frame, &order)?;
+        self.sort(&mut frame, &order, is_limited && distinct_on.is_empty())?;
         if !distinct_on.is_empty() {
             let keys: Vec<_> = distinct_on.iter().map(|key| self.compute(&mut frame, key)).try_collect()?;
             frame = self.distinct(frame, &keys);
@@ -212,7 +212,7 @@ impl Planner<'_> {
     }
 
     /// Ties keep their order, and nulls come last unless the query says otherwise.
-    pub(super) fn sort(&mut self, frame: &mut LazyFrame, order: &[OrderByExpr]) -> Result<()> {
+    pub(super) fn sort(&mut self, frame: &mut LazyFrame, order: &[OrderByExpr], is_limited: bool) -> Result<()> {
         if order.is_empty() {
             return Ok(());
         }
@@ -221,10 +221,18 @@ impl Planner<'_> {
             let id = self.compute(frame, &item.expr)?;
             keys.push(self.value(id).plain().alias(format!("key {}", keys.len())));
         }
+        let mut directions = order.iter().map(|item| item.options).collect_vec();
+        // polars picks the top rows without sorting the rest only if it may reorder ties, so leave it none.
+        if is_limited {
+            let place = self.add(Value::null());
+            *frame = std::mem::take(frame).with_row_index(place.name(), None);
+            keys.push(place.column());
+            directions.push(OrderByOptions::default());
+        }
         let options = SortMultipleOptions::default()
-            .with_order_descending_multi(order.iter().map(|item| item.options.asc == Some(false)))
-            .with_nulls_last_multi(order.iter().map(|item| item.options.nulls_first != Some(true)))
-            .with_maintain_order(true);
+            .with_order_descending_multi(directions.iter().map(|direction| direction.asc == Some(false)))
+            .with_nulls_last_multi(directions.iter().map(|direction| direction.nulls_first != Some(true)))
+            .with_maintain_order(!is_limited);
         *frame = std::mem::take(frame).sort_by_exprs(keys, options);
         Ok(())
     }

@@ -121,7 +121,7 @@ impl Planner<'_> {
         let reach = reach(spec).ok_or_else(|| {
             self.fault(expr, "a window must reach from UNBOUNDED PRECEDING to CURRENT ROW or UNBOUNDED FOLLOWING")
         })?;
-        self.sort(frame, &spec.order_by)?;
+        self.sort(frame, &spec.order_by, false)?;
         let keys = spec.partition_by.iter().chain(spec.order_by.iter().map(|item| &item.expr));
         let ids: Vec<_> = keys.map(|key| self.compute(frame, key)).try_collect()?;
         let [partition, ties] = [&ids[..spec.partition_by.len()], &ids]
