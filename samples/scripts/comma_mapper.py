@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Wrong (key-scattered). It prints no tab, so Hadoop takes the whole line as the key.
 
-It tells the sides apart by file name. With comma_reducer.py, it is right under the options in README.md.
+It tells the sides apart by file name. With comma_reducer.py, it is right
+once -D options sort by tag and partition by item.
 """
 
 import os

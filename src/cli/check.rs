@@ -1,15 +1,120 @@
 //! `joinscope check`
 
-use anyhow::{Result, bail};
-use clap::Args;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use super::Status;
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum, ValueHint};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::job_args::TaskArgs;
+use super::{Status, signals};
+use crate::check::{self, Scripts, Step, Streaming};
+use crate::join::NoJobFits;
+use crate::report::{Destination, verdict_json, verdict_text};
+
+const EXAMPLES: &str = "\
+The scripts run on this machine, with your own rights.
+
+Examples:
+  joinscope generate demo --scripts
+  joinscope check --mapper demo/campus_mapper.py --reducer demo/lucky_reducer.py
+  joinscope check --mapper 'python3 m.py' --reducer 'python3 r.py' file1.log file2.log --format json";
+const SCRIPTS: &str = "Scripts";
+
+/// Find the fault in your own mapper and reducer
 #[derive(Args)]
-pub struct Check {}
+#[command(after_help = EXAMPLES)]
+pub struct Check {
+    /// A shell command, in any language
+    #[arg(long, value_name = "CMD", help_heading = SCRIPTS)]
+    mapper: String,
+    /// Likewise
+    #[arg(long, value_name = "CMD", help_heading = SCRIPTS)]
+    reducer: String,
+    /// Likewise; it is tried once, twice and never
+    #[arg(long, value_name = "CMD", help_heading = SCRIPTS)]
+    combiner: Option<String>,
+    /// A Hadoop property, such as stream.num.map.output.key.fields=2
+    #[arg(short = 'D', value_name = "NAME=VALUE", help_heading = SCRIPTS)]
+    properties: Vec<String>,
+    /// org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner [default: by the whole key]
+    #[arg(long, value_name = "CLASS", help_heading = SCRIPTS)]
+    partitioner: Option<String>,
+    /// How long one run of a script may take, and again for each MiB that it reads
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds, help_heading = SCRIPTS)]
+    timeout: Duration,
+    /// The right result [default: the job's]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = SCRIPTS)]
+    expected: Option<PathBuf>,
+    /// Of a large input, check only the sample
+    #[arg(long, help_heading = SCRIPTS)]
+    quick: bool,
+    #[command(flatten)]
+    task: TaskArgs,
+    /// How the verdict is printed
+    #[arg(long, ignore_case = true, default_value = "text", help_heading = "Output")]
+    format: VerdictFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum VerdictFormat {
+    #[value(alias = "plain", alias = "table")]
+    Text,
+    Json,
+}
 
 impl Check {
     pub(super) fn execute(&self) -> Result<Status> {
-        bail!("this command is not built yet")
+        let streaming = Streaming::new(&self.properties, self.partitioner.as_deref())?;
+        let read = |path: &PathBuf| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+        let expected = self.expected.as_ref().map(read).transpose()?;
+        let request = self.task.request()?;
+        let sources = request.sources()?;
+        let (task, has_job) = match self.task.open_from(&request, &sources) {
+            Ok(task) => (task, true),
+            Err(error) => (check::unjudged_task(&error.downcast::<NoJobFits>()?, &request.changes, &sources)?, false),
+        };
+        let Self { mapper, combiner, reducer, timeout, .. } = self;
+        let check = check::Check {
+            task: &task,
+            has_job,
+            scripts: &Scripts {
+                mapper: mapper.clone(),
+                combiner: combiner.clone(),
+                reducer: reducer.clone(),
+                timeout: *timeout,
+            },
+            streaming: &streaming,
+            reducers: request
+                .changes
+                .reducers
+                .or(streaming.reducers)
+                .or(Some(task.plan.job.reducers).filter(|it| *it > 1)),
+            expected: expected.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()),
+            is_quick: self.quick,
+        };
+
+        signals::before_dying(check::stop_all)?;
+        let bar = ProgressBar::new_spinner().with_message("Trying the scripts").with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(120));
+        let style = ProgressStyle::with_template("The sample passes. Now every line: {wide_bar} {percent}%")?;
+        let verdict = check.run(|Step { done, total }| {
+            bar.set_style(style.clone());
+            bar.set_length(total);
+            bar.set_position(done);
+        });
+        bar.finish_and_clear();
+        let verdict = verdict?;
+        match self.format {
+            VerdictFormat::Text => verdict_text(&verdict, &task, Destination::stdout()),
+            VerdictFormat::Json => verdict_json(&verdict, Destination::stdout()),
+        }?;
+        Ok(if verdict.faults.is_empty() { Status::Complete } else { Status::Flawed })
     }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.trim_end_matches('s').parse().ok().filter(|seconds| (0.01..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds, from 0.01 to 86400")
 }

@@ -1,18 +1,24 @@
 //! `joinscope generate`
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint, value_parser};
+use include_dir::{Dir, include_dir};
 
 use super::output_args::destination;
 use super::{Status, tell};
 use crate::generate::{Recipe, Scenario};
-use crate::job::{Pair, Side};
+use crate::job::Pair;
+
+static SCRIPTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/samples/scripts");
 
 const EXAMPLES: &str = "\
 Examples:
   joinscope generate data --seed 20170001
+  joinscope generate demo --scripts
   joinscope generate big --lines 20000000 --keys 200000 --dirty 0.01";
 
 /// Write seeded sample data
@@ -41,6 +47,9 @@ pub struct Generate {
     /// The same seed gives the same data
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// Also write the sample mappers and reducers, right and wrong, for `joinscope check`
+    #[arg(long)]
+    scripts: bool,
     /// Replace files that are there already
     #[arg(long)]
     overwrite: bool,
@@ -52,12 +61,12 @@ impl Generate {
         let recipe =
             Recipe { scenario: self.job, lines: self.lines, keys, skew: self.skew, dirty: self.dirty, seed: self.seed };
         let paths = Pair::from_fn(|side| self.dir.join(recipe.file_names()[side]));
-        for side in Side::BOTH {
-            ensure!(
-                self.overwrite || !paths[side].exists(),
-                "{} exists; add --overwrite to replace it",
-                paths[side].display()
-            );
+        // Their README goes by another name, so that it never takes the place of the folder's own.
+        let name = |script: &include_dir::File| script.path().to_string_lossy().replace("README", "SCRIPTS");
+        let scripts: Vec<_> =
+            SCRIPTS.files().filter(|_| self.scripts).map(|it| (self.dir.join(name(it)), it.contents())).collect();
+        for path in [&paths.left, &paths.right].into_iter().chain(scripts.iter().map(|(path, _)| path)) {
+            ensure!(self.overwrite || !path.exists(), "{} exists; add --overwrite to replace it", path.display());
         }
         std::fs::create_dir_all(&self.dir).with_context(|| format!("cannot create {}", self.dir.display()))?;
         let Pair { mut left, mut right } = Pair::try_from_fn(|side| destination(Some(&paths[side])))?;
@@ -67,6 +76,15 @@ impl Generate {
         left.finish()?;
         right.finish()?;
         tell([format!("wrote {} and {}", paths.left.display(), paths.right.display())]);
+        for (path, text) in &scripts {
+            let mut file = destination(Some(path))?;
+            file.put(text)?;
+            file.finish()?;
+            if text.starts_with(b"#!") {
+                std::fs::set_permissions(path, Permissions::from_mode(0o755))?;
+            }
+        }
+        tell(self.scripts.then(|| format!("wrote the scripts that {} lists", self.dir.join("SCRIPTS.md").display())));
         Ok(Status::Complete)
     }
 }

@@ -11,6 +11,7 @@ mod problems;
 mod summary;
 mod table;
 mod trace;
+mod verdict;
 
 pub use destination::{Destination, is_closed_pipe, remove_unfinished_files};
 pub use explanation::explain;
@@ -23,3 +24,4 @@ pub use problems::{excerpt, print_problems};
 pub use summary::{guesses, left_out};
 pub use table::TextTable;
 pub use trace::trace;
+pub use verdict::{verdict_json, verdict_text};

@@ -1,1 +1,221 @@
-//! Tests: check.
+//! `joinscope check` on the sample scripts, and on scripts in other styles. Most are awk, which starts quickly.
+
+use serde_json::Value;
+
+use crate::support::{ACTIVE, CLICKS, Folder, Ran};
+
+const MAP: &str = r#"awk 'NF == 5 { print $1 "_" $3 "\tclick" } NF == 4 { print $1 "_" $4 "\tactive" }'"#;
+const SHOP_MAP: &str = r#"awk -F, -v OFS='\t' 'NF == 2 { print $1, 0, $2 } NF == 4 { print $2, 1, $1, $3, $4 }'"#;
+
+/// A campus reducer that runs `settle` when a key ends, with `n` clicks and `a` active lines, and `end` last.
+fn reducer(settle: &str, end: &str) -> String {
+    format!(
+        r#"awk 'function settle() {{ os = k; sub(/.*_/, "", os); {settle}; n = a = 0 }}
+        $1 != k {{ settle(); k = $1 }} $2 == "click" {{ n += $3 ? $3 : 1 }} $2 == "active" {{ a++ }} END {{ {end} }}'"#
+    )
+}
+
+fn right() -> String {
+    reducer("if (a) print os, n", "settle()")
+}
+
+fn check(folder: &Folder, mapper: &str, reducer: &str, rest: &str) -> Ran {
+    let [mapper, reducer] = [mapper, reducer].map(|script| shlex::try_quote(script).unwrap());
+    folder.sh(&format!("joinscope check --format json --mapper {mapper} --reducer {reducer} {rest}"))
+}
+
+impl Ran {
+    /// Asserts exactly these faults, and returns the verdict.
+    #[track_caller]
+    fn finds(self, kinds: &[&str]) -> Value {
+        let verdict: Value = serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{self:#?}"));
+        let found: Vec<_> =
+            verdict["faults"].as_array().unwrap().iter().map(|it| it["kind"].as_str().unwrap()).collect();
+        assert_eq!(found, kinds, "{verdict:#}");
+        assert_eq!(verdict["verdict"], if kinds.is_empty() { "pass" } else { "fail" });
+        self.exits(i32::from(!kinds.is_empty()));
+        verdict
+    }
+}
+
+fn smallest_input(verdict: &Value) -> Vec<&str> {
+    verdict["faults"][0]["input"].as_array().unwrap().iter().map(|line| line["text"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn each_sample_script_gets_the_verdict_that_its_list_gives() {
+    let folder = Folder::new();
+    folder.sh("joinscope generate . --scripts").exits(0);
+    let list = folder.read("SCRIPTS.md");
+    // A version manager's stand-in for Python starts several times slower than Python.
+    let python = folder.sh("python3 -c 'import os, sys; print(os.path.dirname(sys.executable))'").out;
+    let run = |command: &str| folder.sh(&format!("PATH={}:$PATH; {} --format json", python.trim(), command.trim()));
+    for row in list.lines().filter(|line| line.starts_with("| `")) {
+        let cells: Vec<_> = row.split('|').map(|cell| cell.replace('`', "")).collect();
+        run(&cells[3]).finds(&cells[2].trim().split(", ").filter(|kind| *kind != "pass").collect::<Vec<_>>());
+    }
+    run(list.split("```").nth(1).unwrap().trim_start_matches("sh")).finds(&[]);
+    folder.sh("for script in *.py; do grep -q \"^|.*$script\" SCRIPTS.md || echo $script; done").gives("");
+}
+
+#[test]
+fn right_scripts_pass_however_they_print() {
+    let folder = Folder::new();
+    for reducer in [
+        right(),
+        reducer(r#"if (a && n) print k "\t" n"#, "settle()"),
+        reducer("if (a) t[os] += n", r#"settle(); print "os,clicks"; for (o in t) printf "%s,%.1f\n", o, t[o]"#),
+        reducer(
+            "if (a) t[os] += n",
+            r#"settle(); printf "{\n \"ios\": %d,\n \"android\": %d\n}", t["ios"], t["android"]"#,
+        ),
+    ] {
+        check(&folder, MAP, &reducer, "").finds(&[]);
+        check(&folder, MAP, &reducer, "active.log clicks.log --reducers 6").finds(&[]);
+    }
+}
+
+#[test]
+fn altered_inputs_keep_file_names_and_headers() {
+    let folder = Folder::new()
+        .with("day/c.csv", format!("student_id,name,os,news_id,keyword\r\n{}", CLICKS.replace('\t', ",")))
+        .with("a.csv", format!("student_id,name,age,os\n{}", ACTIVE.replace('\t', ",")));
+    let mapper = |is_header: &str| {
+        format!(
+            r#"awk -F, '{is_header} {{ next }}
+            {{ print (ENVIRON["map_input_file"] ~ /^file:.*day.c.csv$/ ? $1 "_" $3 "\tclick" : $1 "_" $4 "\tactive") }}'"#
+        )
+    };
+    check(&folder, &mapper(r#"NR == 1 && ENVIRON["mapreduce_map_input_start"] == 0"#), &right(), "day a.csv")
+        .finds(&[]);
+    check(&folder, &mapper("NR == 1"), &right(), "day a.csv").finds(&["split-dependent"]);
+}
+
+#[test]
+fn a_secondary_sort_passes_only_with_its_options() {
+    let folder = Folder::new();
+    let mapper = SHOP_MAP.replace("$1, 0", "$1, 10").replace("$2, 1,", "$2, 9,");
+    let reducer = r#"awk '$2 == 10 { k = $1; c = $3; next } $1 == k { print k, $3, c, $4, $5 }'"#;
+    let sort = "--job shop -D stream.num.map.output.key.fields=2 -D mapred.text.key.comparator.options='-k1,1 -k2,2nr' \
+                -D mapred.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator";
+    let partition =
+        "--partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner -D num.key.fields.for.partition=1";
+    check(&folder, &mapper, reducer, "--job shop").finds(&["value-order"]);
+    check(&folder, &mapper, reducer, sort).finds(&["key-scattered"]);
+    check(&folder, &mapper, reducer, &format!("{sort} --reducers 1")).finds(&[]);
+    check(&folder, &mapper, reducer, &format!("{sort} {partition}")).finds(&[]);
+}
+
+#[test]
+fn a_mapper_may_read_the_small_side_from_its_file() {
+    let mapper = r#"awk 'NR == FNR { on[$1 $4]; next } NF == 5 && ($1 $3) in on { print $3 "\t1" }' active.log -"#;
+    check(&Folder::new(), mapper, "cat", "clicks.log active.log").finds(&[]);
+}
+
+#[test]
+fn each_fault_is_named_on_a_smallest_input() {
+    let folder = Folder::new();
+    let find = |reducer: String, kinds: &[&str]| check(&folder, MAP, &reducer, "--sample generated").finds(kinds);
+    assert_eq!(smallest_input(&find(reducer("if (a) print os, n", ""), &["last-key"])).len(), 2);
+    assert_eq!(smallest_input(&find(reducer("if (a) print os, n", "a = 1; settle()"), &["last-key"])).len(), 1);
+    assert_eq!(smallest_input(&find(right().replace("n = a = 0", "n = 0"), &["stale-value"])).len(), 2);
+    find(right().replace("n = a = 0", "a = 0"), &["stale-value"]);
+    for (settle, words) in [
+        ("if (a && n) print os, 1", "each key once"),
+        ("print os, n * a", "the inner join"),
+        ("if (n) print os, a", "count active lines, not clicks"),
+    ] {
+        let verdict = find(reducer(settle, "settle()"), &["wrong-result"]);
+        assert!(verdict["faults"][0]["message"].as_str().unwrap().contains(words), "{verdict:#}");
+        assert_eq!(smallest_input(&verdict).len(), 3);
+    }
+    find(reducer("if (a && n) print os, 1", ""), &["last-key", "wrong-result"]);
+}
+
+#[test]
+fn a_combiner_must_bear_running_twice() {
+    let folder = Folder::new();
+    let combiner = |adds| {
+        format!(
+            r#"--combiner "awk '{{ n[\$1 \"\t\" \$2] += {adds} }} END {{ for (k in n) print k \"\t\" n[k] }}' | sort""#
+        )
+    };
+    check(&folder, MAP, &right(), &combiner(r"\$3 ? \$3 : 1")).finds(&[]);
+    check(&folder, MAP, &right(), &combiner("1")).says("how often the combiner runs").finds(&["wrong-result"]);
+}
+
+#[test]
+fn files_that_fit_no_job_are_checked_for_consistency_or_against_a_file() {
+    let folder =
+        Folder::new().with("v", "a,5\nb,7\na,1\nc,2\nd,9\n").with("s", "a,x\nb,y\nd,x\n").with("want", "x,15\ny,7\n");
+    let mapper = r"tr , '\t'";
+    let reducer = |end| {
+        format!(
+            "awk '$1 != k {{ if (c) print c, n; k = $1; c = n = 0 }} {{ if ($2 + 0) n += $2; else c = $2 }} END {{ {end} }}'"
+        )
+    };
+    let (right, lossy) = (reducer("if (c) print c, n"), reducer(""));
+    assert_eq!(check(&folder, mapper, &right, "v s").finds(&[])["standard"], "consistency");
+    check(&folder, mapper, &right, "v s --expected want").finds(&[]);
+    check(&folder, mapper, &right, "v s --on 1=1 --group-by right.2 --sum left.2").finds(&[]);
+    check(&folder, mapper, &lossy, "v s").finds(&["last-key"]);
+    check(&folder, mapper, &lossy, "v s --expected want").finds(&["last-key"]);
+    check(&folder, mapper, &right.replace("n += $2", "n++"), "v s --expected want").finds(&["wrong-result"]);
+}
+
+#[test]
+fn a_difference_on_dirty_lines_is_a_note() {
+    let folder = Folder::new().with("c", format!("{CLICKS}11\tlin\tAndroid\t509\t学费\n"));
+    check(&folder, MAP, &right(), "c active.log").says("c:9").finds(&[]);
+}
+
+#[test]
+fn a_large_input_is_checked_to_its_last_line() {
+    let folder = Folder::new();
+    folder.sh("joinscope generate . --lines 16000 && printf '1\\tx\\tios\\t1\\tboom\\n' >> file1.log").exits(0);
+    let mapper = MAP.replace("NF == 5", "/boom/ { exit 3 } NF == 5");
+    check(&folder, &mapper, &right(), "file1.log file2.log --quick").says("on a sample").finds(&[]);
+    let verdict = check(&folder, &mapper, &right(), "file1.log file2.log").finds(&["crash"]);
+    assert_eq!(verdict["faults"][0]["input"][0]["line"], 16_001);
+}
+
+#[test]
+fn a_script_that_misbehaves_is_a_named_fault() {
+    let folder = Folder::new();
+    check(&folder, "yes", "cat", "").says("floods stdout").finds(&["crash"]);
+    check(&folder, MAP, "echo android 3", "").says("before it has read").finds(&["crash"]);
+    check(&folder, MAP, r"cat >/dev/null; printf '\377\n'", "").says("not text").finds(&["wrong-result"]);
+    check(&folder, "no-such-mapper", "cat", "").says("not found").finds(&["crash"]);
+    let picky = reducer("if (a) print os, n", "if (!NR) exit 1; settle()");
+    check(&folder, MAP, &picky, "--reducers 6").says("Given no lines").finds(&["crash"]);
+}
+
+#[test]
+fn scripts_that_cannot_start_get_hints() {
+    let folder = Folder::new().with("crlf", "#!/bin/sh\r\ncat\r\n").with("old.py", "print “a”\n");
+    folder.sh("chmod +x crlf").exits(0);
+    check(&folder, "./crlf", "cat", "").says("ends in CRLF").finds(&["crash"]);
+    check(&folder, "python3 old.py", "cat", "").says("curly quotes").says("Python 2").finds(&["crash"]);
+}
+
+#[test]
+fn nothing_outlives_a_timeout_or_a_signal() {
+    let folder = Folder::new();
+    let hanging = "sleep 60 & echo $! >> pids; wait";
+    let survivors = "sleep 0.3; test -s pids && ! ps -o stat= -p \"$(paste -sd, pids)\" | grep -v Z";
+    check(&folder, hanging, "cat", "--timeout 0.3").finds(&["timeout"]);
+    folder.sh(survivors).gives("");
+    let start = format!(
+        "rm pids; joinscope check --mapper '{hanging}' --reducer cat & until test -s pids; do sleep 0.05; done"
+    );
+    folder.sh(&format!("{start}; kill $!; wait $!; {survivors}")).gives("");
+}
+
+#[test]
+fn the_text_shows_each_stage_within_80_columns() {
+    let lossy = reducer("if (a) print os, n", "");
+    let ran =
+        Folder::new().with("m", MAP).with("r", lossy).sh("joinscope check --mapper 'sh m' --reducer 'sh r'").exits(1);
+    assert!(ran.out.lines().all(|line| joinscope::text::width(line) <= 80), "{}", ran.out);
+    ran.says("file2.log:1  20170001 xiaoming 20 android").says("Reducer reads").says(r#"{"android": 1, "ios": 0}"#);
+}

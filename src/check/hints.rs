@@ -1,0 +1,83 @@
+//! What to try when a script fails.
+
+use std::io::Read;
+
+use bstr::ByteSlice;
+
+use super::pipeline::{Failure, Role};
+use super::process::Cause;
+
+const SOURCE_BYTES: u64 = 1 << 20;
+
+pub fn fix_for(failure: &Failure, command: &str) -> String {
+    match (failure.cause, failure.role) {
+        (Cause::Exit(status), _) => return fix_for_exit(&failure.stderr, status.code(), command),
+        (Cause::UnreadInput, _) => {
+            "Read stdin to its end. Hadoop hands the lines over there, and fails a task that leaves any."
+        }
+        (Cause::Timeout(_), _) => {
+            "Look for a loop that never ends, such as one that reads on past the end of stdin. \
+             If the script is only slow, raise --timeout."
+        }
+        (Cause::Flood(_), _) => "Look for a loop that prints and never ends.",
+        (Cause::NotText, Role::Mapper | Role::Combiner) => "Print UTF-8, a line for each key and value.",
+        (Cause::NotText, Role::Reducer) => "Print the result as UTF-8.",
+    }
+    .to_owned()
+}
+
+fn fix_for_exit(stderr: &str, code: Option<i32>, command: &str) -> String {
+    let scripts = scripts_in(command);
+    let any_line = |fits: &dyn Fn(&str) -> bool| scripts.iter().flat_map(|(_, source)| source.lines()).any(fits);
+    let says = |words: &str| stderr.contains(words);
+    let is_syntax = says("SyntaxError") || says("syntax error");
+    let mut fixes = Vec::new();
+
+    let has_crlf_shebang =
+        |source: &str| source.starts_with("#!") && source.split('\n').next().is_some_and(|it| it.ends_with('\r'));
+    let cannot_start = matches!(code, Some(126 | 127)) || says("\r'") || says("Unknown option");
+    if let Some((name, _)) = scripts.iter().find(|(_, source)| cannot_start && has_crlf_shebang(source)) {
+        fixes.push(format!(
+            "The #! line of {name} ends in CRLF, so it names no program. Save the file with LF line ends."
+        ));
+    } else if code == Some(126) {
+        fixes.push(
+            "Make the script executable with chmod +x, or name its interpreter first, as in \"python3 mapper.py\"."
+                .into(),
+        );
+    } else if code == Some(127) {
+        fixes.push("A program was not found. Check the command, and the script's #! line.".into());
+    }
+    if is_syntax && any_line(&|line| line.contains(['“', '”', '‘', '’'])) {
+        fixes.push(
+            "The script has curly quotes (“ ” ‘ ’), as web pages print them. Retype them as straight ones.".into(),
+        );
+    }
+    let is_print_statement = |line: &str| {
+        let rest = line.trim_start().strip_prefix("print").unwrap_or("(");
+        rest.starts_with([' ', '"', '\'', '“', '”']) && !rest.trim_start().starts_with('(')
+    };
+    let is_python_3 = !command.contains("python2") && !says("awk");
+    let has_old_names = ["'xrange'", "'iteritems'", "'has_key'", "'unicode'", "'raw_input'", "Missing parentheses"];
+    if has_old_names.into_iter().any(says) || (is_syntax && is_python_3 && any_line(&is_print_statement)) {
+        fixes.push("This is Python 2. Run it with python2, or port it: print is a function in Python 3.".into());
+    }
+    if is_syntax && stderr.lines().any(|line| line.contains(" //")) {
+        fixes.push("A Python comment starts with #, not //.".into());
+    }
+    if fixes.is_empty() {
+        fixes.push("Its stderr, below, says where. On Hadoop, any exit status but 0 fails the task.".into());
+    }
+    fixes.join(" ")
+}
+
+/// The name and text of each script that a command names.
+fn scripts_in(command: &str) -> Vec<(String, String)> {
+    let read = |name: String| {
+        let mut bytes = Vec::new();
+        std::fs::metadata(&name).ok().filter(std::fs::Metadata::is_file)?;
+        std::fs::File::open(&name).ok()?.take(SOURCE_BYTES).read_to_end(&mut bytes).ok()?;
+        (!bytes.contains(&0)).then(|| (name, bytes.to_str_lossy().into_owned()))
+    };
+    shlex::split(command).into_iter().flatten().filter_map(read).collect()
+}

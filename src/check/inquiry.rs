@@ -1,0 +1,250 @@
+//! The order of the trials: one thing changes at a time, so that a difference has one cause.
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::alter::Alterations;
+use super::bench::{Against, Bench, Observation, Symptom};
+use super::data::{Case, keys};
+use super::pipeline::{Feed, Order, Setup};
+use super::process::Cause;
+use super::{Fault, FaultKind, Trial, Verdict};
+use crate::job::Side;
+
+pub struct Inquiry<'a> {
+    bench: &'a Bench<'a>,
+    given: &'a Case,
+    /// What the result on `given` must be.
+    standard: &'a Against,
+    reducers: u32,
+    altered: Alterations,
+    verdict: &'a mut Verdict,
+}
+
+/// Every freedom of Hadoop's at once.
+pub fn harshest(bench: &Bench, reducers: u32) -> Setup {
+    let combines = bench.pipeline.scripts.combiner.is_some().into();
+    Setup { feed: Feed::Splits, combines, order: Order::Reversed, reducers, ..Setup::PLAIN }
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn new(
+        bench: &'a Bench,
+        given: &'a Case,
+        standard: &'a Against,
+        reducers: u32,
+        verdict: &'a mut Verdict,
+    ) -> Self {
+        let altered = Alterations::of(given, bench.judge.files, &bench.judge.task.plan);
+        Self { bench, given, standard, reducers, altered, verdict }
+    }
+
+    pub fn hold(mut self) -> Result<()> {
+        if let Some(base) = self.try_sorted()? {
+            self.try_freedoms(&base)?;
+        }
+        self.verdict.faults =
+            std::mem::take(&mut self.verdict.faults).into_iter().unique_by(|it| (it.kind, it.fix.clone())).collect();
+        Ok(())
+    }
+
+    fn has_job(&self) -> bool {
+        matches!(self.standard, Against::Job)
+    }
+
+    fn record(&mut self, name: impl Into<String>, passed: bool) {
+        self.verdict.trials.push(Trial { name: name.into(), passed });
+    }
+
+    /// Tries one reducer on sorted values. Returns the setup to go on from, unless the scripts do not run.
+    fn try_sorted(&mut self) -> Result<Option<Setup>> {
+        let (bench, mut base) = (self.bench, Setup::PLAIN);
+        let first = bench.observe(self.given, &base, self.standard)?;
+        let pipe = Setup { is_pipe: true, ..Setup::PLAIN };
+        let is_locally_right = !first.has_hung() && bench.observe(self.given, &pipe, self.standard)?.symptom.is_none();
+        let is_right = first.symptom.is_none();
+        if is_right && !is_locally_right {
+            self.verdict.notes.push("A local test with sort gives another result, as it lacks the -D options.".into());
+        } else {
+            self.record("Your lines through sort, as in a local test", is_locally_right);
+        }
+        self.record("Your lines through Hadoop's shuffle, to one reducer", is_right);
+
+        let silent = Side::BOTH.into_iter().filter(|side| first.run.is_silent(*side)).collect_vec();
+        let wrong = if first.run.failure.is_some() || !self.has_job() {
+            first.symptom.is_some().then(|| bench.smallest(first)).transpose()?
+        } else {
+            if let ([side], true) = (&silent[..], is_right && !bench.form.agrees("", &first.run.result())) {
+                _ = bench.judge.pinned.set(*side);
+                let name = bench.judge.task.inputs[*side].title();
+                self.verdict.notes.push(format!("The mapper prints nothing for {name}, so that side was not altered."));
+            }
+            let wrong = self.hunt_wrong(&base)?;
+            if is_right {
+                self.record("Altered lines: more, fewer, and other last keys", wrong.is_none());
+            }
+            wrong
+        };
+        let has_no_standard = matches!(self.standard, Against::Nothing);
+        let silent = silent.first().filter(|_| if has_no_standard { silent.len() == 2 } else { wrong.is_some() });
+
+        if let Some(seen) = &wrong
+            && let Some(cure) = self.cure_for(seen)?
+        {
+            self.verdict.faults.push(bench.dependence(seen, &cure, &base));
+            return Ok(cure.is_pipe.then_some(cure));
+        }
+        if let Some(side) = silent.filter(|_| bench.judge.pinned.get().is_none()) {
+            self.verdict.faults.push(bench.silence(self.given, *side)?);
+            return Ok(None);
+        }
+        let mut wrong = wrong;
+        while let Some(seen) = wrong.take() {
+            let fault = self.name(&seen, is_right)?;
+            let kind = fault.kind;
+            self.verdict.faults.push(fault);
+            if seen.run.failure.is_some() {
+                return Ok(None);
+            }
+            // With one more key after the last, whatever else is wrong can show.
+            if kind == FaultKind::LastKey {
+                base = self.closed(&base)?;
+                wrong = if self.has_job() { self.hunt_wrong(&base)? } else { None };
+            }
+        }
+        Ok(Some(base))
+    }
+
+    fn hunt_wrong(&self, setup: &Setup) -> Result<Option<Observation>> {
+        let Alterations { small, rich, .. } = &self.altered;
+        // Mapping every added line in one run lets the small cases recall theirs.
+        let seen = self.bench.observe(rich, setup, self.standard)?;
+        if seen.has_hung() {
+            return self.bench.smallest(seen).map(Some);
+        }
+        let found =
+            self.bench.hunt(&[&small[..], &[self.given.clone(), rich.clone()]].concat(), setup, self.standard)?;
+        Ok(found.or(seen.symptom.is_some().then_some(seen)))
+    }
+
+    /// A setup in which the scripts are right, which shows what they count on.
+    fn cure_for(&self, seen: &Observation) -> Result<Option<Setup>> {
+        if seen.run.failure.as_ref().is_some_and(|failure| !matches!(failure.cause, Cause::Exit(_))) {
+            return Ok(None);
+        }
+        let mut cures = vec![Setup { is_pipe: true, ..Setup::PLAIN }];
+        if !matches!(self.standard, Against::Nothing) {
+            cures.push(Setup { order: Order::Reversed, ..Setup::PLAIN });
+            cures.extend(Side::BOTH.map(|side| Setup {
+                feed: Feed::Concatenated(side),
+                is_pipe: true,
+                ..Setup::PLAIN
+            }));
+        }
+        cures.extend(self.bench.pipeline.scripts.combiner.as_ref().map(|_| Setup { combines: 1, ..Setup::PLAIN }));
+        let cases = if self.has_job() { vec![&seen.case, self.given, &self.altered.rich] } else { vec![self.given] };
+        let works = |cure: &Setup| {
+            cases.iter().all(|case| self.bench.passes(case, cure, self.standard).is_ok_and(|passes| passes))
+        };
+        Ok(cures.into_par_iter().find_first(works))
+    }
+
+    /// `setup` with a key after each reducer's last.
+    fn closed(&self, setup: &Setup) -> Result<Setup> {
+        let run = self.bench.observe(self.altered.stranger.as_slice(), &Setup::PLAIN, &Against::Nothing)?.run;
+        // The last line, since a header may have come before it.
+        Ok(Setup { closer: run.map_lines().last().map(Into::into), ..setup.clone() })
+    }
+
+    /// Names a difference from the right answer.
+    fn name(&self, seen: &Observation, is_lucky: bool) -> Result<Fault> {
+        let bench = self.bench;
+        if let Some(failure) = &seen.run.failure {
+            return Ok(bench.failure(seen, failure));
+        }
+        if self.has_job() && bench.is_stale(seen)? {
+            return Ok(bench.stale_value(seen));
+        }
+        if seen.setup.closer.is_none()
+            && let Some(is_lost) = if self.has_job() { bench.is_a_key_lost(seen)? } else { Some(true) }
+            && bench.passes(&seen.case, &self.closed(&seen.setup)?, self.standard)?
+        {
+            return Ok(bench.last_key(seen, is_lost));
+        }
+        bench.wrong_result(seen, [&self.altered.core, &self.altered.rich], is_lucky)
+    }
+
+    /// Tries each thing that Hadoop is free to do, and compares with the scripts' own result without it.
+    fn try_freedoms(&mut self, base: &Setup) -> Result<()> {
+        let bench = self.bench;
+        let orders = [Order::Reversed, Order::Interleaved].map(|order| Setup { order, ..base.clone() });
+        let mut trials = vec![
+            ("Each key's values in other orders".to_owned(), orders.to_vec()),
+            ("Each file cut into splits".to_owned(), vec![Setup { feed: Feed::Splits, ..base.clone() }]),
+        ];
+        if self.reducers > 1 {
+            trials
+                .push((format!("{} reducers", self.reducers), vec![Setup { reducers: self.reducers, ..base.clone() }]));
+        }
+        if bench.pipeline.scripts.combiner.is_some() {
+            let combining = [1, 2].map(|combines| Setup { combines, ..base.clone() });
+            trials.push(("The combiner once, twice and never".to_owned(), combining.to_vec()));
+        }
+        // A fault between keys changes with anything that regroups them, so then only one key is tried.
+        let cases = match (self.has_job(), self.verdict.faults.is_empty()) {
+            (true, true) => vec![self.altered.core.clone(), self.altered.rich.clone()],
+            (true, false) => vec![self.altered.core.clone()],
+            (false, _) => vec![self.given.clone()],
+        };
+        let own = Against::Own(base.clone());
+        let hunt = |setups: &[Setup]| setups.iter().find_map(|it| bench.hunt(&cases, it, &own).transpose()).transpose();
+        let found: Vec<_> = trials.par_iter().map(|(_, setups)| hunt(setups)).collect::<Result<_>>()?;
+        for ((name, _), seen) in trials.into_iter().zip(found) {
+            self.record(name, seen.is_none());
+            let Some(seen) = seen else { continue };
+            let fault = self.name_dependence(seen, base)?;
+            if fault.kind == FaultKind::SplitDependent {
+                // A mapper that loses lines by their place explains any wrong number.
+                self.verdict.faults.retain(|fault| fault.kind != FaultKind::WrongResult);
+            }
+            self.verdict.faults.push(fault);
+        }
+
+        if self.verdict.faults.is_empty() {
+            let seen = bench.hunt(&cases[cases.len() - 1..], &harshest(bench, self.reducers), &own)?;
+            self.record("All of these at once", seen.is_none());
+            let message = "The result changes when splits, value order and reducers all change together.";
+            let fix = "Follow the lines below through the stages, and look for what a script keeps between lines.";
+            self.verdict.faults.extend(seen.map(|seen| bench.fault(FaultKind::WrongResult, &seen, message, fix)));
+        }
+        Ok(())
+    }
+
+    fn name_dependence(&self, mut seen: Observation, base: &Setup) -> Result<Fault> {
+        let bench = self.bench;
+        let own = seen.expected.clone().unwrap_or_default();
+        if self.has_job() && bench.form.agrees(&bench.judge.answer(&seen.case)?, &own) {
+            (seen.expected, seen.against) = (Some(bench.judge.answer(&seen.case)?), Against::Job);
+        }
+        if let Some(failure) = seen.run.failure.as_ref().filter(|it| !matches!(it.cause, Cause::Exit(_))) {
+            return Ok(bench.failure(&seen, failure));
+        }
+        // With no answer to go by, it takes several reducers to show the faults between keys.
+        if seen.setup.reducers > 1 && keys(&seen.case).len() > 1 && seen.symptom == Some(Symptom::Differs) {
+            if bench.passes(&seen.case, &self.closed(&seen.setup)?, &Against::Own(self.closed(base)?))? {
+                return Ok(bench.last_key(&seen, seen.run.result().len() <= own.len()));
+            }
+            if are_strangers(&seen) {
+                return Ok(bench.stale_value(&bench.observe(&seen.case, base, &Against::Own(seen.setup.clone()))?));
+            }
+        }
+        Ok(bench.dependence(&seen, &seen.setup, base))
+    }
+}
+
+/// Whether the input is one line of each side, which the mapper gives wholly different keys.
+fn are_strangers(seen: &Observation) -> bool {
+    let first_word = |line: &[u8]| line.split(|byte| b"\t,;|: ".contains(byte)).next().map(<[u8]>::to_vec);
+    seen.case.iter().map(|line| line.side).all_unique() && seen.run.map_lines().map(first_word).all_unique()
+}

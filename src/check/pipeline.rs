@@ -1,0 +1,393 @@
+//! One run of the scripts on some lines, in one of the ways that Hadoop may run them.
+
+use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use bstr::ByteSlice;
+use hashbrown::HashMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::data::{File, Line, by_file, text_of};
+use super::process::{self, Cause, Limits};
+use super::streaming::{Record, Streaming, lines};
+use crate::input::{escaped, lock};
+use crate::job::Side;
+
+/// A script may print this much, plus [`OUTPUT_PER_BYTE`] for each byte of its input and of the right answer.
+const OUTPUT_BYTES: usize = 8 << 20;
+const OUTPUT_PER_BYTE: usize = 32;
+const SPLITS_PER_FILE: usize = 3;
+
+type Bytes = Arc<[u8]>;
+
+/// Shell commands.
+#[derive(Clone, Debug)]
+pub struct Scripts {
+    pub mapper: String,
+    pub combiner: Option<String>,
+    pub reducer: String,
+    /// For one run of one script, and again for each MiB that it reads.
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Mapper,
+    Combiner,
+    Reducer,
+}
+
+/// The choices that Hadoop is free to make.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Setup {
+    pub feed: Feed,
+    pub combines: u8,
+    pub order: Order,
+    pub reducers: u32,
+    /// Whole lines are sorted and passed on untouched, as `sort` does.
+    pub is_pipe: bool,
+    /// Map output for one more key, which each reducer reads last.
+    pub closer: Option<Bytes>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Feed {
+    Files,
+    Splits,
+    /// One mapper reads both sides, this one first, without Hadoop's variables.
+    Concatenated(Side),
+}
+
+/// The order of one key's values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    Sorted,
+    Reversed,
+    /// From each end in turn, which parts equal values.
+    Interleaved,
+}
+
+/// What a run may give up for speed.
+#[derive(Clone, Copy, Default)]
+pub struct Haste {
+    /// Lines that the mapper has seen are taken to map as they did then.
+    pub recalls: bool,
+    /// A script that is far slower than any run so far is taken to hang.
+    pub is_impatient: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub role: Role,
+    pub cause: Cause,
+    pub stderr: String,
+    /// The file that a mapper was reading.
+    pub file: Option<usize>,
+}
+
+/// The stages of a run, as far as it got.
+#[derive(Default)]
+pub struct Run {
+    /// What each mapper printed, and the side that it read.
+    pub mapped: Option<Vec<(Side, Bytes)>>,
+    pub reducer_inputs: Vec<Vec<u8>>,
+    /// The text of each part file.
+    pub parts: Vec<String>,
+    pub failure: Option<Failure>,
+}
+
+pub struct Pipeline<'a> {
+    pub scripts: &'a Scripts,
+    pub streaming: &'a Streaming,
+    pub files: &'a [File],
+    /// The size of the largest right answer so far.
+    pub answer_bytes: AtomicUsize,
+    slowest_millis: AtomicU64,
+    /// By a hash of the task. An entry stays locked while its script runs, so that none runs twice.
+    outputs: Mutex<HashMap<u64, Arc<Mutex<Option<Output>>>>>,
+    /// The line that each line of each file maps to, where a mapper printed one for one.
+    memory: Mutex<HashMap<(usize, Bytes), Bytes>>,
+}
+
+type Output = Result<Bytes, Failure>;
+
+impl Setup {
+    pub const PLAIN: Self =
+        Self { feed: Feed::Files, combines: 0, order: Order::Sorted, reducers: 1, is_pipe: false, closer: None };
+}
+
+impl Feed {
+    /// The lines that each mapper reads, for one file.
+    pub fn splits(self, lines: &[Line]) -> impl Iterator<Item = &[Line]> {
+        lines.chunks(lines.len().div_ceil(if self == Self::Splits { SPLITS_PER_FILE } else { 1 }))
+    }
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn new(scripts: &'a Scripts, streaming: &'a Streaming, files: &'a [File]) -> Self {
+        let (answer_bytes, slowest_millis, outputs, memory) = Default::default();
+        Self { scripts, streaming, files, answer_bytes, slowest_millis, outputs, memory }
+    }
+
+    /// Fails only if a script cannot be started; a script that fails is part of the run.
+    pub fn run(&self, case: &[Line], setup: &Setup, haste: Haste) -> Result<Run> {
+        let mut run = Run::default();
+        run.failure = self.fill(&mut run, case, setup, haste).err().map(anyhow::Error::downcast).transpose()?;
+        Ok(run)
+    }
+
+    /// Hadoop starts a reducer that has no input too, and throws its output away.
+    pub fn idle_reducer(&self) -> Result<Option<Failure>> {
+        self.execute(Role::Reducer, None, &[], b"", Haste::default()).err().map(anyhow::Error::downcast).transpose()
+    }
+
+    pub fn forget(&self) {
+        lock(&self.outputs).clear();
+        lock(&self.memory).clear();
+    }
+
+    pub fn command(&self, role: Role) -> &str {
+        match role {
+            Role::Mapper => &self.scripts.mapper,
+            Role::Combiner => self.scripts.combiner.as_deref().unwrap_or("cat"),
+            Role::Reducer => &self.scripts.reducer,
+        }
+    }
+
+    fn fill(&self, run: &mut Run, case: &[Line], setup: &Setup, haste: Haste) -> Result<()> {
+        let mapped = run.mapped.insert(self.map(case, setup.feed, haste)?);
+        run.reducer_inputs = self.shuffle(mapped, setup, haste)?;
+        let reduce = |(number, input): (usize, &Vec<u8>)| {
+            let own = [
+                ("mapreduce.task.partition", number.to_string()),
+                ("mapreduce.job.reduces", setup.reducers.to_string()),
+            ];
+            if input.is_empty() { Ok(Bytes::default()) } else { self.execute(Role::Reducer, None, &own, input, haste) }
+        };
+        let outputs: Result<Vec<Bytes>> = run.reducer_inputs.par_iter().enumerate().map(reduce).collect();
+
+        // Odd bytes between the scripts are their own affair, unless the reducer then fails or passes them on.
+        let are_text = |outputs: &mut dyn Iterator<Item = &Bytes>| outputs.map(|it| self.decoded(it)).all(|it| it.1);
+        if !outputs.as_ref().is_ok_and(|outputs| are_text(&mut outputs.iter())) && is_text(&text_of(case)) {
+            let is_mappers = !are_text(&mut mapped.iter().map(|(_, output)| output));
+            if is_mappers || outputs.is_ok() {
+                run.parts = outputs.iter().flatten().map(|output| self.part(output)).collect();
+                let role = if is_mappers { Role::Mapper } else { Role::Reducer };
+                return Err(Failure { role, cause: Cause::NotText, stderr: String::new(), file: None }.into());
+            }
+        }
+        run.parts = outputs?.iter().map(|output| self.part(output)).collect();
+        Ok(())
+    }
+
+    fn map(&self, case: &[Line], feed: Feed, haste: Haste) -> Result<Vec<(Side, Bytes)>> {
+        let input = |lines: &[Line], is_first: bool| {
+            let file = &self.files[lines[0].file];
+            file.encoded([if is_first { &file.preamble[..] } else { b"" }, &text_of(lines)].concat())
+        };
+        if let Feed::Concatenated(first) = feed {
+            let files = by_file(case).sorted_by_key(|lines| lines[0].side != first);
+            let text = bstr::concat(files.map(|lines| input(lines, true)));
+            return Ok(vec![(first, self.execute(Role::Mapper, None, &[], &text, haste)?)]);
+        }
+        let mut splits = Vec::new();
+        for lines in by_file(case) {
+            let mut start = 0;
+            for lines in feed.splits(lines) {
+                let text = input(lines, start == 0);
+                start += text.len();
+                splits.push((lines, start - text.len(), text));
+            }
+        }
+        let map_split = |(number, (lines, start, text)): (usize, &(&[Line], usize, Vec<u8>))| {
+            let file = lines[0].file;
+            if let Some(output) = self.recall(lines).filter(|_| haste.recalls && feed == Feed::Files) {
+                return Ok((lines[0].side, output));
+            }
+            let own = [
+                ("mapreduce.map.input.file", self.files[file].url()),
+                ("mapreduce.map.input.start", start.to_string()),
+                ("mapreduce.map.input.length", text.len().to_string()),
+                ("mapreduce.task.partition", number.to_string()),
+            ];
+            let output = self.execute(Role::Mapper, Some((file, *start)), &own, text, haste)?;
+            self.remember(lines, &output);
+            Ok((lines[0].side, output))
+        };
+        splits.par_iter().enumerate().map(map_split).collect()
+    }
+
+    fn recall(&self, lines: &[Line]) -> Option<Bytes> {
+        let memory = lock(&self.memory);
+        let outputs = lines.iter().map(|line| memory.get(&(line.file, Arc::clone(&line.text))));
+        Some(bstr::concat(outputs.collect::<Option<Vec<_>>>()?).into())
+    }
+
+    fn remember(&self, input: &[Line], output: &[u8]) {
+        const MOST_LINES: usize = 20_000;
+        if input.len() <= MOST_LINES && output.ends_with(b"\n") && output.lines().count() == input.len() {
+            let mut memory = lock(&self.memory);
+            for (line, mapped) in input.iter().zip(output.lines_with_terminator()) {
+                memory.entry((line.file, Arc::clone(&line.text))).or_insert_with(|| mapped.into());
+            }
+        }
+    }
+
+    /// What each reducer reads.
+    fn shuffle(&self, mapped: &[(Side, Bytes)], setup: &Setup, haste: Haste) -> Result<Vec<Vec<u8>>> {
+        let streaming = self.streaming;
+        let mut spills: Vec<Vec<Vec<Record>>> = vec![vec![Vec::new(); mapped.len()]; setup.reducers as usize];
+        for (mapper, (_, output)) in mapped.iter().enumerate() {
+            for record in streaming.from_mapper.records(output) {
+                spills[streaming.reducer_of(record.key, setup.reducers) as usize][mapper].push(record);
+            }
+        }
+        let gather = |mut spills: Vec<Vec<Record>>| {
+            spills.retain(|spill| !spill.is_empty());
+            spills.iter_mut().for_each(|spill| spill.sort_by(|a, b| setup.compare(streaming, a, b)));
+            let combined: Vec<Bytes> = (spills.par_iter().filter(|_| setup.combines > 0))
+                .map(|spill| self.combine(spill.clone(), setup, haste))
+                .collect::<Result<_>>()?;
+            let recut = combined.iter().map(|output| streaming.from_reducer.records(output).collect());
+            let spills = if setup.combines > 0 { recut.collect() } else { spills };
+            // A merge, not a sort: a combiner that disturbs the order disturbs the reducer's input.
+            let merged = spills.into_iter().kmerge_by(|a, b| setup.compare(streaming, a, b).is_lt());
+            let mut input = setup.framed(streaming, merged.collect());
+            if let Some(closer) = setup.closer.as_ref().filter(|_| !input.is_empty()) {
+                input.extend(setup.framed(streaming, streaming.from_mapper.records(closer).collect()));
+            }
+            Ok(input)
+        };
+        spills.into_par_iter().map(gather).collect()
+    }
+
+    fn combine(&self, spill: Vec<Record>, setup: &Setup, haste: Haste) -> Result<Bytes> {
+        let once = |records| self.execute(Role::Combiner, None, &[], &setup.framed(self.streaming, records), haste);
+        (1..setup.combines).try_fold(once(spill)?, |output, _| {
+            let input = setup.framed(self.streaming, self.streaming.from_reducer.records(&output).collect());
+            self.execute(Role::Combiner, None, &[], &input, haste)
+        })
+    }
+
+    fn part(&self, output: &[u8]) -> String {
+        let records = self.streaming.from_reducer.records(output);
+        self.decoded(&bstr::concat(records.flat_map(|it| [it.key, &self.streaming.to_part, it.value, b"\n"]))).0
+    }
+
+    /// What a script read or printed, and whether it is text in UTF-8 or in the files' own encoding.
+    pub fn decoded(&self, bytes: &[u8]) -> (String, bool) {
+        let encoding = self.files.iter().find_map(|file| file.input.source.encoding()).filter(|_| !is_text(bytes));
+        match encoding.and_then(|it| it.output_encoding().decode_without_bom_handling_and_without_replacement(bytes)) {
+            Some(text) => (text.into_owned(), true),
+            None => (escaped(bytes), is_text(bytes)),
+        }
+    }
+
+    /// `split` is a mapper's file and offset. The error is a [`Failure`] if the script is at fault.
+    fn execute(
+        &self,
+        role: Role,
+        split: Option<(usize, usize)>,
+        properties: &[(&str, String)],
+        input: &[u8],
+        haste: Haste,
+    ) -> Result<Bytes> {
+        let task = foldhash::quality::FixedState::default().hash_one((role, split, input));
+        let entry = Arc::clone(lock(&self.outputs).entry(task).or_default());
+        let mut entry = lock(&entry);
+        if let Some(output) = &*entry {
+            return Ok(output.clone()?);
+        }
+        let mut time = self.scripts.timeout * (1 + (input.len() >> 20) as u32);
+        if haste.is_impatient {
+            time = time.min(Duration::from_millis(1000 + 4 * self.slowest_millis.load(Relaxed)));
+        }
+        let output_bytes = OUTPUT_BYTES + OUTPUT_PER_BYTE * (input.len() + self.answer_bytes.load(Relaxed));
+        let is_map = [("mapreduce.task.ismap", (role != Role::Reducer).to_string())];
+        let variables = self.streaming.variables(&[properties, &is_map].concat());
+        let started = Instant::now();
+        let ended = process::run(self.command(role), &variables, input, Limits { time, output_bytes })
+            .with_context(|| format!("cannot run the {role}"))?;
+        let output = match ended.failure {
+            Some(cause) => Err(Failure { role, cause, stderr: escaped(&ended.stderr), file: split.map(|it| it.0) }),
+            None => {
+                self.slowest_millis.fetch_max(started.elapsed().as_millis() as u64, Relaxed);
+                Ok(ended.stdout.into())
+            }
+        };
+        Ok(entry.insert(output).clone()?)
+    }
+}
+
+impl Setup {
+    fn compare(&self, streaming: &Streaming, a: &Record, b: &Record) -> std::cmp::Ordering {
+        if self.is_pipe { a.line.cmp(b.line) } else { streaming.compare(a, b) }
+    }
+
+    /// The lines that a reducer or combiner reads for records that are in key order.
+    fn framed(&self, streaming: &Streaming, mut records: Vec<Record>) -> Vec<u8> {
+        let mut text = Vec::new();
+        for group in
+            records.chunk_by_mut(|a, b| if self.is_pipe { a.key == b.key } else { streaming.compare(a, b).is_eq() })
+        {
+            group.sort_by_key(|record| record.line);
+            let last = group.len() - 1;
+            let record = |place: usize| match self.order {
+                Order::Sorted => group[place],
+                Order::Reversed => group[last - place],
+                Order::Interleaved => group[if place.is_multiple_of(2) { place / 2 } else { last - place / 2 }],
+            };
+            for Record { line, value, .. } in (0..=last).map(record) {
+                // Keys that a comparator calls equal all read as the first of them.
+                let pieces =
+                    if self.is_pipe { [line, b"", b""] } else { [record(0).key, &streaming.to_reducer, value] };
+                pieces.iter().for_each(|piece| text.extend_from_slice(piece));
+                text.push(b'\n');
+            }
+        }
+        text
+    }
+}
+
+impl Run {
+    pub fn result(&self) -> String {
+        self.parts.concat()
+    }
+
+    pub fn map_lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.mapped.iter().flatten().flat_map(|(_, output)| lines(output))
+    }
+
+    /// Whether the side was mapped, and nothing came of it.
+    pub fn is_silent(&self, side: Side) -> bool {
+        let mut outputs = self.mapped.iter().flatten().filter(|(own, _)| *own == side).peekable();
+        outputs.peek().is_some() && outputs.all(|(_, output)| output.trim().is_empty())
+    }
+}
+
+fn is_text(bytes: &[u8]) -> bool {
+    bytes.is_utf8() && !bytes.contains(&0)
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Mapper => "mapper",
+            Self::Combiner => "combiner",
+            Self::Reducer => "reducer",
+        })
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.role, self.cause)
+    }
+}
+
+impl std::error::Error for Failure {}
