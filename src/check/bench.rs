@@ -10,8 +10,9 @@ use rayon::prelude::*;
 use super::answer::{Form, unshared_lines};
 use super::data::{Case, Line, by_file, only};
 use super::judge::Judge;
-use super::pipeline::{Haste, Pipeline, Role, Run, Setup};
+use super::pipeline::{Failure, Haste, Pipeline, Role, Run};
 use super::process::Cause;
+use super::setup::Setup;
 use super::shrink::shrink;
 use super::streaming::lines;
 use super::{Evidence, InputLine};
@@ -112,7 +113,7 @@ impl Bench<'_> {
         let cause = |again: Observation| match (again.run.failure.clone(), failure) {
             // The time that it was first given, not the shorter one of shrinking.
             (Some(own), Some(first)) if is_impatient => {
-                let failure = Some(super::pipeline::Failure { cause: first.cause, ..own });
+                let failure = Some(Failure { cause: first.cause, ..own });
                 Observation { run: Run { failure, ..again.run }, ..again }
             }
             _ => again,
@@ -170,7 +171,7 @@ impl Bench<'_> {
             map_output: run.mapped.as_ref().map(|_| run.map_lines().map(|line| text(line) + "\n").collect()),
             reducer_inputs: run.reducer_inputs.iter().map(|input| text(input)).collect(),
             expected: expected.filter(|_| actual.is_some()),
-            expected_is_own: matches!(seen.against, Against::Own(_)),
+            other_run: if let Against::Own(other) = &seen.against { Some(other.contrast(&seen.setup)) } else { None },
             actual,
             omits_shared_lines,
             stderr: run.failure.as_ref().map(|failure| failure.stderr.clone()).filter(|text| !text.trim().is_empty()),

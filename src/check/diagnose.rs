@@ -7,8 +7,9 @@ use itertools::Itertools;
 use super::bench::{Against, Bench, Observation, Symptom};
 use super::data::{Case, Line, case, keys, only};
 use super::hints::fix_for;
-use super::pipeline::{Failure, Feed, Setup};
+use super::pipeline::{Failure, Haste};
 use super::process::Cause;
+use super::setup::{Feed, Setup};
 use super::{Fault, FaultKind};
 use crate::job::{How, Job, Side};
 use crate::text::{counted, listed, plural};
@@ -182,7 +183,7 @@ impl Bench<'_> {
         if seen.symptom == Some(Symptom::Differs) {
             let mut runs = vec![(&seen.case, seen.run.result())];
             for other in others {
-                let haste = super::pipeline::Haste { recalls: true, is_impatient: false };
+                let haste = Haste { recalls: true, is_impatient: false };
                 runs.push((other, self.pipeline.run(other, &seen.setup, haste)?.result()));
             }
             let mut best = None;

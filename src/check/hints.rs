@@ -53,6 +53,9 @@ fn fix_for_exit(stderr: &str, code: Option<i32>, command: &str) -> String {
             "The script has curly quotes (“ ” ‘ ’), as web pages print them. Retype them as straight ones.".into(),
         );
     }
+    if is_syntax && any_line(&|line| line.trim_start_matches([' ', '\t']).starts_with(['\u{a0}', '\u{3000}'])) {
+        fixes.push("It is indented with no-break or full-width spaces. Replace them with plain ones.".into());
+    }
     let is_print_statement = |line: &str| {
         let rest = line.trim_start().strip_prefix("print").unwrap_or("(");
         rest.starts_with([' ', '"', '\'', '“', '”']) && !rest.trim_start().starts_with('(')

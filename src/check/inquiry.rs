@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::alter::Alterations;
 use super::bench::{Against, Bench, Observation, Symptom};
 use super::data::{Case, keys};
-use super::pipeline::{Feed, Order, Setup};
 use super::process::Cause;
+use super::setup::{Feed, Order, Setup};
 use super::{Fault, FaultKind, Trial, Verdict};
 use crate::job::Side;
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::hash::BuildHasher;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
@@ -11,6 +11,7 @@ use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::data::{Case, File, Line, case};
+use super::streaming;
 use crate::input::{Batch, Row, ScanOptions, lock, scan};
 use crate::job::{Pair, Side, SidePlan};
 use crate::join::{Mapper, Task, key};
@@ -47,7 +48,7 @@ impl<'a> Loader<'a> {
                 let length =
                     input.source.open()?.read_at(&mut start, 0).map_err(|error| input.source.failure(error))?;
                 let start = start[..length].strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start[..length]);
-                let lines = || super::streaming::lines(start);
+                let lines = || streaming::lines(start);
                 let header = lines().position(|line| input.dialect.header.as_ref().is_some_and(|it| it == line.trim()));
                 let preamble = bstr::concat(lines().take(header.map_or(0, |at| at + 1)).flat_map(|line| [line, b"\n"]));
                 files.push(File { side, input: Arc::clone(input), preamble });
@@ -79,11 +80,11 @@ impl<'a> Loader<'a> {
         }
         for side in Side::BOTH {
             // A key that has its share is no longer asked for, so a hot key's lines are not all copied.
-            let wanted = std::sync::RwLock::new(keys.iter().map(|key| (Arc::clone(key), 0)).collect::<HashMap<_, _>>());
+            let wanted = RwLock::new(keys.iter().map(|key| (Arc::clone(key), 0)).collect::<HashMap<_, _>>());
             let is_wanted =
                 |key: &[u8]| keys.contains(key) && wanted.read().is_ok_and(|it| it[key] < SAMPLE_LINES_PER_KEY);
             self.visit(side, u64::MAX, is_wanted, |line, is_clean| {
-                let mut wanted = wanted.write().unwrap_or_else(std::sync::PoisonError::into_inner);
+                let mut wanted = wanted.write().unwrap_or_else(PoisonError::into_inner);
                 let taken = wanted.entry(Arc::clone(&line.key)).or_default();
                 if is_clean && *taken < SAMPLE_LINES_PER_KEY {
                     *taken += 1;
@@ -157,7 +158,7 @@ impl<'a> Loader<'a> {
         scan(&self.task.inputs[side], &options, Mapper::default, |mapper, batch, turn| {
             mapper.map(&plan, batch);
             let file = first_file + batch.chunk.file;
-            let preamble = super::streaming::lines(&self.files[file].preamble).count() as u64;
+            let preamble = streaming::lines(&self.files[file].preamble).count() as u64;
             let (mut rows, mut lines, mut next) = (batch.rows.iter().enumerate().peekable(), Vec::new(), 0);
             for (index, text) in (0..).zip(batch.raw_lines()) {
                 let (row, number) = (rows.next_if(|(_, row)| row.line == index), batch.line_number(index));
@@ -167,7 +168,7 @@ impl<'a> Loader<'a> {
                 }
                 let text = row.map_or(text, |(_, row)| batch.raw_record(*row));
                 let text = text.strip_prefix("\u{feff}".as_bytes()).filter(|_| number == 1).unwrap_or(text);
-                next = index + super::streaming::lines(text).count() as u32;
+                next = index + streaming::lines(text).count() as u32;
                 let is_clean =
                     row.is_some_and(|(_, row)| self.is_mostly_odd[side] || is_plain(&plan, batch, *row, key));
                 lines.push((Line { file, side, number: Some(number), key: key.into(), text: text.into() }, is_clean));

@@ -18,6 +18,7 @@ mod load;
 mod pipeline;
 mod process;
 mod scale;
+mod setup;
 mod shrink;
 mod streaming;
 mod verdict;

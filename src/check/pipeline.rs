@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 use super::data::{File, Line, by_file, text_of};
 use super::process::{self, Cause, Limits};
+use super::setup::{Feed, Setup};
 use super::streaming::{Record, Streaming, lines};
 use crate::input::{escaped, lock};
 use crate::job::Side;
@@ -21,7 +22,6 @@ use crate::job::Side;
 /// A script may print this much, plus [`OUTPUT_PER_BYTE`] for each byte of its input and of the right answer.
 const OUTPUT_BYTES: usize = 8 << 20;
 const OUTPUT_PER_BYTE: usize = 32;
-const SPLITS_PER_FILE: usize = 3;
 
 type Bytes = Arc<[u8]>;
 
@@ -40,36 +40,6 @@ pub enum Role {
     Mapper,
     Combiner,
     Reducer,
-}
-
-/// The choices that Hadoop is free to make.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Setup {
-    pub feed: Feed,
-    pub combines: u8,
-    pub order: Order,
-    pub reducers: u32,
-    /// Whole lines are sorted and passed on untouched, as `sort` does.
-    pub is_pipe: bool,
-    /// Map output for one more key, which each reducer reads last.
-    pub closer: Option<Bytes>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Feed {
-    Files,
-    Splits,
-    /// One mapper reads both sides, this one first, without Hadoop's variables.
-    Concatenated(Side),
-}
-
-/// The order of one key's values.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Order {
-    Sorted,
-    Reversed,
-    /// From each end in turn, which parts equal values.
-    Interleaved,
 }
 
 /// What a run may give up for speed.
@@ -115,18 +85,6 @@ pub struct Pipeline<'a> {
 }
 
 type Output = Result<Bytes, Failure>;
-
-impl Setup {
-    pub const PLAIN: Self =
-        Self { feed: Feed::Files, combines: 0, order: Order::Sorted, reducers: 1, is_pipe: false, closer: None };
-}
-
-impl Feed {
-    /// The lines that each mapper reads, for one file.
-    pub fn splits(self, lines: &[Line]) -> impl Iterator<Item = &[Line]> {
-        lines.chunks(lines.len().div_ceil(if self == Self::Splits { SPLITS_PER_FILE } else { 1 }))
-    }
-}
 
 impl<'a> Pipeline<'a> {
     pub fn new(scripts: &'a Scripts, streaming: &'a Streaming, files: &'a [File]) -> Self {
@@ -321,36 +279,6 @@ impl<'a> Pipeline<'a> {
             }
         };
         Ok(entry.insert(output).clone()?)
-    }
-}
-
-impl Setup {
-    fn compare(&self, streaming: &Streaming, a: &Record, b: &Record) -> std::cmp::Ordering {
-        if self.is_pipe { a.line.cmp(b.line) } else { streaming.compare(a, b) }
-    }
-
-    /// The lines that a reducer or combiner reads for records that are in key order.
-    fn framed(&self, streaming: &Streaming, mut records: Vec<Record>) -> Vec<u8> {
-        let mut text = Vec::new();
-        for group in
-            records.chunk_by_mut(|a, b| if self.is_pipe { a.key == b.key } else { streaming.compare(a, b).is_eq() })
-        {
-            group.sort_by_key(|record| record.line);
-            let last = group.len() - 1;
-            let record = |place: usize| match self.order {
-                Order::Sorted => group[place],
-                Order::Reversed => group[last - place],
-                Order::Interleaved => group[if place.is_multiple_of(2) { place / 2 } else { last - place / 2 }],
-            };
-            for Record { line, value, .. } in (0..=last).map(record) {
-                // Keys that a comparator calls equal all read as the first of them.
-                let pieces =
-                    if self.is_pipe { [line, b"", b""] } else { [record(0).key, &streaming.to_reducer, value] };
-                pieces.iter().for_each(|piece| text.extend_from_slice(piece));
-                text.push(b'\n');
-            }
-        }
-        text
     }
 }
 

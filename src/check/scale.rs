@@ -10,9 +10,10 @@ use super::data::{Case, Line, case};
 use super::inquiry::{Inquiry, harshest};
 use super::judge::Judge;
 use super::load::{Lines, Loader};
-use super::pipeline::{Haste, Pipeline, Setup};
+use super::pipeline::{Haste, Pipeline};
+use super::setup::Setup;
 use super::shrink::fewest;
-use super::{Scripts, Standard, Streaming, Trial, Verdict};
+use super::{Fault, Scripts, Standard, Streaming, Trial, Verdict};
 use crate::input::{ScanOptions, Sources};
 use crate::job::{Changes, How, Job, Measure, Output, Side};
 use crate::join::{self, NoJobFits, NoRows, Task};
@@ -161,7 +162,7 @@ impl Check<'_> {
         (seen.run.parts, seen.run.failure) = (Vec::new(), Some(failure.clone()));
         let fix = "After the loop, settle the last key only if there was one.".to_owned();
         verdict.trials.push(Trial { name: "A reducer with no lines".into(), passed: false });
-        verdict.faults.push(super::Fault { message, fix, ..bench.failure(&seen, &failure) });
+        verdict.faults.push(Fault { message, fix, ..bench.failure(&seen, &failure) });
         Ok(())
     }
 

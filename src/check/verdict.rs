@@ -74,8 +74,8 @@ pub struct Evidence {
     /// What each reducer reads.
     pub reducer_inputs: Vec<String>,
     pub expected: Option<String>,
-    /// `expected` is the scripts' own result in another run, and is not known to be right.
-    pub expected_is_own: bool,
+    /// What was different, if `expected` is the scripts' own result in another run and not known to be right.
+    pub other_run: Option<&'static str>,
     pub actual: Option<String>,
     /// Long results leave out the lines that they share.
     pub omits_shared_lines: bool,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::Destination;
-use crate::check::{Evidence, Fault, Standard, Verdict};
+use crate::check::{Evidence, Fault, InputLine, Standard, Verdict};
 use crate::job::Side;
 use crate::join::Task;
 use crate::text::{counted, fit, listed, pad, reveal, tame, width};
@@ -111,7 +111,7 @@ impl Sheet {
     }
 
     fn evidence(&mut self, evidence: &Evidence) {
-        let place = |line: &crate::check::InputLine| {
+        let place = |line: &InputLine| {
             let name = line.file.rsplit('/').next().unwrap_or_default();
             let number = line.line.map_or(" (added)".into(), |number| format!(":{number}"));
             format!("{}{number}{}", fit(name, 20), line.split.map_or(String::new(), |split| format!(", split {split}")))
@@ -132,10 +132,9 @@ impl Sheet {
         }
         // Hadoop ends a line that has no tab with one, which is no news here.
         let result = |text: &str| text.lines().map(|line| line.trim_end_matches('\t').to_owned()).collect_vec();
-        let [expected, actual] = match (evidence.omits_shared_lines, evidence.expected_is_own) {
+        let [expected, actual] = match (evidence.omits_shared_lines, evidence.other_run) {
             (true, _) => ["Missing", "Unexpected"],
-            (false, true) => ["Otherwise", "Actual"],
-            (false, false) => ["Expected", "Actual"],
+            (false, other_run) => [other_run.unwrap_or("Expected"), "Actual"],
         };
         if let Some(text) = &evidence.expected {
             self.stage(expected, result(text), Color::DarkGreen);
