@@ -5,16 +5,16 @@ use std::sync::Mutex;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Table};
 use super::column::{Builder, Built};
 use super::memory::Budget;
-use crate::explore::{Index, Problems};
+use crate::explore::{Finding, Index, Problems};
 use crate::input::{ScanOptions, lock, scan};
 use crate::job::{Field, Output, Side};
 use crate::join::key;
 use crate::join::{self, KeyTable, Mapper, Outcome, RowSink, Task, shuffle};
 
-/// How many keys or problems are read between checks for memory and cancelling.
+/// How many problems are read between checks for cancelling.
 const ROWS_AT_A_TIME: usize = 4096;
 
 /// Some columns of one table, as they are being read.
@@ -102,22 +102,30 @@ impl<'a> Loader<'a> {
     }
 
     pub fn read_problems(&self, problems: &Problems) -> Result<()> {
+        let fields = self.catalog.fields(Table::Problems);
+        let needs_lines = self.columns.iter().any(|column| !["severity", "kind"].contains(&&*fields[*column].name));
+        let mut encoded = Vec::new();
         for cause in &problems.causes {
+            let (severity, kind) = (&*cause.kind.severity().to_string(), cause.kind.id());
+            // Causes are counted already, and anything more means reading their lines again.
+            if !needs_lines {
+                (0..cause.count).try_for_each(|_| self.add_row(&["", "", "", severity, kind], &mut encoded))?;
+                continue;
+            }
             for start in (0..cause.count).step_by(ROWS_AT_A_TIME) {
-                let (mut findings, mut encoded) = (Vec::new(), Vec::new());
+                let mut findings = Vec::new();
                 let places = start..cause.count.min(start + ROWS_AT_A_TIME as u64);
                 problems.visit(cause, places, |finding| findings.push(finding))?;
-                for finding in findings {
-                    let (side, problem) = (finding.line.side.word(), finding.problem);
-                    let (line, severity) = (problem.line.to_string(), problem.kind.severity().to_string());
+                for Finding { line, problem, .. } in findings {
+                    let number = problem.line.to_string();
                     let row =
-                        [side, &problem.file, &line, &severity, problem.kind.id(), &problem.message, &problem.text];
+                        [line.side.word(), &problem.file, &number, severity, kind, &problem.message, &problem.text];
                     self.add_row(&row, &mut encoded)?;
                 }
-                self.write(&encoded)?;
+                self.options.progress.check()?;
             }
         }
-        Ok(())
+        self.write(&encoded)
     }
 
     /// Takes the wanted columns of a whole row.

@@ -68,6 +68,7 @@ fn the_tables_are_the_sides_the_join_its_keys_and_its_problems() {
             ("select count(*) from clicks", "9"),
             ("select * from r where age > 20", "15 tao 21 ios right.csv 3"),
             ("select os, count(*) from joined group by os", "android 4; ios 1"),
+            ("select kind, severity, count(*) from problems group by all", "too-few-fields error 1"),
             ("select os, _line from L where news_id = 9", "ios 9"),
             ("select * from keys where left_lines = 0 or left_lines > 1 order by 1", "11 android 4 1 1; 15 ios 0 1 1"),
             ("select side, _line, severity, kind, text from problems", "left 10 error too-few-fields broken"),
