@@ -45,6 +45,8 @@ pub fn run(launch: Launch) -> Result<Option<Job>> {
 }
 
 fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>) -> Result<()> {
+    // This makes crossterm start listening for resizes, which must happen before the first frame is measured.
+    event::poll(Duration::ZERO)?;
     let mut screen = new_screen()?;
     let mut last_event = Some(Instant::now());
     loop {
@@ -63,7 +65,12 @@ fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>) -
         ) {
             Some(Message::Input(event)) => {
                 last_event = Some(Instant::now());
-                app.handle(&event?)
+                let event = event?;
+                // A window that shrank and grew back has the same size, and has lost its text.
+                if event.is_resize() {
+                    screen = new_screen()?;
+                }
+                app.handle(&event)
             }
             Some(Message::Stop) => Some(Effect::Suspend),
             Some(Message::Resumed) => {

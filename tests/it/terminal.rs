@@ -1,0 +1,185 @@
+//! The real binary in a pseudo-terminal.
+
+use std::io::{Read, Write};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+
+use crate::support::{CLICKS, Folder, search_path};
+
+/// Only a hang takes this long.
+const GIVE_UP: Duration = Duration::from_secs(60);
+
+/// A shell script on a terminal of its own, with job control.
+struct Session {
+    pty: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    output: Receiver<Vec<u8>>,
+    terminal: vt100::Parser,
+    shell: Box<dyn Child + Send + Sync>,
+}
+
+fn size(cols: u16, rows: u16) -> PtySize {
+    PtySize { cols, rows, ..PtySize::default() }
+}
+
+impl Session {
+    /// After `script`, the shell prints `ended CODE`, and whether the terminal's modes are as they were.
+    fn start(folder: &Folder, script: &str) -> Self {
+        let pair = native_pty_system().openpty(size(80, 24)).unwrap();
+        let mut command = CommandBuilder::new("bash");
+        let report = r#"code=$?; [ "$modes" = "$(stty -g)" ] && echo "ended $code, modes kept." || echo "ended $code, modes lost."; read -r"#;
+        command.args(["-c", &format!("modes=$(stty -g); {script}; {report}")]);
+        command.cwd(folder.path(""));
+        for (name, value) in [("PATH", search_path()), ("TERM", "xterm-256color".into()), ("VISUAL", String::new())] {
+            command.env(name, value);
+        }
+        command.env("XDG_STATE_HOME", folder.path(".state"));
+        let shell = pair.slave.spawn_command(command).unwrap();
+        let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), channel());
+        std::thread::spawn(move || {
+            let mut buffer = [0; 4096];
+            while reader
+                .read(&mut buffer)
+                .is_ok_and(|length| length > 0 && sender.send(buffer[..length].to_vec()).is_ok())
+            {}
+        });
+        Self {
+            keyboard: pair.master.take_writer().unwrap(),
+            pty: pair.master,
+            output,
+            terminal: vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0),
+            shell,
+        }
+    }
+
+    fn send(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    #[track_caller]
+    fn wait_for(&mut self, text: &str) -> &mut Self {
+        while !self.terminal.screen().contents().contains(text) {
+            let bytes = self.output.recv_timeout(GIVE_UP);
+            self.terminal
+                .process(&bytes.unwrap_or_else(|_| panic!("no {text:?} in\n{}", self.terminal.screen().contents())));
+        }
+        self
+    }
+
+    #[track_caller]
+    fn is_restored(&mut self) -> &mut Self {
+        let screen = self.terminal.screen();
+        assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
+        assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+        self
+    }
+
+    #[track_caller]
+    fn ends_with(&mut self, code: i32) {
+        self.wait_for("ended ").wait_for("t.").is_restored();
+        let contents = self.terminal.screen().contents();
+        assert!(contents.contains(&format!("ended {code}, modes kept.")), "{contents}");
+    }
+
+    fn resize(&mut self, cols: u16, rows: u16) -> &mut Self {
+        self.pty.resize(size(cols, rows)).unwrap();
+        self
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        _ = self.shell.kill();
+    }
+}
+
+#[test]
+fn it_steps_quits_and_gives_the_terminal_back() {
+    let folder = Folder::new();
+    let mut session = Session::start(&folder, "joinscope");
+    assert!(session.wait_for("one step at a time").terminal.screen().alternate_screen());
+    session.send("。").wait_for("keys file1.log:1").send("5\r\r").wait_for("Top keywords").send("q").ends_with(0);
+}
+
+#[test]
+fn a_signal_gives_the_terminal_back() {
+    for (signal, code) in [("INT", 130), ("TERM", 143), ("HUP", 129)] {
+        let folder = Folder::new();
+        let mut session = Session::start(&folder, "trap : INT; bash -c 'echo $$ > pid; exec joinscope'");
+        session.wait_for("one step at a time");
+        folder.sh(&format!("kill -{signal} $(cat pid)")).exits(0);
+        session.ends_with(code);
+    }
+}
+
+#[test]
+fn it_suspends_and_resumes() {
+    let folder = Folder::new();
+    let mut session = Session::start(&folder, "set -m; joinscope; echo suspended; read -r; fg >/dev/null");
+    session.wait_for("one step at a time").send("4\x1a").wait_for("suspended").is_restored();
+    session.send("\n").wait_for("Totals so far").send("\x03").ends_with(0);
+}
+
+#[test]
+fn it_survives_a_window_of_one_cell() {
+    let folder = Folder::new();
+    let mut session = Session::start(&folder, "joinscope");
+    session.wait_for("one step at a time").resize(20, 5).wait_for("joinscope needs").resize(1, 1).send("5");
+    session.resize(80, 24).wait_for("Students behind").send("q").ends_with(0);
+}
+
+#[test]
+fn it_draws_before_a_pipe_has_ended() {
+    let folder = Folder::new().with("many.log", CLICKS.repeat(2000));
+    folder.sh("mkfifo slow").exits(0);
+    let mut session = Session::start(&folder, "cat many.log slow | joinscope - active.log");
+    session.wait_for("partial figures").wait_for("loading");
+    folder.sh("cat clicks.log > slow").exits(0);
+    session.send("5").wait_for("android is 8,004").send("r2G").wait_for("keys active.log:3").send("q").ends_with(0);
+}
+
+#[test]
+fn the_editor_gets_the_line_and_the_keyboard() {
+    let editor = "#!/bin/bash\necho \"editing $1\"; read -r word; sed -i.old \"${1#+}s/\\$/\t9\t$word/\" \"$2\"\n";
+    let folder = Folder::new().with("clicks.log", format!("{CLICKS}11\tlin\tandroid\n")).with("edit", editor);
+    let mut session = Session::start(&folder, "chmod +x edit; EDITOR=./edit joinscope clicks.log active.log");
+    session.wait_for("one step at a time").send("eo").wait_for("editing +9").is_restored();
+    session.send("mended\n").wait_for("mended │").send("5").wait_for("android is 5").send("q").ends_with(0);
+}
+
+#[test]
+fn a_refused_input_is_one_line() {
+    let folder = Folder::new();
+    Session::start(&folder, "joinscope nowhere.log active.log")
+        .wait_for("joinscope: cannot read nowhere.log")
+        .ends_with(2);
+}
+
+#[test]
+fn queries_are_remembered_between_runs() {
+    let folder = Folder::new();
+    let mut session = Session::start(&folder, "joinscope; echo again; read -r; joinscope");
+    session
+        .wait_for("one step")
+        .send("7")
+        .wait_for("Top keywords")
+        .send("iselect 6 * 7 as x\r")
+        .wait_for("1 row")
+        .send("q");
+    session.wait_for("again").send("\n").wait_for("one step").send("7").wait_for("Top keywords");
+    session.send("i\x1b[A").wait_for("select 6 * 7 as x").send("\x03q").ends_with(0);
+}
+
+#[test]
+fn escape_sequences_in_the_data_are_shown_and_not_obeyed() {
+    let folder = Folder::new().with("l", "1,\x1b[?1049h\x1b[?25l\n").with("r", "1,\u{9b}2J\n");
+    for command in
+        ["run", "run --format plain", "run --format csv", "run --format json", "trace", "explain 1", "problems"]
+    {
+        Session::start(&folder, &format!("joinscope {command} l r --on 1=1")).ends_with(0);
+    }
+    Session::start(&folder, "joinscope run l r --on 1=1").wait_for("^[[?1049h^[[?25l").wait_for("<U+009B>2J");
+}
