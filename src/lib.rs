@@ -1,7 +1,6 @@
 //! A terminal explorer for MapReduce joins.
 //!
-//! The modules are layers, and each imports only those listed after it. `docs/architecture.md`
-//! describes them.
+//! The modules are layers, and imports point one way. `docs/architecture.md` describes them.
 
 pub mod check;
 pub mod cli;

@@ -6,6 +6,7 @@ mod check_on_hadoop;
 mod docs;
 mod driver;
 mod explorer;
+mod layers;
 mod model;
 mod monkey;
 mod polars_judge;
