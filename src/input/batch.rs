@@ -81,10 +81,8 @@ impl<'a> ColumnReader<'a> {
     /// Where the value starts, for [`Self::window`], and its length.
     #[inline(always)]
     pub fn span(&self, row: Row) -> (usize, usize) {
-        let index = if self.by_line { row.line * 2 } else { row.first } as usize;
-        let bounds = &self.marks[index..index + 2];
-        let (start, end) = (bounds[0] as usize, bounds[1] as usize - self.gap);
-        let written = &self.text[start..end];
+        let (start, length) = self.span_from(if self.by_line { row.line * 2 } else { row.first });
+        let written = &self.text[start..start + length];
         // Blanks, line ends and the quote all sort before `#`.
         if let (Some(b'#'..), Some(b'!'..)) = (written.first(), written.last()) {
             return (start, written.len());
@@ -96,10 +94,26 @@ impl<'a> ColumnReader<'a> {
         (value.as_ptr().addr() - self.text.as_ptr().addr(), value.len())
     }
 
-    /// The batch's bytes from `start` on.
+    /// Like [`Self::span`], with any blanks and quotes around the value. Not for `_file` and `_line`.
     #[inline(always)]
-    pub fn window(&self, start: usize) -> Option<&'a [u8; 16]> {
-        self.text.get(start..)?.first_chunk()
+    pub fn written_span(&self, row: Row) -> (usize, usize) {
+        self.span_from(row.first)
+    }
+
+    #[inline(always)]
+    fn span_from(&self, mark: u32) -> (usize, usize) {
+        let (end, start) = (self.marks[mark as usize + 1], self.marks[mark as usize]);
+        (start as usize, (end - start - self.gap as u32) as usize)
+    }
+
+    pub fn is_virtual(&self) -> bool {
+        self.by_line
+    }
+
+    /// 16 of the batch's bytes, from `start` on.
+    #[inline(always)]
+    pub fn window(&self, start: u32) -> Option<&'a [u8]> {
+        self.text.get(start as usize..start as usize + 16)
     }
 
     pub fn text(&self, row: Row) -> &'a str {

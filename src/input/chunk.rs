@@ -12,6 +12,7 @@ use super::split::{NeedMore, line_end, next_line};
 use super::{Batch, Bytes, Dialect, Kind, MAX_LINE_BYTES, Note, Row};
 use crate::job::{Quotes, Separator};
 
+const LINES_AT_ONCE: usize = 64;
 const LEAST_SLACK: usize = 1 << 11;
 
 /// The records that start within `start..end` of one of a side's files.
@@ -117,42 +118,41 @@ impl Batch {
     fn take_plain_lines(&mut self, from: usize, suspects: &[bool; 256], reading: Reading) -> usize {
         let mut rows = std::mem::take(&mut self.rows);
         let (dialect, text, starts) = (&self.file.dialect, &self.text[..], &self.marks.starts[..]);
-        let ends = self.marks.line_ends();
-        let mut first = self.first_mark(from);
-        let later_odd = self.marks.odd.partition_point(|odd| *odd < starts[first as usize]);
-        let next_odd = self.marks.odd.get(later_odd).copied().unwrap_or(u32::MAX);
         let may_shift = dialect.separator == Separator::Blanks && dialect.ends_in_free_text();
         let checked = dialect.types.iter().enumerate().filter(|(_, kind)| may_shift && !kind.takes_anything());
         let typed: Vec<_> = checked.map(|(field, kind)| (*kind, self.field(field))).collect();
-        let width = dialect.width as u32;
-        let before = rows.len();
-        for (line, &last) in (from as u32..).zip(&ends[from..]) {
-            let (start, next) = (starts[first as usize], starts[last as usize]);
-            let row = Row { first, line, start };
-            let opening = text[start as usize + usize::from(text[start as usize] == b'"')];
-            let is_plain = last - first == width
-                && next <= next_odd
-                && !(suspects[usize::from(opening)]
-                    && is_special(dialect, &text[start as usize..next as usize], reading))
-                && typed.iter().all(|(kind, reader)| kind.fits(reader.get(row)));
-            if !is_plain {
+        let is_ordinary = |row: &Row| {
+            let line = &text[row.start as usize..starts[row.first as usize + dialect.width] as usize];
+            !(suspects[usize::from(line[usize::from(line[0] == b'"')])] && is_special(dialect, line, reading))
+                && typed.iter().all(|(kind, reader)| kind.fits(reader.get(*row)))
+        };
+        // A few lines at a time, so that little is taken in vain where few lines are plain.
+        let (mut line, width) = (from, dialect.width as u32);
+        loop {
+            let (first, before) = (self.marks.first_mark(line), rows.len());
+            let count = self.marks.count_regular(line, LINES_AT_ONCE, width) as u32;
+            let mut is_suspect = may_shift;
+            rows.extend((0..count).map(|index| {
+                let first = first + index * width;
+                let start = starts[first as usize];
+                is_suspect |= suspects[usize::from(text[start as usize])];
+                Row { first, line: line as u32 + index, start }
+            }));
+            if is_suspect {
+                rows.truncate(before + rows[before..].iter().take_while(|row| is_ordinary(row)).count());
+            }
+            line += rows.len() - before;
+            if rows.len() - before < LINES_AT_ONCE {
                 break;
             }
-            rows.push(row);
-            first = last;
         }
-        let taken = rows.len() - before;
         self.rows = rows;
-        from + taken
-    }
-
-    fn first_mark(&self, line: usize) -> u32 {
-        line.checked_sub(1).map_or(0, |previous| self.marks.line_ends()[previous])
+        line
     }
 
     /// Hands a line to the general reader, and returns how many lines that took.
     fn take_any_line(&mut self, line: usize) -> Result<usize, NeedMore> {
-        let start = self.marks.starts[self.first_mark(line) as usize];
+        let start = self.marks.starts[self.marks.first_mark(line) as usize];
         self.record.read(&self.file.dialect, &self.text[..self.loaded], start as usize, self.is_whole_file)?;
         self.covered.end = self.covered.end.max(self.record.split.next);
         let row = Row { first: self.marks.start_count as u32 + 1, line: line as u32, start };

@@ -7,27 +7,26 @@ use super::split::{line_end, next_line};
 use super::{MAX_LINE_BYTES, Source, binary};
 use crate::job::{ReadOptions, Separator};
 
-const SAMPLE_LINES: usize = 1000;
 const MAX_SAMPLE_BYTES: usize = 8 << 20;
 
 /// Fails at once if the source is not lines of text.
-pub fn head(source: &Source, options: &ReadOptions) -> Result<Vec<u8>> {
+pub fn head(source: &Source, options: &ReadOptions, most_lines: usize) -> Result<Vec<u8>> {
     let bytes = source.open()?;
     let (mut sample, mut at, mut lines) = (Vec::new(), 0, 0);
     let separator = options.sep.as_ref().map_or(&[][..], Separator::bytes);
     loop {
-        let (had, wanted) = (sample.len(), (sample.len() * 2).max(1 << 15));
+        let (had, wanted) = (sample.len(), (sample.len() * 2).max(most_lines * 64));
         sample.resize(wanted, 0);
         let got = bytes.read_at(&mut sample[had..], had as u64).map_err(|error| source.failure(error))?;
         sample.truncate(had + got);
         if let Some(description) = binary::describe(&source.name, &sample, separator) {
             bail!("{} is {description}", source.name);
         }
-        while lines < SAMPLE_LINES && line_end(&sample, at) < sample.len() {
+        while lines < most_lines && line_end(&sample, at) < sample.len() {
             let end = line_end(&sample, at);
             (at, lines) = (next_line(&sample, end), lines + usize::from(!trim(&sample[at..end]).is_empty()));
         }
-        if lines == SAMPLE_LINES || (sample.len() >= MAX_SAMPLE_BYTES && lines > 0) {
+        if lines == most_lines || (sample.len() >= MAX_SAMPLE_BYTES && lines > 0) {
             sample.truncate(at);
             break;
         }

@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
 use super::Dialect;
+use super::positions::{list_block, room};
 use crate::job::{Quotes, Separator};
 
 const BLOCK: usize = 64;
@@ -51,6 +52,24 @@ impl Marks {
         &self.line_ends[..self.line_count]
     }
 
+    pub fn first_mark(&self, line: usize) -> u32 {
+        line.checked_sub(1).map_or(0, |previous| self.line_ends[previous])
+    }
+
+    /// How many lines in a row from `from` on, up to `most`, have `width` fields and nothing odd.
+    #[inline]
+    pub fn count_regular(&self, from: usize, most: usize, width: u32) -> usize {
+        let (first, ends) = (self.first_mark(from), &self.line_ends[from..self.line_count.min(from + most)]);
+        let drift = |(index, last): (u32, &u32)| last ^ first.wrapping_add(index.wrapping_mul(width));
+        let mut count = ends.len();
+        // With no early exit, the usual case is checked in vectors.
+        if (1..ends.len() as u32 + 1).zip(ends).map(drift).fold(0, |all, drift| all | drift) != 0 {
+            count = (1..).zip(ends).take_while(|end| drift(*end) == 0).count();
+        }
+        let next_odd = self.odd.get(self.odd.partition_point(|odd| *odd < self.starts[first as usize]));
+        next_odd.map_or(count, |odd| ends[..count].partition_point(|last| self.starts[*last as usize] <= *odd))
+    }
+
     /// Marks the whole lines in `text[start..end]`.
     pub fn find(&mut self, text: &[u8], start: usize, end: usize, dialect: &Dialect) {
         let cut = match (&dialect.separator, dialect.separator.bytes()) {
@@ -63,7 +82,7 @@ impl Marks {
         self.odd.clear();
         dispatch!(Level::new(), simd => match cut {
             // Spelled out, so that the commonest loop is compiled with no choice left in it.
-            Cut::Byte(byte) => self.find_with(simd, text, start, end, Cut::Byte(byte), quotes),
+            Cut::Byte(byte) if quotes => self.find_with(simd, text, start, end, Cut::Byte(byte), true),
             _ => self.find_with(simd, text, start, end, cut, quotes),
         });
         self.find_bad_bytes(text, start, end);
@@ -73,9 +92,11 @@ impl Marks {
     fn find_with<S: Simd>(&mut self, simd: S, text: &[u8], start: usize, end: usize, cut: Cut, quotes: bool) {
         let mut carry = Carry { boundary: 1, ..Carry::default() };
         let (mut start_count, mut line_count) = (1, 0);
-        room(&mut self.starts, 0)[0] = start as u32;
+        // Locals stay in registers, where fields would be read again after each write.
+        let (mut starts, mut line_ends) = (std::mem::take(&mut self.starts), std::mem::take(&mut self.line_ends));
+        room(&mut starts, 0)[0] = start as u32;
         for at in (start..end).step_by(BLOCK) {
-            let bytes = &text[at..=at + BLOCK];
+            let bytes: &[u8; BLOCK + 1] = text[at..].first_chunk().expect("the text is padded");
             let block = u8x64::from_slice(simd, &bytes[..BLOCK]);
             let within = u64::MAX >> BLOCK.saturating_sub(end - at);
             let (feeds, returns) = (equal(block, b'\n'), equal(block, b'\r'));
@@ -110,13 +131,12 @@ impl Marks {
             }
 
             let marks = separators & within | ends;
-            let index_of =
-                |rest: u64| (start_count as u32).wrapping_add((marks & !rest & rest.wrapping_sub(1)).count_ones());
-            line_count += list::<4>(ends, room(&mut self.line_ends, line_count), index_of);
-            start_count +=
-                list::<12>(marks, room(&mut self.starts, start_count), |rest| at as u32 + 1 + rest.trailing_zeros());
+            let (line_ends, starts) = (room(&mut line_ends, line_count), room(&mut starts, start_count));
+            list_block(simd, marks, ends, (at as u32 + 1, starts), (start_count as u32, line_ends));
+            line_count += ends.count_ones() as usize;
+            start_count += marks.count_ones() as usize;
         }
-        (self.start_count, self.line_count) = (start_count, line_count);
+        (self.starts, self.start_count, self.line_ends, self.line_count) = (starts, start_count, line_ends, line_count);
     }
 
     fn find_bad_bytes(&mut self, text: &[u8], mut start: usize, end: usize) {
@@ -155,32 +175,6 @@ fn quoted_stretches(quotes: u64, ends: u64, carry: &mut u64) -> (u64, u64) {
     }
     *carry = (inside as i64 >> 63) as u64;
     (inside, unclosed)
-}
-
-/// Writes a value for each bit of `mask`, from what is left of the mask when that bit is its lowest.
-/// It writes `STEP` at a time, needed or not: a loop that stops exactly would be mispredicted.
-#[inline(always)]
-fn list<const STEP: usize>(mut mask: u64, out: &mut [u32], value: impl Fn(u64) -> u32) -> usize {
-    let count = mask.count_ones() as usize;
-    for slots in out.chunks_exact_mut(STEP) {
-        for slot in slots {
-            *slot = value(mask);
-            mask &= mask.wrapping_sub(1);
-        }
-        if mask == 0 {
-            break;
-        }
-    }
-    count
-}
-
-/// Space for one block's values after the first `used`.
-#[inline(always)]
-fn room(values: &mut Vec<u32>, used: usize) -> &mut [u32] {
-    if values.len() < used + 2 * BLOCK {
-        values.resize(2 * (used + 2 * BLOCK), 0);
-    }
-    &mut values[used..used + 2 * BLOCK]
 }
 
 fn bits(mask: u64) -> impl Iterator<Item = usize> {

@@ -16,6 +16,7 @@ mod headings;
 mod locate;
 mod marks;
 mod open;
+mod positions;
 mod problem;
 mod record;
 mod samples;

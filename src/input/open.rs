@@ -10,6 +10,10 @@ use super::columns::shared_columns;
 use super::head::head;
 use super::{Dialect, Expected, Guess, Source, sniff};
 use crate::job::{Column, Job, Names, Side};
+use crate::text::DecimalMark;
+
+/// A side of many files has fewer lines of each sampled, or guessing would take longer than reading.
+const SAMPLED_LINES_IN_ALL: usize = 100_000;
 
 pub struct InputFile {
     pub source: Arc<Source>,
@@ -36,7 +40,9 @@ impl Input {
             is_declared: !spec.columns.is_empty(),
             names: &names,
         };
-        let guess = |source: &Source, expected: Expected| sniff(&source.name, &head(source, &spec.read)?, expected);
+        let lines = (SAMPLED_LINES_IN_ALL / sources.len().max(1)).clamp(100, 1000);
+        let guess =
+            |source: &Source, expected: Expected| sniff(&source.name, &head(source, &spec.read, lines)?, expected);
         let mut guesses = each(sources, |_, source| guess(source, expected))?;
 
         let mut columns = spec.columns.clone();
@@ -51,6 +57,7 @@ impl Input {
             })?;
             guesses = guesses.into_iter().zip(second).map(|(first, second)| second.unwrap_or(first)).collect();
         }
+        share_decimal_mark(&mut guesses);
         Ok(Self {
             columns,
             sampled: guesses.iter().map(|guess| guess.lines).sum(),
@@ -90,6 +97,17 @@ impl Input {
             None => file.dialect.summary(),
         });
         if self.sampled == 0 { "no data".into() } else { guesses.by_ref().unique().join("; ") }
+    }
+}
+
+/// A file whose numbers prove no decimal mark follows those with its separator, if they agree.
+fn share_decimal_mark(guesses: &mut [Guess]) {
+    let shown = guesses.iter().map(|guess| &guess.dialect).filter(|dialect| dialect.decimal != DecimalMark::Unknown);
+    if let Ok((separator, mark)) = shown.map(|dialect| (dialect.separator.clone(), dialect.decimal)).all_equal_value() {
+        guesses
+            .iter_mut()
+            .filter(|guess| guess.dialect.separator == separator)
+            .for_each(|guess| guess.dialect.decimal = mark);
     }
 }
 

@@ -149,6 +149,7 @@ impl Split {
                 Some(quote) if text.get(quote + 1) == Some(&b'"') => at = quote + 2,
                 Some(quote) => break quote,
                 None if !cut.spans_lines || lines >= MAX_QUOTED_LINES => return Ok(None),
+                None if lines == self.lines && cannot_close(&text[end..], cut.separator) => return Ok(None),
                 None => {
                     at = next_line(text, end);
                     (end, lines) = (line_end(text, at), lines + 1);
@@ -183,6 +184,12 @@ impl Split {
         let start = field.as_ptr().addr() - text.as_ptr().addr();
         self.fields.push(Piece { span: start..start + field.len(), quoted });
     }
+}
+
+/// Whether text follows the next quote. One search tells most stray quotes so, with no walk over a hundred lines.
+fn cannot_close(text: &[u8], separator: &Separator) -> bool {
+    let follower = memchr(b'"', text).and_then(|quote| text.get(quote + 1));
+    follower.is_some_and(|byte| !b"\" \t\r\n".contains(byte) && !separator.bytes().contains(byte))
 }
 
 /// Appends `bytes` with what is not UTF-8 as `\xNN`. Returns whether there was any.

@@ -14,7 +14,8 @@ pub struct Held {
     pub cells: Cells,
     /// For a job with rows: the carried values of each line, in order of key, and which are whose.
     values: Keys,
-    lines_by_key: Buckets<u32>,
+    /// With no key repeated, a line's number is its key's.
+    lines_by_key: Option<Buckets<u32>>,
     /// The key of each line that reached the join, in file order.
     pub line_keys: Vec<u32>,
     pub account: Account,
@@ -31,6 +32,16 @@ struct Loading {
     account: Account,
 }
 
+impl Loading {
+    /// While nearly every line is new to a table, it is likely to grow as the rest of the side is read.
+    fn forecast(&mut self, growth: f64) {
+        for table in [&mut self.keys, &mut self.seen_lines] {
+            let is_growing = table.len() * 5 > self.line_keys.len() * 4;
+            table.expect(if is_growing { (table.len() as f64 * growth) as usize } else { 0 });
+        }
+    }
+}
+
 #[derive(Default)]
 struct Worker {
     mapper: Mapper,
@@ -44,6 +55,7 @@ impl Held {
         let (plan, input) = (&task.plan.sides[side], &task.inputs[side]);
         let keeps_lines =
             matches!(task.plan.output, Output::Rows(_)) && (side == Side::Left || task.plan.how.keeps_right());
+        let size = input.size().unwrap_or(0) as f64;
         let loading = Mutex::new(Loading { account: Account::new(input), ..Loading::default() });
         let workers = scan(input, options, Worker::default, |Worker { mapper, ids, rows, values }, batch, turn| {
             mapper.map(plan, batch);
@@ -55,6 +67,7 @@ impl Held {
             loading.account.enter(plan, batch, mapper);
             loading.keys.intern_all(&mapper.keys, ids);
             loading.line_keys.extend_from_slice(ids);
+            loading.forecast(size / ((turn.number() + 1) * options.chunk_bytes) as f64);
             ensure!(
                 u32::try_from(loading.line_keys.len()).is_ok(),
                 "both sides have over 4 billion lines; use `joinscope hadoop`"
@@ -69,17 +82,19 @@ impl Held {
             Ok(())
         })?;
 
-        let Loading { mut keys, tally, values: in_file_order, line_keys, account, .. } =
-            std::mem::take(&mut *lock(&loading));
+        let Loading { mut keys, tally, mut values, line_keys, account, .. } = std::mem::take(&mut *lock(&loading));
         for id in 0..keys.len() as u32 {
             if key::is_null(keys.get(id)) {
                 keys.unlist(id);
             }
         }
-        let kept = &line_keys[..in_file_order.len()];
-        let lines_by_key = Buckets::new(if keeps_lines { keys.len() } else { 0 }, kept.iter().copied().zip(0..));
-        let mut values = Keys::default();
-        lines_by_key.items().iter().for_each(|line| values.push_from(&in_file_order, *line as usize));
+        let mut lines_by_key = None;
+        if values.len() > keys.len() {
+            let by_key = Buckets::new(keys.len(), line_keys.iter().copied().zip(0..));
+            let in_file_order = std::mem::take(&mut values);
+            by_key.items().iter().for_each(|line| values.push_from(&in_file_order, *line as usize));
+            lines_by_key = Some(by_key);
+        }
         let places = most_places(workers.iter().map(|worker| &worker.mapper));
         Ok(Self { keys, cells: tally.finish(plan), values, lines_by_key, line_keys, account, places })
     }
@@ -87,7 +102,7 @@ impl Held {
     /// Where a key's lines are, for [`Self::values`].
     #[inline]
     pub fn lines_of(&self, id: u32) -> std::ops::Range<usize> {
-        self.lines_by_key.range(id)
+        self.lines_by_key.as_ref().map_or(id as usize..id as usize + 1, |lines| lines.range(id))
     }
 
     /// The carried values of the lines, each as a key.

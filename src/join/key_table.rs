@@ -22,6 +22,12 @@ pub struct Match {
     pub id: u32,
 }
 
+/// Those of a batch's `rows` that are not among `matches`.
+pub(super) fn unmatched(rows: usize, matches: &[Match]) -> impl Iterator<Item = usize> {
+    let mut matched = matches.iter().map(|found| found.row as usize).peekable();
+    (0..rows).filter(move |row| matched.next_if_eq(row).is_none())
+}
+
 /// One cache line. It fills from the front, and a zero tag is a free place.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
@@ -43,13 +49,22 @@ impl Bucket {
 pub struct KeyTable {
     /// A power of two of them, at most half full.
     buckets: Vec<Bucket>,
+    /// Two bits for each listed tag. It fits a cache that the buckets do not, and turns most absent keys away.
+    sieve: Vec<u32>,
     keys: Keys,
     hasher: RandomState,
+    expected: usize,
 }
 
 impl Default for KeyTable {
     fn default() -> Self {
-        Self { buckets: vec![Bucket::default()], keys: Keys::default(), hasher: RandomState::default() }
+        Self {
+            buckets: vec![Bucket::default()],
+            sieve: vec![0],
+            keys: Keys::default(),
+            hasher: RandomState::default(),
+            expected: 0,
+        }
     }
 }
 
@@ -69,6 +84,11 @@ impl KeyTable {
 
     pub fn keys(&self) -> &Keys {
         &self.keys
+    }
+
+    /// Lets the table grow in fewer, larger steps towards a guess at its final number of keys.
+    pub fn expect(&mut self, keys: usize) {
+        self.expected = keys;
     }
 
     pub fn find(&self, key: &[u8]) -> Option<u32> {
@@ -96,6 +116,7 @@ impl KeyTable {
         for row in 0..ids.len() {
             self.prefetch(ids.get(row + 2 * PREFETCH_DISTANCE));
             if let Some(&later) = ids.get(row + PREFETCH_DISTANCE) {
+                prefetch_index(&self.sieve, self.home(later));
                 self.keys.prefetch(self.buckets[self.home(later)].candidate(simd, later).1 as usize);
             }
             let tag = ids[row];
@@ -127,9 +148,11 @@ impl KeyTable {
 
     /// Replaces `matches` with those of `keys` that are in the table, in order.
     pub fn find_all(&self, keys: &Keys, matches: &mut Vec<Match>) {
-        matches.clear();
-        matches.extend((0..keys.len()).map(|row| Match { row: row as u32, id: self.tag_at(keys, row) }));
-        let candidates = dispatch!(Level::new(), simd => self.keep_candidates(simd, keys, matches));
+        matches.resize(keys.len(), Match::default());
+        let candidates = dispatch!(Level::new(), simd => {
+            let sieved = self.sift(keys, matches);
+            self.keep_candidates(simd, keys, &mut matches[..sieved])
+        });
         matches.truncate(candidates);
         let mut found = 0;
         for index in 0..matches.len() {
@@ -147,6 +170,26 @@ impl KeyTable {
         matches.truncate(found);
     }
 
+    /// Fills the front of `rows` with the keys that pass the sieve, each with its tag.
+    #[inline(always)]
+    fn sift(&self, keys: &Keys, rows: &mut [Match]) -> usize {
+        let (mut kept, mut tags) = (0, [0; 64]);
+        for (slots, start) in keys.slots.chunks(64).zip((0..).step_by(64)) {
+            // A mask first: a write whose place hangs on the sieve would hold up the reads after it.
+            let mut passed = 0_u64;
+            for (index, (slot, tag)) in slots.iter().zip(&mut tags).enumerate().rev() {
+                *tag = self.tag_of_slot(*slot, || keys.get(start + index));
+                passed = passed * 2 + u64::from(sieve_bits(*tag) & !self.sieve[self.home(*tag)] == 0);
+            }
+            while passed != 0 {
+                let index = passed.trailing_zeros() as usize;
+                rows[kept] = Match { row: (start + index) as u32, id: tags[index] };
+                (kept, passed) = (kept + 1, passed & (passed - 1));
+            }
+        }
+        kept
+    }
+
     /// Takes rows with their tags, and moves those whose tag is listed to the front, with its number.
     #[inline(always)]
     fn keep_candidates<S: Simd>(&self, simd: S, keys: &Keys, rows: &mut [Match]) -> usize {
@@ -154,15 +197,14 @@ impl KeyTable {
         for index in 0..rows.len() {
             self.prefetch(rows.get(index + 2 * PREFETCH_DISTANCE).map(|later| &later.id));
             let Match { row, id: tag } = rows[index];
-            let bucket = &self.buckets[self.home(tag)];
-            let (is_listed, id) = bucket.candidate(simd, tag);
-            rows[kept] = Match { row, id };
-            if bucket.tags[WAYS - 1] != 0 && !is_listed {
-                let overflowed = self.search(tag, |id| self.keys.has_at(id as usize, keys, row as usize));
-                rows[kept].id = overflowed.unwrap_or(0);
-                kept += usize::from(overflowed.is_some());
+            let id = match self.buckets[self.home(tag)].candidate(simd, tag) {
+                (true, id) => Some(id),
+                (false, _) => self.search(tag, |id| self.keys.has_at(id as usize, keys, row as usize)),
+            };
+            if let Some(id) = id {
+                rows[kept] = Match { row, id };
+                kept += 1;
             }
-            kept += usize::from(is_listed);
         }
         kept
     }
@@ -187,29 +229,44 @@ impl KeyTable {
         }
     }
 
+    #[inline(always)]
     fn list_newest(&mut self, tag: u32) -> u32 {
         if self.keys.len() * 2 > self.buckets.len() * WAYS {
-            let larger = vec![Bucket::default(); self.buckets.len() * 2];
-            for bucket in std::mem::replace(&mut self.buckets, larger) {
-                for (tag, id) in bucket.tags.into_iter().zip(bucket.ids).filter(|(tag, _)| tag % 2 == 1) {
-                    self.place(tag, id);
-                }
-            }
+            self.grow();
         }
         let id = u32::try_from(self.keys.len() - 1).expect("memory runs out long before 2^32 keys");
-        self.place(tag, id);
+        self.place(tag, id, |_, bucket| bucket.tags.iter().filter(|tag| **tag != 0).count());
         id
     }
 
-    #[inline]
-    fn place(&mut self, tag: u32, id: u32) {
+    #[cold]
+    fn grow(&mut self) {
+        let count = (self.expected * 2).div_ceil(WAYS).clamp(self.buckets.len() * 2, self.buckets.len() * 8);
+        let count = count.next_power_of_two();
+        self.sieve = vec![0; count];
+        // Counted apart, since reading a bucket that has just been written stalls the processor.
+        let mut taken = vec![0_u8; count];
+        for bucket in std::mem::replace(&mut self.buckets, vec![Bucket::default(); count]) {
+            for (tag, id) in bucket.tags.into_iter().zip(bucket.ids).filter(|(tag, _)| tag % 2 == 1) {
+                let home = self.place(tag, id, |home, _| taken[home].into());
+                taken[home] += 1;
+            }
+        }
+    }
+
+    /// Lists a key in the first bucket with room, and returns that bucket.
+    #[inline(always)]
+    fn place(&mut self, tag: u32, id: u32, taken: impl Fn(usize, &Bucket) -> usize) -> usize {
         let mut home = self.home(tag);
-        while self.buckets[home].tags[WAYS - 1] != 0 {
+        self.sieve[home] |= sieve_bits(tag);
+        loop {
+            let bucket = &mut self.buckets[home];
+            if let way @ ..WAYS = taken(home, bucket) {
+                (bucket.tags[way], bucket.ids[way]) = (tag, id);
+                return home;
+            }
             home = self.home_after(home);
         }
-        let bucket = &mut self.buckets[home];
-        let way = bucket.tags.iter().filter(|tag| **tag != 0).count();
-        (bucket.tags[way], bucket.ids[way]) = (tag, id);
     }
 
     /// The tag's top bits, so that growing the table moves through both old and new in order.
@@ -231,8 +288,12 @@ impl KeyTable {
 
     #[inline(always)]
     fn tag_at(&self, keys: &Keys, row: usize) -> u32 {
-        let slot = keys.slots[row];
-        tag(if slot.is_long() { self.hasher.hash_one(keys.get(row)) } else { self.hasher.hash_one(slot.bits()) })
+        self.tag_of_slot(keys.slots[row], || keys.get(row))
+    }
+
+    #[inline(always)]
+    fn tag_of_slot<'k>(&self, slot: Slot, key: impl Fn() -> &'k [u8]) -> u32 {
+        tag(if slot.is_long() { self.hasher.hash_one(key()) } else { self.hasher.hash_one(slot.bits()) })
     }
 
     #[inline]
@@ -245,6 +306,11 @@ impl KeyTable {
 #[inline(always)]
 fn tag(hash: u64) -> u32 {
     (hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32 | 1
+}
+
+#[inline(always)]
+fn sieve_bits(tag: u32) -> u32 {
+    1 << (tag >> 1 & 31) | 1 << (tag >> 6 & 31)
 }
 
 #[cfg(test)]

@@ -109,7 +109,7 @@ impl Keys {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_from(&mut self, other: &Self, index: usize) {
         if other.slots[index].is_long() { self.push(other.get(index)) } else { self.slots.push(other.slots[index]) }
     }
@@ -152,11 +152,26 @@ impl Keys {
 
     #[inline(always)]
     fn write_slots<S: Simd>(&mut self, simd: S, rows: &[Row], parts: &[Part]) {
-        for (slot, &row) in self.slots.iter_mut().zip(rows) {
-            match short_key(simd, parts, row) {
-                Some(key) => key.store_slice(&mut slot.0),
-                None => *slot = any_key(parts, row, &mut self.long),
+        let has_virtual_part = parts.iter().any(|part| part.reader.is_virtual());
+        let (mut done, mut careful_rows) = (0, if has_virtual_part { rows.len() } else { 0 });
+        while done < rows.len() {
+            let end = rows.len().min(done + careful_rows);
+            for (slot, &row) in self.slots[done..end].iter_mut().zip(&rows[done..end]) {
+                match short_key::<S, true>(simd, parts, row) {
+                    Some(key) if is_settled(key) => key.store_slice(&mut slot.0),
+                    _ => *slot = any_key(parts, row, &mut self.long),
+                }
             }
+            done = end;
+            // Most keys need no trimming. Where that proves wrong again and again, it is tried ever less often.
+            for (slot, &row) in self.slots[end..].iter_mut().zip(&rows[end..]) {
+                match short_key::<S, false>(simd, parts, row) {
+                    Some(key) if is_bare_ascii(key) => key.store_slice(&mut slot.0),
+                    _ => break,
+                }
+                done += 1;
+            }
+            careful_rows = if done > end + 8 { 1 } else { careful_rows * 2 + 1 };
         }
     }
 }
@@ -185,29 +200,40 @@ fn any_key(parts: &[Part], row: Row, long: &mut Vec<u8>) -> Slot {
     Slot::seal(long, start)
 }
 
-/// What [`any_key`] would give, in one register, if the key is short and has no accents to compose.
+/// The parts side by side in one register, if they fit. Only ASCII letters are put in lower case.
 #[inline(always)]
-fn short_key<S: Simd>(simd: S, parts: &[Part], row: Row) -> Option<u8x16<S>> {
-    let all = |byte: u8| u8x16::splat(simd, byte);
-    let places = u8x16::from_slice(simd, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]);
-    let (mut key, mut used) = (all(PADDING), 0);
+fn short_key<S: Simd, const TRIMS: bool>(simd: S, parts: &[Part], row: Row) -> Option<u8x16<S>> {
+    const STEP: [[u8; SLOT_BYTES]; 2] = [[0; SLOT_BYTES], [0xFF; SLOT_BYTES]];
+    let from = |place: usize| u8x16::from_slice(simd, &STEP.as_flattened()[SLOT_BYTES - place..][..SLOT_BYTES]);
+    let (mut key, mut used) = (u8x16::splat(simd, 0), 0);
     for (index, part) in parts.iter().enumerate() {
-        let (start, length) = part.reader.span(row);
-        if used + length > SLOT_BYTES {
+        let (start, length) = if TRIMS { part.reader.span(row) } else { part.reader.written_span(row) };
+        let place = used + usize::from(index > 0);
+        if place + length > SLOT_BYTES {
             return None;
         }
         // Loaded from before its start, so that the value lands in its place.
-        let mut bytes = u8x16::from_slice(simd, part.reader.window(start.checked_sub(used)?)?);
+        let mut bytes = u8x16::from_slice(simd, part.reader.window((start as u32).wrapping_sub(place as u32))?);
         if part.lowercase {
-            bytes = (bytes - all(b'A')).simd_lt(all(26)).select(bytes | all(0x20), bytes);
+            bytes = (bytes - b'A').simd_lt(26).select(bytes | 0x20, bytes);
         }
-        if index > 0 {
-            key = places.simd_eq(all(used as u8 - 1)).select(all(PART_END), key);
-        }
-        key = (places - all(used as u8)).simd_lt(all(length as u8)).select(bytes, key);
-        used += length + 1;
+        key = if index == 0 { bytes } else { key & !from(used) | from(used) & PART_END };
+        key = key & !from(place) | bytes & from(place);
+        used = place + length;
     }
-    let is_lead = (key - all(0xC0)).simd_lt(all(LONG - 0xC0));
-    let is_settled = (key - all(SETTLED_LEADS.start)).simd_lt(all(SETTLED_LEADS.end - SETTLED_LEADS.start));
-    (!(is_lead & !is_settled).any_true()).then_some(key)
+    const { assert!(PADDING == 0xFF) };
+    Some(key | from(used))
+}
+
+/// Whether a short key holds no blank, quote or other character that could have another spelling.
+#[inline(always)]
+fn is_bare_ascii<S: Simd>(key: u8x16<S>) -> bool {
+    ((key - b'#').simd_lt(0x80 - b'#') | key.simd_ge(PART_END)).all_true()
+}
+
+/// Whether a short key has no accents to compose, and no other letters to put in lower case.
+#[inline(always)]
+fn is_settled<S: Simd>(key: u8x16<S>) -> bool {
+    let is_lead = (key - 0xC0).simd_lt(LONG - 0xC0);
+    !(is_lead & (key - SETTLED_LEADS.start).simd_ge(SETTLED_LEADS.end - SETTLED_LEADS.start)).any_true()
 }

@@ -7,6 +7,7 @@ mod account;
 mod buckets;
 mod cells;
 mod classes;
+mod emit;
 mod held;
 mod hints;
 pub mod key;

@@ -5,15 +5,16 @@ use std::sync::Mutex;
 use anyhow::Result;
 
 use super::classes::Classes;
+use super::emit::Emitter;
 use super::held::{Held, most_places};
 use super::hints::{self, Evidence};
-use super::{Account, KeyTable, Keys, Mapper, Match, Results, RowLayout, RowSink, Tally, Task, Totals, key};
-use crate::input::{Batch, ColumnReader, ScanOptions, Turn, lock, scan};
+use super::key_table::unmatched;
+use super::{Account, KeyTable, Keys, Mapper, Match, Results, RowSink, Tally, Task, Totals};
+use crate::input::{Batch, ScanOptions, Turn, lock, scan};
 use crate::job::{Emits, Output, Pair, Plan, Side};
 
 /// A worker hands its cells to the totals when it has this many, which bounds its memory.
 const CELLS_PER_WORKER: usize = 1 << 17;
-const ROW_BUFFER_BYTES: usize = 1 << 20;
 /// How many unmatched keys are tried for near misses.
 const MISS_SAMPLE: usize = 1000;
 
@@ -34,8 +35,7 @@ pub fn run(task: &Task, options: &ScanOptions, sink: &impl RowSink, wants_hints:
         side,
         held: &held,
         classes: Classes::new(plan, &held, side.other()),
-        layout: RowLayout::new(plan),
-        sink,
+        emitter: Emitter::new(plan, side, &held, sink),
         totals: Mutex::new(Totals::new(plan)),
         seen_lines: Mutex::default(),
         misses: Mutex::default(),
@@ -77,8 +77,7 @@ struct Pass<'a, S> {
     side: Side,
     held: &'a Held,
     classes: Classes,
-    layout: RowLayout,
-    sink: &'a S,
+    emitter: Emitter<'a, S>,
     totals: Mutex<Totals>,
     seen_lines: Mutex<KeyTable>,
     misses: Mutex<Keys>,
@@ -96,7 +95,6 @@ struct Worker {
     /// Lines with no partner that count all the same, under numbers of their own.
     strays: Tally,
     stray_keys: KeyTable,
-    encoded: Vec<u8>,
 }
 
 impl<S: RowSink> Pass<'_, S> {
@@ -115,12 +113,12 @@ impl<S: RowSink> Pass<'_, S> {
         worker.account.enter(side, batch, &worker.mapper).mark_matched(worker.matches.len() as u64);
         if turn.number() == 0 {
             let mut misses = lock(&self.misses);
-            unmatched(batch, &worker.matches)
+            unmatched(batch.rows.len(), &worker.matches)
                 .take(MISS_SAMPLE)
                 .for_each(|row| misses.push_from(&worker.mapper.keys, row));
         }
         match self.plan.output {
-            Output::Rows(_) => self.emit_rows(worker, batch, turn),
+            Output::Rows(_) => self.emitter.emit(batch, &worker.mapper.keys, &worker.matches, turn),
             Output::Totals { .. } => {
                 self.add_cells(worker, batch);
                 Ok(())
@@ -136,7 +134,8 @@ impl<S: RowSink> Pass<'_, S> {
         let side = &self.plan.sides[self.side];
         let Worker { mapper, matches, matched, strays, stray_keys, .. } = worker;
         if self.emits(false) != Emits::Nothing {
-            let mut rows: Vec<Match> = unmatched(batch, matches).map(|row| Match { row: row as u32, id: 0 }).collect();
+            let mut rows: Vec<Match> =
+                unmatched(batch.rows.len(), matches).map(|row| Match { row: row as u32, id: 0 }).collect();
             self.classes.number_strays(&mapper.keys, &mut rows, stray_keys);
             strays.add_rows(side, batch, mapper, &rows, stray_keys.len());
         }
@@ -167,50 +166,6 @@ impl<S: RowSink> Pass<'_, S> {
         totals.add_all(self.plan, strays.all().map(|(id, cell)| (stray_keys.get(id), facing(cell, None))));
     }
 
-    fn emit_rows(&self, worker: &mut Worker, batch: &Batch, turn: &Turn) -> Result<()> {
-        let Worker { mapper, matches, encoded, .. } = worker;
-        let readers: Vec<ColumnReader> =
-            self.plan.sides[self.side].carried.iter().map(|column| batch.column(*column)).collect();
-        // Looked up in a loop of their own, so that the waits for memory overlap.
-        let partners = |found: &Match| {
-            let lines = self.held.lines_of(found.id);
-            self.held.values().prefetch(lines.start);
-            (found.row as usize, Some(lines))
-        };
-        let mut lines: Vec<_> = matches.iter().filter(|_| self.emits(true) != Emits::Nothing).map(partners).collect();
-        if self.emits(false) != Emits::Nothing {
-            lines = itertools::merge_join_by(lines, unmatched(batch, matches), |a, b| a.0 < *b)
-                .map(|line| line.left_or_else(|row| (row, None)))
-                .collect();
-        }
-
-        let (mut key, mut own, mut other) = (Vec::new(), Vec::new(), Vec::new());
-        for (row, partners) in lines {
-            refill(&mut key, key::parts(mapper.keys.get(row)));
-            refill(&mut own, readers.iter().map(|reader| reader.get(batch.rows[row])));
-            let Some(partners) = partners.filter(|_| self.emits(true) == Emits::Paired) else {
-                self.sink.encode(self.layout.row(&key, Pair::facing(self.side, Some(&own), None)), encoded);
-                continue;
-            };
-            for partner in partners {
-                refill(&mut other, key::parts(self.held.values().get(partner)));
-                self.sink.encode(self.layout.row(&key, Pair::facing(self.side, Some(&own), Some(&other))), encoded);
-                if encoded.len() > ROW_BUFFER_BYTES {
-                    turn.wait()?;
-                    self.flush_rows(encoded)?;
-                }
-            }
-        }
-        turn.wait()?;
-        self.flush_rows(encoded)
-    }
-
-    fn flush_rows(&self, encoded: &mut Vec<u8>) -> Result<()> {
-        self.sink.write(encoded)?;
-        encoded.clear();
-        Ok(())
-    }
-
     /// Adds the held lines that stand alone, now that it is known which of them matched.
     fn finish_held_side(&self, hits: &[u8]) -> Result<()> {
         let side = self.side.other();
@@ -218,33 +173,12 @@ impl<S: RowSink> Pass<'_, S> {
             return Ok(());
         }
         let is_alone = |id: u32| self.plan.how.emits(side, hits[id as usize] > 0) == Emits::Alone;
-        if self.plan.job.has_totals() {
-            let cells = self.held.cells.all().filter(|(id, _)| is_alone(*id));
-            let alone = cells.map(|(id, cell)| (self.held.keys.get(id), Pair::facing(side, Some(cell), None)));
-            lock(&self.totals).add_all(self.plan, alone);
-            return Ok(());
+        if !self.plan.job.has_totals() {
+            return self.emitter.emit_held(is_alone);
         }
-        let (mut key, mut own, mut encoded) = (Vec::new(), Vec::new(), Vec::new());
-        for (id, values) in self.held.lines().filter(|(id, _)| is_alone(*id)) {
-            refill(&mut key, key::parts(self.held.keys.get(id)));
-            refill(&mut own, key::parts(values));
-            self.sink.encode(self.layout.row(&key, Pair::facing(side, Some(&own), None)), &mut encoded);
-            if encoded.len() > ROW_BUFFER_BYTES {
-                self.flush_rows(&mut encoded)?;
-            }
-        }
-        self.flush_rows(&mut encoded)
+        let cells = self.held.cells.all().filter(|(id, _)| is_alone(*id));
+        let alone = cells.map(|(id, cell)| (self.held.keys.get(id), Pair::facing(side, Some(cell), None)));
+        lock(&self.totals).add_all(self.plan, alone);
+        Ok(())
     }
-}
-
-/// The batch's rows that are not among `matches`.
-fn unmatched(batch: &Batch, matches: &[Match]) -> impl Iterator<Item = usize> {
-    let mut matched = matches.iter().map(|found| found.row as usize).peekable();
-    (0..batch.rows.len()).filter(move |row| matched.next_if_eq(row).is_none())
-}
-
-#[inline]
-fn refill<T>(list: &mut Vec<T>, items: impl Iterator<Item = T>) {
-    list.clear();
-    items.for_each(|item| list.push(item));
 }

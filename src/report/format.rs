@@ -88,13 +88,22 @@ impl Encoder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn separated_value(&self, value: &[u8], out: &mut Vec<u8>) {
         let is_formula = self.format == Format::Csv && is_formula(value);
-        if !is_formula && !value.iter().any(|byte| self.needs_care[usize::from(*byte)]) {
-            out.extend_from_slice(value);
-            return;
+        let mut needs_care = is_formula;
+        // Most values are a few bytes, for which one loop that looks and copies beats a search and a call.
+        out.extend(value.iter().map(|byte| {
+            needs_care |= self.needs_care[usize::from(*byte)];
+            *byte
+        }));
+        if needs_care {
+            out.truncate(out.len() - value.len());
+            self.guarded_value(value, is_formula, out);
         }
+    }
+
+    fn guarded_value(&self, value: &[u8], is_formula: bool, out: &mut Vec<u8>) {
         let text = value.to_str_lossy();
         let text = if self.for_terminal { tame(&text) } else { text.as_ref().into() };
         let guard = if is_formula { "'" } else { "" };

@@ -130,6 +130,12 @@ fn numbers_are_summed_however_they_are_spelled() {
 }
 
 #[test]
+fn a_file_that_shows_no_decimal_mark_follows_its_neighbours() {
+    let folder = Folder::new().with("d/a", "k;0,50\n").with("d/b", "k;1.200\n").with("r", "k\n");
+    folder.sh("joinscope run d r --on 1=1 --sum left.2").gives("1200.50\n");
+}
+
+#[test]
 fn dates_are_compared_as_dates_or_not_at_all() {
     let after = "--left-sep , --where 'left.3>2024-02-01'";
     for [early, late] in [["2024/1/15", "2024/11/3"], ["15.01.2024", "03.02.2024"], ["15 Jan 2024", "3 Feb 2024"]] {
