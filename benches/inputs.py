@@ -1,0 +1,115 @@
+"""Seeded inputs, made on first use and kept in the cache."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import duckdb
+from peers import Table
+
+CLICKS = {"student_id": "int", "name": "text", "os": "text", "news_id": "int", "keyword": "text"}
+ACTIVE = {"student_id": "int", "name": "text", "age": "int", "os": "text"}
+EVENTS = {"user_id": "int", "item_id": "int", "behavior_type": "int", "time": "text"}
+ITEMS = {"item_id": "int", "category": "int"}
+
+Tables = tuple[Table, Table]
+
+
+@dataclass(frozen=True)
+class Orders:
+    """A headed CSV of orders, and one of customers. Four orders in five have a listed customer."""
+
+    name: str
+    lines: int = 5_000_000
+    customers: int = 200_000
+    # SQL for the key of customer number `n`, and its type.
+    key: str = "10000000 + n * 7"
+    key_type: str = "int"
+    hot_share: float = 0
+    extra_columns: int = 0
+    note: str = "'note ' || hash(i, 3) % 1000"
+    # Options of DuckDB's COPY.
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    binary: Path
+    cache: Path
+    # Every number of lines and keys is divided by this.
+    divisor: int
+
+    def folder(self, name: str, fill: Callable[[Path], object]) -> Path:
+        folder = self.cache / "inputs" / f"{name}-{self.divisor}"
+        if not folder.exists():
+            print(f"making {folder}", file=sys.stderr)
+            unfinished = folder.with_suffix(".unfinished")
+            shutil.rmtree(unfinished, ignore_errors=True)
+            unfinished.mkdir(parents=True)
+            fill(unfinished)
+            unfinished.rename(folder)
+        return folder
+
+    def generated(self, name: str, lines: int, keys: int, *flags: str) -> Path:
+        sizes = [f"--lines={lines // self.divisor}", f"--keys={keys // self.divisor}"]
+        command = [str(self.binary), "generate", *sizes, *flags]
+        return self.folder(name, lambda into: subprocess.run([*command, into], check=True, capture_output=True))
+
+    def campus(self, name: str = "campus", lines: int = 20_000_000, dirty: float = 0) -> Tables:
+        folder = self.generated(name, lines, 200_000, f"--dirty={dirty}")
+        return Table(folder / "file1.log", CLICKS), Table(folder / "file2.log", ACTIVE)
+
+    def short_campus(self) -> Tables:
+        return self.campus("short-campus", 5_000_000)
+
+    def shop(self) -> Tables:
+        folder = self.generated("shop", 12_000_000, 480_000, "--job=shop")
+        return Table(folder / "events.csv", EVENTS, ","), Table(folder / "items.csv", ITEMS, ",")
+
+    def derived(self, name: str, tables: Tables, script: str) -> Path:
+        """A folder filled by a shell script, which has the two files as $1 and $2, and joinscope as $0."""
+        command = ["bash", "-euo", "pipefail", "-c", script, str(self.binary), *(str(table.path) for table in tables)]
+        return self.folder(name, lambda into: subprocess.run(command, cwd=into, check=True))
+
+    def gzipped_campus(self) -> Tables:
+        clicks, active = tables = self.campus()
+        return replace(clicks, path=self.derived("gzip", tables, 'gzip -4 < "$1" > file1.gz') / "file1.gz"), active
+
+    def spaced_campus(self) -> Tables:
+        clicks, active = tables = self.short_campus()
+        folder = self.derived("spaces", tables, r"""tr '\t' ' ' < "$1" > 1.log; tr '\t' ' ' < "$2" > 2.log""")
+        return Table(folder / "1.log", clicks.columns, " "), Table(folder / "2.log", active.columns, " ")
+
+    def split_campus(self) -> Tables:
+        clicks, active = tables = self.short_campus()
+        folder = self.derived("files", tables, f'split -a 3 -l {5000 // self.divisor} "$1" part-')
+        return replace(clicks, path=folder / "part-*"), active
+
+    def sorted_map_output(self) -> Path:
+        return self.derived("mapped", self.campus(), 'cat "$1" "$2" | "$0" map | LC_ALL=C sort > sorted') / "sorted"
+
+    def orders(self, shape: Orders) -> Tables:
+        lines, customers = shape.lines // self.divisor, shape.customers // self.divisor
+        extras = [f"x{number}" for number in range(shape.extra_columns)]
+        number = f"CASE WHEN hash(i, 0) % 100 < {shape.hot_share * 100} THEN 1 ELSE hash(i) % {customers} END"
+        orders = f"""
+            SELECT i AS id, {shape.key} AS customer, {shape.note} AS note,
+                   ((hash(i, 2) % 50000) / 100)::DECIMAL(18, 2) AS amount
+                   {"".join(f", hash(i, '{name}') % 10000 AS {name}" for name in extras)}
+            FROM (SELECT i, {number} AS n FROM range({lines}) t(i))"""
+        listed = f"""
+            SELECT {shape.key} AS customer, 'region ' || hash(n, 4) % 20 AS region
+            FROM range({customers}) t(n) WHERE n % 5 > 0"""
+
+        def fill(into: Path) -> None:
+            for name, select in [("orders", orders), ("customers", listed)]:
+                duckdb.execute(f"COPY ({select}) TO '{into}/{name}.csv' (HEADER{shape.style})")
+
+        folder = self.folder(shape.name, fill)
+        columns = {"id": "int", "customer": shape.key_type, "note": "text", "amount": "money"}
+        left = Table(folder / "orders.csv", columns | dict.fromkeys(extras, "int"), ",", True, bool(shape.style))
+        right = {"customer": shape.key_type, "region": "text"}
+        return left, replace(left, path=folder / "customers.csv", columns=right)
