@@ -1,10 +1,10 @@
 """The campus mapper in plain Python, for comparing speed: it does what `joinscope map` does on tab-separated logs."""
 
 import sys
+from collections.abc import Callable
 
 
-def main() -> None:
-    write = sys.stdout.write
+def map_lines(write: Callable[[str], int]) -> None:
     left_out = 0
     for line in sys.stdin:
         fields = line.rstrip("\r\n").split("\t")
@@ -19,4 +19,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    # Its own buffer, so that PYTHONUNBUFFERED cannot slow it and flatter the comparison.
+    with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as out:
+        map_lines(out.write)

@@ -18,7 +18,7 @@ pub fn combine(plan: &Plan, input: impl Read, out: &mut dyn Write) -> Result<()>
     let (mut held, mut key, mut line) = (Held::default(), Vec::new(), Vec::new());
     for_each_value(plan, input, |new_key, value, _| {
         if let Some(new_key) = new_key {
-            key = new_key;
+            new_key.clone_into(&mut key);
         }
         let side = &plan.sides[value.side];
         let carried = side.carried.iter().zip(key::parts(&value.carried));

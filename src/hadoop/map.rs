@@ -9,6 +9,7 @@ use super::Mapped;
 use super::wire::write_totals;
 use crate::input::{Batch, ColumnReader, Input, Kind, ScanOptions, Severity, scan};
 use crate::job::{Pair, Plan, Quotes, Side, SidePlan};
+use crate::join::key::PART_END;
 use crate::join::{Account, Ledger, Mapper, shuffle};
 use crate::text::DecimalMark;
 
@@ -35,7 +36,7 @@ impl<'a> MapSink<'a> {
 /// What one thread has mapped and not yet printed.
 #[derive(Default)]
 pub(super) struct Pending {
-    pub(super) mapper: Mapper,
+    mapper: Mapper,
     text: Vec<u8>,
     complaints: Vec<String>,
 }
@@ -49,6 +50,9 @@ impl Pending {
         let readers: Vec<ColumnReader> = side.carried.iter().map(|column| batch.column(*column)).collect();
         // The reducer does not know how each file writes numbers, and takes a point for the decimal mark.
         let spells_amounts = !side.summed.is_empty() && batch.file.dialect.decimal == DecimalMark::Comma;
+        if !spells_amounts && self.write_plain(side, batch, &readers) {
+            return;
+        }
         for (index, row) in batch.rows.iter().enumerate() {
             let carried = readers.iter().map(|reader| reader.get(*row));
             shuffle::write_line(self.mapper.keys.get(index), &side.tag, carried, &mut self.text);
@@ -57,6 +61,39 @@ impl Pending {
             }
             self.text.push(b'\n');
         }
+    }
+
+    /// Appends what [`shuffle::write_line`] would for every row, unless some byte may need escaping.
+    ///
+    /// Copying whole values and checking them all at once takes a third of the time.
+    fn write_plain(&mut self, side: &SidePlan, batch: &Batch, readers: &[ColumnReader]) -> bool {
+        let (text, tag) = (&mut self.text, [b"\t", side.tag.as_bytes()].concat());
+        let start = text.len();
+        for (key, row) in self.mapper.keys.iter().zip(&batch.rows) {
+            text.extend_from_slice(key);
+            text.extend_from_slice(&tag);
+            for reader in readers {
+                text.push(b'\t');
+                text.extend_from_slice(reader.get(*row));
+            }
+            text.push(b'\n');
+        }
+        let joint = if side.key.len() > 1 { b'_' } else { b'%' };
+        let mut special = 0;
+        // Counted in bytes, a block at a time, so that the loop becomes vector instructions.
+        for block in text[start..].chunks_mut(128) {
+            let mut in_block = 0_u8;
+            for byte in block {
+                in_block += u8::from((*byte < b' ') | (*byte == b'%') | (*byte == joint));
+                *byte = if *byte == PART_END { b'_' } else { *byte };
+            }
+            special += usize::from(in_block);
+        }
+        let is_plain = special == batch.rows.len() * (readers.len() + 2);
+        if !is_plain {
+            text.truncate(start);
+        }
+        is_plain
     }
 
     pub(super) fn complain<D: Display>(&mut self, sink: &MapSink, complaint: impl FnOnce() -> D) {
@@ -108,4 +145,10 @@ fn last_line_with_open_quote(batch: &Batch) -> Option<u64> {
     suspects.peek().filter(|_| batch.file.dialect.quotes == Quotes::Csv && batch.raw().contains(&b'"'))?;
     let lines: Vec<&[u8]> = batch.raw_lines().collect();
     suspects.find(|note| lines[note.line as usize].contains(&b'"')).map(|note| batch.line_number(note.line))
+}
+
+/// Whether the side's `_line` is used, which a mapper knows only if it reads its file from the start.
+pub(super) fn needs_line_numbers(side: &SidePlan) -> bool {
+    let filtered = side.filters.iter().map(|filter| &filter.column);
+    side.key.iter().chain(&side.carried).chain(filtered).any(|column| *column == side.columns.len() + 1)
 }

@@ -1,5 +1,6 @@
 //! What every reducer does: find where each key ends, drop repeats, and account for the lines.
 
+use std::collections::VecDeque;
 use std::hash::BuildHasher;
 use std::io::Read;
 
@@ -28,13 +29,13 @@ pub fn drive(plan: &Plan, input: impl Read, reducer: &mut impl Reducer) -> Resul
         if let Some(key) = new_key {
             // A null key matches nothing wherever it stands, and `sort -k1,1` scatters an empty one.
             ensure!(
-                key::is_null(&key) || recent.insert(&key),
+                key::is_null(key) || recent.insert(key),
                 "stdin:{line}: the key {} comes back after other keys, so the input is not sorted; \
                  put `LC_ALL=C sort` before `joinscope reduce`",
-                shuffle::key_text(&key)
+                shuffle::key_text(key)
             );
             group.end(reducer, &mut ledgers)?;
-            group.key = key;
+            key.clone_into(&mut group.key);
         }
         let ledger = &mut ledgers[value.side];
         ledger.read = ledger.read.checked_add(value.count).context("the counts add up to more than 64 bits hold")?;
@@ -80,12 +81,18 @@ impl Group {
     }
 }
 
-/// The hashes of recent keys. A new key takes the place of an older one.
-struct Recent(Vec<u64>);
+/// The hashes of recent keys.
+struct Recent {
+    /// A key above all before it is new, so sorted input never waits for `table`.
+    greatest: Vec<u8>,
+    not_in_table: VecDeque<u64>,
+    /// A hash takes the place of an older one.
+    table: Vec<u64>,
+}
 
 impl Default for Recent {
     fn default() -> Self {
-        Self(vec![0; RECENT_KEYS])
+        Self { greatest: Vec::new(), not_in_table: VecDeque::new(), table: vec![0; RECENT_KEYS] }
     }
 }
 
@@ -93,6 +100,16 @@ impl Recent {
     /// Returns whether the key is new.
     fn insert(&mut self, key: &[u8]) -> bool {
         let hash = FixedState::default().hash_one(key);
-        std::mem::replace(&mut self.0[hash as usize % RECENT_KEYS], hash) != hash
+        if *key > *self.greatest {
+            key.clone_into(&mut self.greatest);
+            if self.not_in_table.len() == RECENT_KEYS {
+                self.not_in_table.pop_front();
+            }
+            self.not_in_table.push_back(hash);
+            return true;
+        }
+        let mut enter = |hash: u64| std::mem::replace(&mut self.table[hash as usize % RECENT_KEYS], hash) != hash;
+        self.not_in_table.drain(..).for_each(|earlier| _ = enter(earlier));
+        enter(hash)
     }
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Mapped, Split};
+use super::map::map_side;
+use super::{MapSink, Mapped, Split, stdin};
 use crate::input::{Dialect, Input, InputFile};
 use crate::job::{Column, Job, Pair, Plan, Side};
 
@@ -46,17 +47,14 @@ impl Settings {
     }
 
     /// Maps stdin, which is `split` of one of the job's files.
-    pub fn map(&self, split: &Split, sink: &super::MapSink) -> Result<Mapped> {
+    pub fn map(&self, split: &Split, sink: &MapSink) -> Result<Mapped> {
         let files = Side::BOTH.into_iter().flat_map(|side| self.files[side].iter().map(move |file| (side, file)));
         let found = files.filter(|(_, file)| split.path.ends_with(&file.path)).max_by_key(|(_, file)| file.path.len());
         let (side, file) = found.with_context(|| format!("{} is not among the job's inputs", split.path))?;
         let plan = self.plan()?;
-        // Lines are numbered from the split's start, and a complaint should not claim otherwise.
-        let is_named_by_split = split.start > 0 && !plan.sides[side].uses_virtual_columns();
-        let name = if is_named_by_split { split.title(&file.name) } else { file.name.clone() };
-        let source = super::stdin::source(&name, file.encoding.as_deref())?;
+        let source = stdin::source(&split.title(&file.name, &plan), file.encoding.as_deref())?;
         let files = vec![Arc::new(InputFile { source, dialect: file.dialect.clone() })];
-        let mapped = super::map::map_side(&plan, side, &Input { files, ..Input::default() }, sink)?;
+        let mapped = map_side(&plan, side, &Input { files, ..Input::default() }, sink)?;
         Ok(Mapped { ends_in_quote: mapped.ends_in_quote && split.start + split.length < file.size, ..mapped })
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
-use super::map::map_side;
+use super::map::{map_side, needs_line_numbers};
 use super::mixed::map_mixed;
 use super::{MapSink, Mapped};
 use crate::input::{Dialect, Input, InputFile, Source};
@@ -32,8 +32,10 @@ impl Split {
         Some(Self { path: variable("file")?, start: number("start"), length: number("length") })
     }
 
-    pub(super) fn title(&self, name: &str) -> String {
-        format!("{name} (from byte {})", self.start)
+    /// What to call a file in complaints, whose line numbers count from the split's start. It is also `_file`.
+    pub(super) fn title(&self, name: &str, plan: &Plan) -> String {
+        let is_in_result = Side::BOTH.iter().any(|side| plan.sides[*side].uses_virtual_columns());
+        if self.start == 0 || is_in_result { name.into() } else { format!("{name} (from byte {})", self.start) }
     }
 
     /// The side that the file, or else its nearest folder, is named after.
@@ -76,7 +78,12 @@ pub fn map(plan: &Plan, side: Option<Side>, split: Option<&Split>, sink: &MapSin
     let chosen = side.or_else(|| split?.side(plan));
     let encodings = Pair::from_fn(|side| plan.job.side(side).read.encoding.as_deref());
     ensure!(chosen.is_some() || encodings.left == encodings.right, "the sides differ in encoding, so give --side");
-    let source = source(split.map_or("stdin", |split| &split.path), encodings[chosen.unwrap_or(Side::Left)])?;
+    ensure!(
+        !is_later_split || !Side::BOTH.iter().any(|side| needs_line_numbers(&plan.sides[*side])),
+        "a later split of a file does not know its _line; `joinscope hadoop` keeps such files whole"
+    );
+    let name = split.map_or("stdin".into(), |split| split.title(&split.path, plan));
+    let source = source(&name, encodings[chosen.unwrap_or(Side::Left)])?;
     let Some(chosen) = chosen else { return map_mixed(plan, source, sink) };
 
     let mut job = plan.job.clone();
@@ -84,6 +91,10 @@ pub fn map(plan: &Plan, side: Option<Side>, split: Option<&Split>, sink: &MapSin
         job.side_mut(chosen).read.header = Some(false);
     }
     let input = Input::open(&[Arc::clone(&source)], &job, chosen)?;
+    ensure!(
+        split.is_none() || input.files[0].dialect.order.is_sorted(),
+        "{name} has its columns in another order, which its later splits cannot see; use `joinscope hadoop`"
+    );
     if job.side(chosen).columns.is_empty() {
         map_side(plan, chosen, &narrowed(input, plan, chosen)?, sink)
     } else if side.is_none() && input.fitting * 2 < input.sampled {

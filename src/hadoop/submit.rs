@@ -9,6 +9,7 @@ use itertools::{Itertools, chain};
 
 use super::counters::Counters;
 use super::inputs::STAGED;
+use super::map::needs_line_numbers;
 use super::paths::{file_name, literal, literal_input};
 use super::settings::VERSION;
 use super::{Client, Event, Inputs, Leftovers, Output, Settings, merge, preview};
@@ -90,9 +91,7 @@ impl<'a> Submission<'a> {
                 "equal lines of {} count once, and Hadoop does not keep the first; leave out its _file and _line",
                 own.name
             );
-            let filtered = own.filters.iter().map(|filter| &filter.column);
-            let uses_line = chain!(&own.key, &own.carried, filtered).any(|column| *column == own.columns.len() + 1);
-            whole_files |= uses_line || preview::has_quoted_line_breaks(&task.inputs[side])?;
+            whole_files |= needs_line_numbers(own) || preview::has_quoted_line_breaks(&task.inputs[side])?;
         }
         let staged = inputs.stage(task, scratch)?;
         let columns = Pair::from_fn(|side| task.plan.sides[side].columns.clone());

@@ -1,6 +1,7 @@
 //! Following a job through the log of Hadoop's client, and stopping it.
 
-use std::io::{BufReader, Write};
+use std::fs::File;
+use std::io::{self, BufReader, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -86,7 +87,7 @@ impl Leftovers {
 
     /// Runs one of Hadoop's commands in `folder` to its end, and returns any counters that it listed.
     pub(super) fn watch(&self, words: &[String], folder: &Path, notify: &mut dyn FnMut(Event)) -> Result<Counters> {
-        let mut log = tempfile::Builder::new().prefix("joinscope-hadoop-").suffix(".log").tempfile()?;
+        let mut log = tempfile::tempfile()?;
         let mut command = command(words);
         // In a group of its own, it leaves Ctrl+C to us, who know what to undo.
         command.current_dir(folder).stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
@@ -124,7 +125,13 @@ impl Leftovers {
         }
         let succeeded = child.wait()?.success();
         let mut made = lock(&self.made);
-        made.process = None;
+        if made.process.take().is_none() {
+            // A signal's handler has stopped the client, and is about to end the program.
+            drop(made);
+            loop {
+                std::thread::park();
+            }
+        }
         made.job.take_if(|_| succeeded || has_ended);
         if succeeded {
             return Ok(counters);
@@ -137,9 +144,17 @@ impl Leftovers {
             "Hadoop failed, and the output folder is as it was:\n{}Its whole log is in {}{task_logs}. \
              If the nodes cannot run this program, give them one with --binary.",
             causes.map(|line| format!("  {}\n", fit(line, 300))).join(""),
-            log.keep()?.1.display()
+            kept(log)?.display()
         )
     }
+}
+
+/// Gives an unnamed temporary file a name that outlives the program.
+fn kept(mut log: File) -> io::Result<PathBuf> {
+    let mut named = tempfile::Builder::new().prefix("joinscope-hadoop-").suffix(".log").tempfile()?;
+    log.rewind()?;
+    io::copy(&mut log, &mut named)?;
+    Ok(named.keep()?.1)
 }
 
 fn is_local_job(id: &str) -> bool {

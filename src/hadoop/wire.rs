@@ -49,7 +49,7 @@ pub fn write_totals(count: u64, amounts: &[Decimal], out: &mut Vec<u8>) {
 pub fn for_each_value(
     plan: &Plan,
     input: impl Read,
-    mut visit: impl FnMut(Option<Vec<u8>>, &mut Value, u64) -> Result<()>,
+    mut visit: impl FnMut(Option<&[u8]>, &mut Value, u64) -> Result<()>,
 ) -> Result<()> {
     let tags = Pair::from_fn(|side| {
         let mut tag = Vec::new();
@@ -58,20 +58,19 @@ pub fn for_each_value(
     });
     let mut value = Value { side: Side::Left, carried: Vec::new(), count: 0, amounts: Vec::new() };
     // No key holds a tab, so the first line's differs from this.
-    let mut last_key = b"\t".to_vec();
+    let (mut last_key, mut key) = (b"\t".to_vec(), Vec::new());
     for_each_run(input, |line, repeats, number| {
         let mut parse = || {
-            let (key, rest) = line.split_at(memchr(b'\t', line).context("it has no tab after its key")?);
+            let (text, rest) = line.split_at(memchr(b'\t', line).context("it has no tab after its key")?);
             read_value(plan, &tags, &rest[1..], repeats, &mut value)?;
-            if key == last_key {
-                return Ok(None);
+            let is_new = text != last_key;
+            if is_new {
+                text.clone_into(&mut last_key);
+                read_key(text, plan.sides.left.key.len(), &mut key)?;
             }
-            key.clone_into(&mut last_key);
-            let parts = plan.sides.left.key.len();
-            let failure = || anyhow!("its key is not {} of UTF-8 text, joined by _", counted(parts, "part"));
-            shuffle::read_key(key, parts).map(Some).ok_or_else(failure)
+            Ok::<_, anyhow::Error>(is_new)
         };
-        let key = parse().map_err(|cause| {
+        let is_new = parse().map_err(|cause| {
             let (job, shown) = (&plan.job.name, escaped(line));
             anyhow!(
                 "stdin:{number}: this is not map output of the job {job}: {cause}\n  {}\n\
@@ -79,8 +78,23 @@ pub fn for_each_value(
                 fit(&shown, 100)
             )
         })?;
-        visit(key, &mut value, number)
+        visit(is_new.then_some(&key), &mut value, number)
     })
+}
+
+/// Whether `text` needs neither decoding nor checking, as nearly all keys and numbers do not.
+fn is_plain(text: &[u8]) -> bool {
+    text.iter().fold(true, |is_plain, byte| is_plain & byte.is_ascii() & (*byte != b'%'))
+}
+
+fn read_key(text: &[u8], parts: usize, key: &mut Vec<u8>) -> Result<()> {
+    key.clear();
+    key.extend(text.iter().map(|byte| if *byte == b'_' && parts > 1 { PART_END } else { *byte }));
+    if !is_plain(text) || key.iter().filter(|byte| **byte == PART_END).count() + 1 != parts {
+        let failure = || format!("its key is not {} of UTF-8 text, joined by _", counted(parts, "part"));
+        *key = shuffle::read_key(text, parts).with_context(failure)?;
+    }
+    Ok(())
 }
 
 fn read_value(plan: &Plan, tags: &Pair<Vec<u8>>, text: &[u8], repeats: u64, value: &mut Value) -> Result<()> {
@@ -95,9 +109,13 @@ fn read_value(plan: &Plan, tags: &Pair<Vec<u8>>, text: &[u8], repeats: u64, valu
     value.carried.clear();
     for column in &side.carried {
         let field = fields.next().with_context(|| format!("it has no {}", side.column_name(*column)))?;
-        let field = shuffle::read_value(field);
-        ensure!(field.is_utf8(), "its {} is not UTF-8", side.column_name(*column));
-        value.carried.extend_from_slice(&field);
+        if is_plain(field) {
+            value.carried.extend_from_slice(field);
+        } else {
+            let field = shuffle::read_value(field);
+            ensure!(field.is_utf8(), "its {} is not UTF-8", side.column_name(*column));
+            value.carried.extend_from_slice(&field);
+        }
         value.carried.push(PART_END);
     }
     value.carried.pop();
@@ -135,7 +153,7 @@ pub fn for_each_run(mut input: impl Read, mut visit: impl FnMut(&[u8], u64, u64)
         let mut rest = &block[..];
         while let Some(end) = memchr(b'\n', rest) {
             let line = &rest[..=end];
-            let repeats = 1 + rest[line.len()..].chunks_exact(line.len()).take_while(|next| *next == line).count();
+            let repeats = 1 + common_length(rest, &rest[line.len()..]) / line.len();
             let text = line[..end].strip_suffix(b"\r").unwrap_or(&line[..end]);
             if !text.is_empty() {
                 visit(text, repeats as u64, number)?;
@@ -149,4 +167,11 @@ pub fn for_each_run(mut input: impl Read, mut visit: impl FnMut(&[u8], u64, u64)
         ensure!(rest.len() < LONGEST_LINE, "stdin:{number}: the line is over 8 MiB, so no stage of a job printed it");
         block.drain(..block.len() - rest.len());
     }
+}
+
+/// How many bytes `a` and `b` start with alike.
+fn common_length(a: &[u8], b: &[u8]) -> usize {
+    let words = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
+    let whole = 8 * words.take_while(|(a, b)| a == b).count();
+    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
 }

@@ -186,6 +186,20 @@ fn a_side_that_is_mostly_left_out_gives_no_result() {
 
 #[test]
 #[ignore = "needs Hadoop"]
+fn a_signal_stops_the_job_and_leaves_nothing() {
+    let script = r#"mkdir tmp; hadoop fs -mkdir -p "$PWD/far"
+        TMPDIR=$PWD/tmp joinscope hadoop clicks.log active.log -o "$PWD/far/out" --binary slow 2> log &
+        until [ -e started ]; do kill -0 $! || exit; sleep 0.1; done
+        kill -TERM $!; wait $!; echo $?
+        hadoop fs -ls "$PWD/far"; ls tmp
+        for wait in {1..100}; do kill -0 $(cat started) 2> /dev/null || exit 0; sleep 0.1; done; exit 1"#;
+    let folder = Folder::new();
+    let slow = format!("#!/bin/sh\necho $$ > {}\nexec sleep 60\n", folder.path("started").display());
+    folder.with("slow", slow).sh(script).gives("143\n");
+}
+
+#[test]
+#[ignore = "needs Hadoop"]
 fn a_dry_run_prints_commands_that_work() {
     // Without HADOOP_HOME the jar is not found, so this also tries `mapred streaming`.
     let script = r#"unset HADOOP_HOME

@@ -1,6 +1,7 @@
 //! `map`, `combine` and `reduce` in a shell pipe.
 
 use itertools::Itertools;
+use joinscope::join::{key, shuffle};
 
 use crate::support::{ACTIVE, Folder, TOTALS};
 
@@ -116,6 +117,27 @@ fn hadoops_file_name_gives_the_side_if_the_lines_agree() {
     map("hdfs://name/logs/file2.log").gives("16_ios\tfile2\n");
     map("file:/active/part-00000").gives("16_ios\tfile2\n");
     map("file:/clicks-study/day1").gives("15_ios\tfile2\n");
+}
+
+#[test]
+fn what_a_split_cannot_know_is_refused() {
+    let folder = Folder::new().with("items", "category,item_id\n5,6\n");
+    folder.sh("map_input_file=items joinscope map --job shop < items").refuses("another order");
+    folder.sh("map_input_file=a map_input_start=9 joinscope map --select _line < clicks.log").refuses("_line");
+}
+
+/// The explorer shows `write_line`, and the mapper has a quicker way to the same text.
+#[test]
+fn map_output_is_what_the_explorer_shows() {
+    for value in ["plain", "a_b", "50%", "学费", "a\tb", "a\u{1}b"] {
+        for (on, parts) in [("1=1", vec![value]), ("1,2=1,2", vec![value, "x"])] {
+            let mut expected = Vec::new();
+            shuffle::write_line(&key::from_parts(parts), "1", [value.as_bytes()].into_iter(), &mut expected);
+            let script = format!("joinscope map --on {on} --select left.3 --side left --sep , < in");
+            let folder = Folder::new().with("in", format!("{value},x,{value}\n"));
+            folder.sh(&script).gives(&format!("{}\n", String::from_utf8(expected).unwrap()));
+        }
+    }
 }
 
 #[test]
