@@ -163,7 +163,8 @@ impl Form {
     /// `comma` is what a comma among a line's last digits stands for.
     fn totals(&self, records: &[String], measures: usize, comma: Option<&str>, known: Option<&Totals>) -> Totals {
         let mut totals = Totals::default();
-        for record in records {
+        let listed = |record: &String| known.filter(|_| measures == 1).and_then(|known| known.listed_in(record));
+        for record in records.iter().flat_map(|record| listed(record).unwrap_or_else(|| vec![record.clone()])) {
             let record = record.trim_end();
             let last = record.trim_end_matches(|c: char| c.is_ascii_digit() || ",.".contains(c)).len();
             let last_number = record[last..].replace(',', comma.unwrap_or(","));
@@ -193,6 +194,17 @@ impl Form {
 }
 
 impl Totals {
+    /// A record for each group, if a line lists several, as `android=3 ios=2` does.
+    fn listed_in(&self, record: &str) -> Option<Vec<String>> {
+        let pieces = pieces(record).collect_vec();
+        let is_total = |pair: &[&str]| {
+            let is_group = |name| amount(name).is_none() && self.by_label.contains_key(word(name).as_slice());
+            matches!(pair, [name, total] if is_group(name) && amount(total).is_some())
+        };
+        let is_list = pieces.len() > 2 && pieces.chunks(2).all(is_total);
+        is_list.then(|| pieces.chunks(2).map(|pair| pair.join("\t")).collect())
+    }
+
     /// The group that a label such as `20170001_android` or `clicks on android` belongs to. None for a grand total.
     fn label_for(&self, label: Vec<String>) -> Option<Vec<String>> {
         let mut stretches = (1..=label.len().min(16)).rev().flat_map(|length| label.windows(length));
@@ -292,6 +304,7 @@ mod tests {
             "{\"os\": \"android\", \"n\": 1200}\n{\"os\": \"ios\", \"n\": 2}",
             "os,clicks\nios,2\nandroid,1.2e+03\n",
             "Android: 1,200\niOS: 2 clicks\nTotal: 1,202",
+            "android=1200, ios=2",
             "   1200 android\n      2 ios\n",
             "11_android\t1199\n12-android\t1\n13|ios\t2\n",
         ] {

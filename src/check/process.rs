@@ -108,7 +108,10 @@ pub fn run(script: &str, variables: &[(String, String)], input: &[u8], limits: L
         }
         stderr.bytes.drain(..stderr.bytes.len().saturating_sub(STDERR_BYTES));
         if let Some(feed) = feed.as_mut().filter(|_| ready.next() == Some(true)) {
-            rest = &rest[feed.write(rest)?..];
+            match feed.write(rest) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                written => rest = &rest[written?..],
+            }
         }
     };
     Ok(Ended { stdout: stdout.bytes, stderr: stderr.bytes, failure })

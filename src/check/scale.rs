@@ -206,10 +206,11 @@ fn try_dirt(bench: &Bench, lines: &Lines, standard: &Against) -> Result<Option<S
     let fails = |dirty: &[Line]| Ok(!seen.has_hung() && with(dirty)?.symptom == seen.symptom);
     let culprits = fewest(lines.dirty.clone(), fails)?;
     let (file, number) = (bench.judge.files[culprits[0].file].name(), culprits[0].number.unwrap_or_default());
-    let place = if seen.has_hung() { String::new() } else { format!(", for one through {file}:{number}") };
+    let place = if seen.has_hung() { String::new() } else { format!(" ({file}:{number} is one cause)") };
     let effect =
         seen.run.failure.map_or("the result differs from the job's".into(), |failure| format!("the {failure}"));
     Ok(Some(format!(
-        "The verdict leaves out malformed and suspicious lines. With them, {effect}{place}. `joinscope problems` lists them."
+        "The verdict leaves out malformed and suspicious lines, which `joinscope problems` lists. \
+         With them, {effect}{place}."
     )))
 }
