@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::data::{Case, File, Line, case, keys, only};
 use crate::job::{Pair, Plan, Side};
+use crate::join::key;
 
 /// Left and right lines of two keys, simplest first. Each comes with its mirror, since either key may sort last.
 const SHAPES: [[(usize, usize); 2]; 9] = [
@@ -29,7 +30,7 @@ pub struct Alterations {
     pub small: Vec<Case>,
     /// One key, with several lines on each side.
     pub core: Case,
-    /// The user's lines with the core's, and a key on each side that has no partner.
+    /// The user's lines with every added one, and a key on each side that has no partner.
     pub rich: Case,
     /// A right line whose key no other line has.
     pub stranger: Option<Line>,
@@ -71,13 +72,31 @@ impl Alterations {
             made(side, &key)
         };
 
+        // For each part of a key that has several, a left line that differs from a right one in that part alone.
+        let neighbour = |part: usize| {
+            let first = chosen.first().filter(|_| plan.sides.left.key.len() > 1)?;
+            let values = given.iter().map(|line| key::part(&line.key, part));
+            let other = values.filter(|value| !value.is_empty()).find(|value| *value != key::part(first, part))?;
+            let parts = key::parts(first).enumerate().map(|(place, own)| if place == part { other } else { own });
+            made(Side::Left, &key::from_parts(parts))
+        };
+        let neighbours = (0..plan.sides.left.key.len()).filter_map(neighbour).collect_vec();
+        let near_misses = neighbours.iter().map(|line| case(shaped(&[(0, 1)]).into_iter().chain([line.clone()])));
+
         let core = shaped(&[CORE]);
         let added = shaped(&[CORE, (2, 1)]).into_iter().filter(|line| line.number.is_none());
         let strangers = [stranger(Side::Left, b"8"), stranger(Side::Right, b"9")];
         Self {
-            small: SHAPES.iter().map(|shape| shaped(shape)).filter(|case| !case.is_empty()).collect(),
+            small: SHAPES
+                .iter()
+                .map(|shape| shaped(shape))
+                .chain(near_misses)
+                .filter(|case| !case.is_empty())
+                .collect(),
             core,
-            rich: case(given.iter().cloned().chain(added).chain(strangers.iter().flatten().cloned())),
+            rich: case(
+                given.iter().cloned().chain(added).chain(neighbours.clone()).chain(strangers.iter().flatten().cloned()),
+            ),
             stranger: strangers[1].clone(),
         }
     }

@@ -74,11 +74,12 @@ impl Bench<'_> {
         } else if varied.combines != base.combines {
             fault(
                 FaultKind::WrongResult,
-                "The result depends on how often the combiner runs, and Hadoop may run it any number of times, or never.",
+                "The result depends on how often the combiner runs, and Hadoop may run it any number of times, \
+                 or never.",
                 "Make the combiner print what the mapper prints, in the same order, so that both it and the reducer \
                  can read either. Add up counts; do not count lines.",
             )
-        } else if varied.is_pipe {
+        } else if varied.is_pipe != base.is_pipe {
             fault(
                 FaultKind::WrongResult,
                 "The result is right after sort, but Hadoop cuts each line into key and value and joins them with a \
@@ -101,8 +102,9 @@ impl Bench<'_> {
                 "The mapper prints no tab, so Hadoop takes the whole line as the key, and lines that belong together \
                  go to different reducers.",
                 format!(
-                    "Print a tab after the key. Or name the separator, with -D 'stream.map.output.field.separator={separator}' \
-                     and -D 'stream.reduce.input.field.separator={separator}'."
+                    "Print a tab after the key. Or name the separator, with \
+                     -D 'stream.map.output.field.separator={separator}' and \
+                     -D 'stream.reduce.input.field.separator={separator}'."
                 ),
             ),
             _ if is_torn => (
@@ -145,6 +147,22 @@ impl Bench<'_> {
             verdict = verdict.or(self.form.agrees(&without, expected).then_some(false));
         }
         Ok(verdict)
+    }
+
+    /// The fault, if the mapper gives one key to lines that the job keeps apart.
+    pub fn merged_keys(&self, seen: &Observation) -> Option<Fault> {
+        let records = seen.run.map_lines().flat_map(|line| self.pipeline.streaming.from_mapper.records(line));
+        let is_merged = records.map(|record| record.key).counts().into_values().eq([seen.case.len()]);
+        let names = listed(self.judge.task.plan.key_names(Side::Left));
+        (is_merged && keys(&seen.case).len() > 1).then(|| {
+            let message = "The mapper gives one key to lines that do not belong together.";
+            self.fault(
+                FaultKind::WrongResult,
+                seen,
+                message,
+                format!("Put all of the job's key in the mapper's: {names}."),
+            )
+        })
     }
 
     pub fn stale_value(&self, seen: &Observation) -> Fault {
@@ -209,7 +227,8 @@ impl Bench<'_> {
         let lines =
             Side::BOTH.map(|side| counted(seen.case.iter().filter(|it| it.side == side).count(), &sides[side].noun));
         let fix = if self.form.has_as_many_rows(seen.expected.as_deref().unwrap_or_default(), &seen.run.result()) {
-            "The rows are there, with other values in them. If the scripts are meant to print other columns, name those with --select."
+            "The rows are there, with other values in them. \
+             If the scripts are meant to print other columns, name those with --select."
         } else {
             "Follow the lines below through the stages: the first stage that surprises you holds the fault."
         };
@@ -240,8 +259,11 @@ impl Bench<'_> {
             let words = format!("theirs is the {} join, and the job's is the {} join", how.word(), plan.how.word());
             questions.extend((how != plan.how).then(|| question(Job { how, ..job.clone() }, whole, words, fix)));
         }
-        let mut with_repeats = job.clone();
-        (with_repeats.left.distinct, with_repeats.right.distinct) = (false, false);
+        let [with_repeats, without_repeats] = [false, true].map(|distinct| {
+            let mut job = job.clone();
+            (job.left.distinct, job.right.distinct) = (distinct, distinct);
+            job
+        });
         questions.extend([
             question(
                 Job { how: How::Inner, ..job.clone() },
@@ -259,6 +281,12 @@ impl Bench<'_> {
                 whole,
                 "they join with each copy of a repeated line".into(),
                 "Keep a key's values in a set, so that identical lines count once.".into(),
+            ),
+            question(
+                without_repeats,
+                whole,
+                format!("they take identical {left} once"),
+                "Keep a key's values in a list, not in a set.".into(),
             ),
         ]);
         questions

@@ -1,5 +1,8 @@
 //! The order of the trials: one thing changes at a time, so that a difference has one cause.
 
+use std::cmp::Reverse;
+use std::ops::RangeInclusive;
+
 use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -7,6 +10,7 @@ use rayon::prelude::*;
 use super::alter::Alterations;
 use super::bench::{Against, Bench, Observation, Symptom};
 use super::data::{Case, keys};
+use super::pipeline::Haste;
 use super::process::Cause;
 use super::setup::{Feed, Order, Setup};
 use super::{Fault, FaultKind, Trial, Verdict};
@@ -17,7 +21,8 @@ pub struct Inquiry<'a> {
     given: &'a Case,
     /// What the result on `given` must be.
     standard: &'a Against,
-    reducers: u32,
+    /// The numbers of reducers to choose from.
+    reducers: RangeInclusive<u32>,
     altered: Alterations,
     verdict: &'a mut Verdict,
 }
@@ -33,7 +38,7 @@ impl<'a> Inquiry<'a> {
         bench: &'a Bench,
         given: &'a Case,
         standard: &'a Against,
-        reducers: u32,
+        reducers: RangeInclusive<u32>,
         verdict: &'a mut Verdict,
     ) -> Self {
         let altered = Alterations::of(given, bench.judge.files, &bench.judge.task.plan);
@@ -93,7 +98,7 @@ impl<'a> Inquiry<'a> {
             && let Some(cure) = self.cure_for(seen)?
         {
             self.verdict.faults.push(bench.dependence(seen, &cure, &base));
-            return Ok(cure.is_pipe.then_some(cure));
+            return Ok((cure == pipe).then_some(cure));
         }
         if let Some(side) = silent.filter(|_| bench.judge.pinned.get().is_none()) {
             self.verdict.faults.push(bench.silence(self.given, *side)?);
@@ -163,6 +168,9 @@ impl<'a> Inquiry<'a> {
         if let Some(failure) = &seen.run.failure {
             return Ok(bench.failure(seen, failure));
         }
+        if let Some(fault) = bench.merged_keys(seen).filter(|_| self.has_job()) {
+            return Ok(fault);
+        }
         if self.has_job() && bench.is_stale(seen)? {
             return Ok(bench.stale_value(seen));
         }
@@ -175,17 +183,25 @@ impl<'a> Inquiry<'a> {
         bench.wrong_result(seen, [&self.altered.core, &self.altered.rich], is_lucky)
     }
 
+    /// The fewest reducers that part one key's lines as far as their Hadoop keys allow, so that no hash hides a fault.
+    fn telling_reducers(&self, base: &Setup) -> Result<u32> {
+        let pipeline = &self.bench.pipeline;
+        let run = pipeline.run(&self.altered.core, base, Haste { recalls: true, is_impatient: false })?;
+        let records = run.map_lines().flat_map(|line| pipeline.streaming.from_mapper.records(line)).collect_vec();
+        let used = |count| records.iter().map(|it| pipeline.streaming.reducer_of(it.key, count)).unique().count();
+        Ok(self.reducers.clone().min_by_key(|count| Reverse(used(*count))).unwrap_or(1))
+    }
+
     /// Tries each thing that Hadoop is free to do, and compares with the scripts' own result without it.
     fn try_freedoms(&mut self, base: &Setup) -> Result<()> {
-        let bench = self.bench;
+        let (bench, reducers) = (self.bench, self.telling_reducers(base)?);
         let orders = [Order::Reversed, Order::Interleaved].map(|order| Setup { order, ..base.clone() });
         let mut trials = vec![
             ("Each key's values in other orders".to_owned(), orders.to_vec()),
             ("Each file cut into splits".to_owned(), vec![Setup { feed: Feed::Splits, ..base.clone() }]),
         ];
-        if self.reducers > 1 {
-            trials
-                .push((format!("{} reducers", self.reducers), vec![Setup { reducers: self.reducers, ..base.clone() }]));
+        if reducers > 1 {
+            trials.push((format!("{reducers} reducers"), vec![Setup { reducers, ..base.clone() }]));
         }
         if bench.pipeline.scripts.combiner.is_some() {
             let combining = [1, 2].map(|combines| Setup { combines, ..base.clone() });
@@ -212,7 +228,7 @@ impl<'a> Inquiry<'a> {
         }
 
         if self.verdict.faults.is_empty() {
-            let seen = bench.hunt(&cases[cases.len() - 1..], &harshest(bench, self.reducers), &own)?;
+            let seen = bench.hunt(&cases[cases.len() - 1..], &harshest(bench, reducers), &own)?;
             self.record("All of these at once", seen.is_none());
             let message = "The result changes when splits, value order and reducers all change together.";
             let fix = "Follow the lines below through the stages, and look for what a script keeps between lines.";

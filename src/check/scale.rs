@@ -1,5 +1,6 @@
 //! A whole check: the inquiry on all of a small input, or on a sample and then on every slice of a large one.
 
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
@@ -23,7 +24,7 @@ use crate::text::{byte_size, commas, counted};
 const SMALL_BYTES: u64 = 512 << 10;
 /// An expected file holds the answer for the whole input only, so that is run at once.
 const MOST_BYTES_AT_ONCE: u64 = 32 << 20;
-const DEFAULT_REDUCERS: u32 = 3;
+const DEFAULT_REDUCERS: RangeInclusive<u32> = 3..=12;
 
 pub struct Check<'a> {
     pub task: &'a Task,
@@ -80,7 +81,7 @@ impl Check<'_> {
             faults: Vec::new(),
             notes: Vec::new(),
         };
-        Inquiry::new(&bench, &lines.clean, &standard, self.reducers_tried(), &mut verdict).hold()?;
+        Inquiry::new(&bench, &lines.clean, &standard, self.reducer_counts(), &mut verdict).hold()?;
         if verdict.faults.is_empty() {
             self.try_idle_reducer(&bench, &lines.clean, is_whole, &mut verdict)?;
             verdict.notes.extend(try_dirt(&bench, &lines, &standard)?);
@@ -111,12 +112,16 @@ impl Check<'_> {
         }
     }
 
-    fn reducers_tried(&self) -> u32 {
+    fn reducer_counts(&self) -> RangeInclusive<u32> {
         // Counts of distinct values cannot be added up across reducers.
         let is_distinct = |measure: &Measure| matches!(measure, Measure::Distinct(_));
         let needs_one =
             matches!(&self.task.plan.output, Output::Totals { measures, .. } if measures.iter().any(is_distinct));
-        self.reducers.unwrap_or(if needs_one { 1 } else { DEFAULT_REDUCERS })
+        self.reducers.or(needs_one.then_some(1)).map_or(DEFAULT_REDUCERS, |count| count..=count)
+    }
+
+    fn reducers_tried(&self) -> u32 {
+        *self.reducer_counts().start()
     }
 
     /// The input's lines and bytes.
@@ -182,7 +187,7 @@ impl Check<'_> {
             bench.pipeline.forget();
             if bench.observe(&slice, &harshest(bench, reducers), &against)?.symptom.is_some() {
                 let trials = std::mem::take(&mut verdict.trials);
-                Inquiry::new(bench, &slice, standard, reducers, verdict).hold()?;
+                Inquiry::new(bench, &slice, standard, reducers..=reducers, verdict).hold()?;
                 verdict.trials = trials;
             }
             done += slice.len() as u64;

@@ -83,7 +83,8 @@ fn altered_inputs_keep_file_names_and_headers() {
     let mapper = |is_header: &str| {
         format!(
             r#"awk -F, '{is_header} {{ next }}
-            {{ print (ENVIRON["map_input_file"] ~ /^file:.*day.c.csv$/ ? $1 "_" $3 "\tclick" : $1 "_" $4 "\tactive") }}'"#
+            {{ print (ENVIRON["map_input_file"] ~ /^file:.*day.c.csv$/ \
+                ? $1 "_" $3 "\tclick" : $1 "_" $4 "\tactive") }}'"#
         )
     };
     check(&folder, &mapper(r#"NR == 1 && ENVIRON["mapreduce_map_input_start"] == 0"#), &right(), "day a.csv")
@@ -133,6 +134,25 @@ fn each_fault_is_named_on_a_smallest_input() {
 }
 
 #[test]
+fn a_key_must_hold_all_of_the_jobs_and_end_at_a_tab() {
+    let folder = Folder::new();
+    let by_student = r#"awk -v OFS='\t' 'NF == 5 { print $1, $3 } NF == 4 { print $1, "on" }'"#;
+    let count = r#"awk '{ if ($2 == "on") on[$1]; else os[NR] = $2; id[NR] = $1 }
+        END { for (n in os) if (id[n] in on) print os[n], 1 }'"#;
+    check(&folder, by_student, count, "").says("one key to lines that do not").finds(&["wrong-result"]);
+
+    // Hadoop ends a line that has no tab with one, and this reducer takes it for part of the tag.
+    let (mapper, reducer) = (MAP.replace("\\t", ","), right().replace("awk", "awk -F,"));
+    check(&folder, &mapper, &reducer, "").says("right after sort").finds(&["wrong-result", "key-scattered"]);
+}
+
+#[test]
+fn a_mapper_that_needs_both_files_is_split_dependent() {
+    let mapper = r#"awk 'NF == 4 { on[$1 $4] } NF == 5 && ($1 $3) in on { print $3 "\t1" }'"#;
+    check(&Folder::new(), mapper, "cat", "").says("as after cat").finds(&["split-dependent"]);
+}
+
+#[test]
 fn a_combiner_must_bear_running_twice() {
     let folder = Folder::new();
     let combiner = |adds| {
@@ -151,7 +171,8 @@ fn files_that_fit_no_job_are_checked_for_consistency_or_against_a_file() {
     let mapper = r"tr , '\t'";
     let reducer = |end| {
         format!(
-            "awk '$1 != k {{ if (c) print c, n; k = $1; c = n = 0 }} {{ if ($2 + 0) n += $2; else c = $2 }} END {{ {end} }}'"
+            "awk '$1 != k {{ if (c) print c, n; k = $1; c = n = 0 }}
+            {{ if ($2 + 0) n += $2; else c = $2 }} END {{ {end} }}'"
         )
     };
     let (right, lossy) = (reducer("if (c) print c, n"), reducer(""));
