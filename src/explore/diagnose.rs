@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::index::Block;
+use super::index::BlockId;
 use super::verdict::change;
 use super::{Index, LineId, Problems};
 use crate::input::{Batch, Kind, Note, Problem, Record, Severity};
@@ -22,14 +22,14 @@ pub struct Finding {
 }
 
 impl Problems {
-    pub(super) fn diagnose(&self, side: Side, block: &Block, batch: &Batch, note: Note) -> Finding {
+    pub(super) fn diagnose(&self, block: BlockId, batch: &Batch, note: Note) -> Finding {
         let (index, plan) = (&*self.index, self.index.plan());
-        let line = LineId { side, ordinal: block.first + u64::from(note.line) };
+        let (side, line) = (block.0, self.line_of(block, note));
         let mut problem = batch.problem(note, &plan.sides[side].columns);
         let one_more = |lines: Pair<u64>| Pair::facing(side, lines[side] + 1, lines[side.other()]);
         let effect = match index.fate(line).key() {
             Some(id) if note.kind == Kind::NearMiss => {
-                let close = self.near_miss(id).unwrap_or(id);
+                let close = self.comparisons.near_miss(id).unwrap_or(id);
                 let (own, other) = (index.key(id), index.key(close));
                 let [own_text, other_text] = [id, close].map(|id| reveal(&index.key_text(id)).into_owned());
                 problem.message =
@@ -61,7 +61,7 @@ impl Problems {
     /// The message for a problem that compares this line with another.
     fn comparison(&self, line: LineId, id: u32, kind: Kind) -> Option<String> {
         let index = &*self.index;
-        let first = || Some(index.place(LineId { side: line.side, ordinal: *self.first_right.get(&id)? }));
+        let first = || Some(index.place(LineId { side: line.side, ordinal: self.comparisons.first_right_line(id)? }));
         match kind {
             Kind::RepeatedKey => Some(format!("{} is at {} already", index.key_text(id), first()?)),
             Kind::Disagreement => index

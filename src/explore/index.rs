@@ -62,6 +62,16 @@ pub struct Block {
     pub(super) problems: Vec<(Kind, u32)>,
 }
 
+/// A block, by its side and its place there.
+pub type BlockId = (Side, usize);
+
+impl Block {
+    /// Whether any of its lines has this problem on its own.
+    pub(super) fn has(&self, kind: Kind) -> bool {
+        self.problems.iter().any(|(present, _)| *present == kind)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct SideIndex {
     pub blocks: Vec<Block>,
@@ -126,12 +136,16 @@ impl Index {
         self.sides[side].blocks.last().map_or(0, |block| block.first + block.fates.len() as u64)
     }
 
-    pub(super) fn block_number(&self, line: LineId) -> usize {
-        self.sides[line.side].blocks.partition_point(|block| block.first <= line.ordinal).saturating_sub(1)
+    pub(super) fn block_holding(&self, line: LineId) -> BlockId {
+        (line.side, self.sides[line.side].blocks.partition_point(|block| block.first <= line.ordinal).saturating_sub(1))
+    }
+
+    pub(super) fn block(&self, (side, number): BlockId) -> &Block {
+        &self.sides[side].blocks[number]
     }
 
     pub(super) fn block_of(&self, line: LineId) -> &Block {
-        &self.sides[line.side].blocks[self.block_number(line)]
+        self.block(self.block_holding(line))
     }
 
     pub fn fate(&self, line: LineId) -> Fate {

@@ -2,36 +2,81 @@
 
 use fearless_simd::{Level, dispatch};
 
-use crate::input::{Batch, Kind, Note};
+use super::index::Block;
+use crate::input::{Batch, ColumnReader, Kind, Note, Row, Severity};
 use crate::job::{ColumnType, SidePlan};
 use crate::join::Mapper;
-use crate::text::is_invisible;
+use crate::text::{is_invisible, is_null};
 
 const STRETCH_BYTES: usize = 64;
 
-/// Maps the batch, and leaves in its notes every problem that needs no other line to see.
-pub fn map_and_inspect(side: &SidePlan, batch: &mut Batch, mapper: &mut Mapper) {
-    mapper.map(side, batch);
+/// Adds to a mapped batch's notes the warnings of these kinds.
+pub fn inspect(side: &SidePlan, batch: &mut Batch, is_wanted: impl Fn(Kind) -> bool) {
     let mut notes = std::mem::take(&mut batch.notes);
-    note_wrong_types(side, batch, &mut notes);
-    note_invisibles(side, batch, &mut notes);
+    if is_wanted(Kind::WrongType) {
+        note_wrong_types(side, batch, &mut notes);
+    }
+    if is_wanted(Kind::Invisible) {
+        note_invisibles(side, batch, &mut notes);
+    }
     notes.sort_by_key(|note| (note.line, note.kind));
     notes.dedup_by_key(|note| (note.line, note.kind));
     batch.notes = notes;
 }
 
+/// The notes that a block had when it was counted, as far as `kinds` go. The batch keeps all of its rows.
+pub fn notes_again(side: &SidePlan, batch: &mut Batch, block: &Block, kinds: &[Kind]) -> Vec<Note> {
+    let is_the_mappers =
+        |kind: Kind| kind.severity() == Severity::Error && batch.notes.iter().all(|note| note.kind != kind);
+    let mapper_drops_rows = !side.filters.is_empty() || block.problems.iter().any(|(kind, _)| is_the_mappers(*kind));
+    let all_rows = (mapper_drops_rows && !kinds.is_empty()).then(|| batch.rows.clone());
+    if all_rows.is_some() {
+        Mapper::default().map(side, batch);
+    }
+    inspect(side, batch, |kind| kinds.contains(&kind));
+    if let Some(all_rows) = all_rows {
+        batch.rows = all_rows;
+    }
+    batch.notes.clone()
+}
+
 fn note_wrong_types(side: &SidePlan, batch: &Batch, notes: &mut Vec<Note>) {
     for (index, column) in side.columns.iter().enumerate() {
-        if matches!(column.kind, ColumnType::Integer | ColumnType::Word) {
-            let reader = batch.column(index);
-            // An empty key has a warning of its own, and an empty value is merely missing.
-            let misfits = batch.rows.iter().filter(|row| {
-                let value = reader.get(**row);
-                !column.kind.fits(value) && !crate::text::is_null(value)
-            });
-            notes.extend(misfits.map(|row| Note::on(*row, Kind::WrongType, batch.file.dialect.order[index])));
+        let reader = batch.column(index);
+        let doubtful = match column.kind {
+            ColumnType::Integer => doubtful_rows(reader, &batch.rows, is_plainly_an_integer),
+            ColumnType::Word => {
+                doubtful_rows(reader, &batch.rows, |start, length| length > 0 && start[0].is_ascii_alphabetic())
+            }
+            ColumnType::Text | ColumnType::FreeText => continue,
+        };
+        // An empty key has a warning of its own, and an empty value is merely missing.
+        let misfits =
+            doubtful.into_iter().filter(|row| !column.kind.fits(reader.get(*row)) && !is_null(reader.get(*row)));
+        notes.extend(misfits.map(|row| Note::on(row, Kind::WrongType, batch.file.dialect.order[index])));
+    }
+}
+
+/// The rows that a quick look at a value's first bytes and its length does not clear.
+#[inline(never)]
+fn doubtful_rows(reader: ColumnReader, rows: &[Row], clears: impl Fn(&[u8; 16], usize) -> bool) -> Vec<Row> {
+    let mut doubtful = Vec::new();
+    for &row in rows {
+        let (start, length) = reader.padded(row);
+        if !start.first_chunk().is_some_and(|start| clears(start, length)) {
+            doubtful.push(row);
         }
     }
+    doubtful
+}
+
+/// Up to 16 digits, tested all at once.
+#[inline(always)]
+fn is_plainly_an_integer(start: &[u8; 16], length: usize) -> bool {
+    const EACH_BYTE: u128 = u128::MAX / 0xFF;
+    let values = u128::from_le_bytes(*start) ^ (EACH_BYTE * u128::from(b'0'));
+    let above_nine = (values | values.wrapping_add(EACH_BYTE * 0x76)) & (EACH_BYTE * 0x80);
+    above_nine.trailing_zeros() as usize / 8 >= length
 }
 
 fn note_invisibles(side: &SidePlan, batch: &Batch, notes: &mut Vec<Note>) {

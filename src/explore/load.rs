@@ -93,7 +93,8 @@ impl Loading<'_> {
 
     fn visit(&self, side: Side, worker: &mut Worker, batch: &mut Batch, turn: &Turn) -> Result<()> {
         let plan = &self.plan.sides[side];
-        inspect::map_and_inspect(plan, batch, &mut worker.mapper);
+        worker.mapper.map(plan, batch);
+        inspect::inspect(plan, batch, |_| true);
         if plan.distinct {
             turn.wait()?;
             worker.mapper.drop_repeats(plan, batch, &mut lock(&self.seen_lines[side]));

@@ -4,6 +4,7 @@
 //! problems, totals and who is behind them. A [`Timeline`] spreads its keys over reducers, and
 //! [`views`] presents any of these as a [`table::Table`] whose rows are made on demand.
 
+mod compare;
 mod diagnose;
 mod drill;
 mod explain;

@@ -1,12 +1,14 @@
 //! Problems, grouped by cause: for people, with a caret under each fault, or as rows for programs.
 
+use std::io::{Read, Seek, Write};
 use std::ops::Range;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rayon::prelude::*;
+use tempfile::SpooledTempFile;
 
 use super::{Destination, Format, Printer};
-use crate::explore::{Cause, Finding, Problems};
+use crate::explore::{Finding, Problems};
 use crate::input::{Problem, Severity};
 use crate::job::{PlainForm, Side};
 use crate::join::RowSink;
@@ -14,7 +16,8 @@ use crate::text::{commas, counted, fit, reveal, tame, width};
 
 const COLUMNS: [&str; 8] = ["file", "line", "severity", "kind", "message", "text", "effect", "hint"];
 const EXCERPT_WIDTH: usize = 116;
-const PAGE_PROBLEMS: u64 = 4096;
+const PAGE_BLOCKS: usize = 8;
+const SPOOL_MEMORY_BYTES: usize = 1 << 20;
 
 /// A problem's line with the invisible spelled out, cut to `room` around the fault; and the fault's columns in it.
 pub fn excerpt(problem: &Problem, room: usize) -> (String, Range<usize>) {
@@ -39,21 +42,15 @@ pub fn print_problems(
     if let Some(format) = format {
         let (header, numeric) = (COLUMNS.map(String::from).to_vec(), COLUMNS.map(|name| name == "line").to_vec());
         let printer = Printer::new(destination, format, PlainForm::Tabs, header, numeric);
-        for cause in &problems.causes {
-            in_order(
-                problems,
-                cause,
-                limit,
-                |finding, out| encode_row(&printer, finding, out),
-                |encoded| printer.write(encoded),
-            )?;
+        for spool in by_cause(problems, limit, |finding, out| encode_row(&printer, finding, out))? {
+            spool.replay(|encoded| printer.write(encoded))?;
         }
         return printer.finish();
     }
-    for cause in &problems.causes {
+    for (cause, spool) in problems.causes.iter().zip(by_cause(problems, limit, encode_text)?) {
         let count = counted(cause.count, &cause.kind.severity().to_string());
         destination.put(format!("── {}: {count} ──\n{}\n\n", cause.kind.title(), cause.kind.hint()).as_bytes())?;
-        in_order(problems, cause, limit, encode_text, |encoded| destination.put(encoded))?;
+        spool.replay(|encoded| destination.put(encoded))?;
         if cause.count > limit {
             destination.put(
                 format!("… and {} more; --limit 0 prints them all.\n\n", commas(cause.count - limit)).as_bytes(),
@@ -64,25 +61,44 @@ pub fn print_problems(
     destination.finish()
 }
 
-/// Encodes a cause's problems on all cores, and writes them in order.
-fn in_order(
-    problems: &Problems,
-    cause: &Cause,
-    limit: u64,
-    encode: impl Fn(&Finding, &mut Vec<u8>) + Sync,
-    mut write: impl FnMut(&[u8]) -> Result<()>,
-) -> Result<()> {
-    let count = cause.count.min(limit);
-    let encode_page = |start: &u64| {
-        let mut encoded = Vec::new();
-        problems.visit(cause, *start..count.min(start + PAGE_PROBLEMS), |finding| encode(&finding, &mut encoded))?;
-        Ok(encoded)
-    };
-    let starts: Vec<u64> = (0..count).step_by(PAGE_PROBLEMS as usize).collect();
-    for round in starts.chunks(2 * rayon::current_num_threads()) {
-        round.par_iter().map(encode_page).collect::<Result<Vec<_>>>()?.iter().try_for_each(|page| write(page))?;
+/// One cause's encoded problems, kept until its turn to be printed: in memory, or on disk if they are many.
+struct Spool {
+    file: SpooledTempFile,
+    /// Each piece holds whole problems.
+    pieces: Vec<usize>,
+}
+
+impl Spool {
+    fn replay(mut self, mut write: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        self.file.rewind()?;
+        let mut piece = Vec::new();
+        self.pieces.iter().try_for_each(|length| {
+            piece.resize(*length, 0);
+            self.file.read_exact(&mut piece)?;
+            write(&piece)
+        })
     }
-    Ok(())
+}
+
+/// Encodes the problems of every cause in one more pass over the files, on all cores.
+fn by_cause(problems: &Problems, limit: u64, encode: impl Fn(&Finding, &mut Vec<u8>) + Sync) -> Result<Vec<Spool>> {
+    let new_spool = |_| Spool { file: SpooledTempFile::new(SPOOL_MEMORY_BYTES), pieces: Vec::new() };
+    let mut spools: Vec<Spool> = problems.causes.iter().map(new_spool).collect();
+    let encode_page = |blocks| {
+        let mut pieces = vec![Vec::new(); problems.causes.len()];
+        problems.survey(blocks, limit, |cause, finding| encode(&finding, &mut pieces[cause]))?;
+        Ok(pieces)
+    };
+    for round in problems.blocks(limit).chunks(PAGE_BLOCKS * 8 * rayon::current_num_threads()) {
+        let pages = round.par_chunks(PAGE_BLOCKS).map(encode_page).collect::<Result<Vec<_>>>()?;
+        for (cause, piece) in
+            pages.iter().flat_map(|pieces| pieces.iter().enumerate()).filter(|(_, piece)| !piece.is_empty())
+        {
+            spools[cause].file.write_all(piece).context("there is no room for the list; set TMPDIR, or --limit")?;
+            spools[cause].pieces.push(piece.len());
+        }
+    }
+    Ok(spools)
 }
 
 fn encode_text(Finding { problem, effect, .. }: &Finding, out: &mut Vec<u8>) {

@@ -8,6 +8,7 @@ use tui_input::Input;
 
 use super::app::Stage;
 use super::jobs::{Jobs, Memo, Work};
+use crate::join::Task;
 use crate::query::{Answer, Database, History, Suggestion, TableInfo};
 
 const COMPLETIONS_SHOWN: usize = 16;
@@ -22,7 +23,7 @@ pub struct Console {
     /// How far back in the history the box is.
     recalled: usize,
     /// Listing the tables reads the start of each side.
-    catalog: Memo<u64, (Database, Vec<Suggestion>)>,
+    catalog: Memo<(u64, u32), (Database, Vec<Suggestion>)>,
     answer: Memo<(u64, u64), (Arc<Answer>, Duration)>,
 }
 
@@ -40,9 +41,12 @@ impl Console {
     }
 
     pub fn refresh(&mut self, jobs: &Jobs, stage: &Stage) {
-        let index = Arc::clone(&stage.timeline.exploration.index);
-        self.catalog.get(jobs, stage.generation, Work("reading", None), move |_| {
-            let database = Database::new(Arc::clone(&index.task));
+        let (index, reducers) = (Arc::clone(&stage.timeline.exploration.index), stage.timeline.reducers);
+        self.catalog.get(jobs, (stage.generation, reducers), Work("reading", None), move |_| {
+            // The table of keys names each key's reducer, of as many as the explorer now has.
+            let mut task = Task::clone(&index.task);
+            task.plan.job.reducers = reducers;
+            let database = Database::new(Arc::new(task));
             database.use_index(index);
             Ok((database.clone(), database.suggestions()))
         });

@@ -89,7 +89,15 @@ fn problems_are_counted_as_they_are_listed() {
     let mut kinds = Vec::new();
     for (case, timeline) in timelines() {
         let (problems, mut listed) = (&timeline.exploration.problems, Vec::new());
-        problems.visit_all(|finding| listed.push((finding.problem.kind, finding.line))).unwrap();
+        for cause in &problems.causes {
+            problems.visit(cause, 0..cause.count, |finding| listed.push((finding.problem.kind, finding.line))).unwrap();
+        }
+        let mut surveyed = Vec::new();
+        problems
+            .survey(&problems.blocks(3), 3, |_, finding| surveyed.push((finding.problem.kind, finding.line)))
+            .unwrap();
+        let first_three = listed.chunk_by(|a, b| a.0 == b.0).flat_map(|cause| cause.iter().take(3).copied());
+        assert_eq!(surveyed.into_iter().sorted().collect_vec(), first_three.collect_vec(), "{case:?}");
         let counts = problems.causes.iter().map(|cause| (cause.count as usize, cause.kind)).collect_vec();
         assert_eq!(listed.iter().map(|(kind, _)| *kind).dedup_with_count().collect_vec(), counts, "{case:?}");
         let left_out: u64 = Side::BOTH.iter().map(|side| timeline.index().accounts[*side].total().left_out).sum();

@@ -9,7 +9,7 @@ use crate::explore::table::{Entries, Entry, Heading, Link, Picked, Role, SharedT
 use crate::explore::{Exploration, Fate, LineId, Timeline};
 use crate::input::{Batch, ColumnReader, Row, escaped};
 use crate::job::Side;
-use crate::join::{Mapper, shuffle};
+use crate::join::shuffle;
 
 /// A side's lines, cut into its columns.
 pub fn input_lines(exploration: &Arc<Exploration>, side: Side) -> SharedTable {
@@ -50,15 +50,8 @@ fn visit_lines(
     fill: impl Fn(&Line, &mut Entry),
 ) -> Result<()> {
     let (index, plan) = (&exploration.index, &exploration.index.plan().sides[side]);
-    let mut mapper = Mapper::default();
     index.for_blocks(side, ordinals, |block, batch, ordinals| {
-        let mut notes = Vec::new();
-        if exploration.problems.touches(side, index.block_number(LineId { side, ordinal: block.first })) {
-            // Mapping drops the rows that go no further, and they are still shown.
-            let rows = batch.rows.clone();
-            notes = exploration.problems.notes(side, block, batch, &mut mapper, None);
-            batch.rows = rows;
-        }
+        let notes = exploration.problems.notes(index.block_holding(LineId { side, ordinal: block.first }), batch, None);
         if plan.uses_virtual_columns() {
             batch.add_virtual_columns();
         }
