@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import explorer
@@ -85,13 +85,15 @@ class Bench:
         return [Row("`run`, campus from flags", ours, {"the built-in job": built_in}, ratio=0.95, megabytes=100)]
 
     def problems(self) -> list[Row]:
-        clicks, active = tables = self.inputs.campus("dirty", dirty=0.01)
+        clicks, active = self.inputs.campus("dirty", dirty=0.01)
+        # To joinscope an id is text, and one with an invisible character is no error.
+        tables = replace(clicks, columns=clicks.columns | {"student_id": "text"}), active
         ours = self.joinscope(["problems", "--format=jsonl", clicks.path, active.path], status=1)
         sql = "SELECT DISTINCT ON (line) line, error_type, error_message, csv_line FROM reject_errors ORDER BY line"
         theirs = time_peer(REJECTS, Query(*tables, sql), self.theirs)
         with self.ours.open() as found, self.theirs.open() as rejected:
             errors = [problem["line"] for problem in map(json.loads, found) if problem["severity"] == "error"]
-            require_agreement("problems", REJECTS, errors, [int(line.split("\t")[0]) for line in rejected])
+            require_agreement("problems", REJECTS, sorted(errors), [int(line.split("\t")[0]) for line in rejected])
         return [Row("`problems`, 1% damaged lines", ours, {REJECTS: theirs}, ratio=2, megabytes=200)]
 
     def explorer(self) -> list[Row]:

@@ -17,7 +17,7 @@ from measure import Command, peak_megabytes, watched
 
 COLUMNS, ROWS = 120, 40
 FRAME_END = b"\x1b[?2026l"
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 15
 # A screen that draws nothing for this long has settled.
 CALM_SECONDS = 0.3
 VISITS = 3
@@ -127,7 +127,7 @@ def jump(terminal: Terminal) -> list[float]:
     assert steps, terminal.text()
     waits = []
     for step in random.Random(1).sample(range(int(steps[1].replace(",", ""))), 20):
-        terminal.press(f":{step}", f"Go to: {step}")
+        terminal.press(f":step {step}", f"Go to: step {step}")
         waits.append(terminal.press(ENTER, f"step +{step:,} of"))
     return waits
 

@@ -10,7 +10,7 @@ from pathlib import Path
 Command = Sequence[str | Path]
 
 MOST_RUNS = 7
-ENOUGH_SECONDS = 3.0
+ENOUGH_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class Timing:
 
 
 def best_time(work: Callable[[], object], output: Path) -> float:
-    """The best of as many runs as start within a few seconds. Each writes `output` anew."""
+    """The best of two runs, or of more if they are quick. Each writes `output` anew."""
     times: list[float] = []
-    while len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS:
+    while len(times) < 2 or (len(times) < MOST_RUNS and sum(times) < ENOUGH_SECONDS):
         output.unlink(missing_ok=True)
         start = time.perf_counter()
         work()

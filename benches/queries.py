@@ -20,16 +20,24 @@ def job(command: list[str], query: Query) -> Job:
 
 
 def active_clicks(tables: Tables, group: str = "os") -> Query:
-    """The clicks of active students, counted by `group`."""
-    value = "lower(os)" if group == "os" else group
-    clicks = f"SELECT student_id, lower(os) AS phone, {value} AS label FROM l"
+    """The clicks of active students, counted by `group`.
+
+    Every peer is faster for dropping the other students by number first, and for putting each os in lower case only
+    once for each student.
+    """
     active = "SELECT student_id, lower(os) AS phone FROM r"
+
+    def clicks(kept: str) -> str:
+        if group != "os":
+            return f"SELECT student_id, lower(os) AS phone, {group} AS label, 1 AS n FROM l {kept}"
+        counted = f"SELECT student_id, os, count(*) AS n FROM l {kept} GROUP BY student_id, os"
+        return f"SELECT student_id, lower(os) AS phone, lower(os) AS label, n FROM ({counted}) x"
+
     on = "c.student_id = a.student_id AND c.phone = a.phone"
-    return Query(
-        *tables,
-        f"SELECT label, count(*) FROM ({clicks}) c SEMI JOIN ({active}) a ON {on} GROUP BY label",
-        {"chDB": f"SELECT label, count() FROM ({clicks}) WHERE (student_id, phone) IN ({active}) GROUP BY label"},
-    )
+    joined = f"({clicks('SEMI JOIN r USING (student_id)')}) c SEMI JOIN ({active}) a ON {on}"
+    listed = f"({clicks('WHERE student_id IN (SELECT student_id FROM r)')}) WHERE (student_id, phone) IN ({active})"
+    total = "SELECT label, sum(n) FROM {} GROUP BY label"
+    return Query(*tables, total.format(joined), {"chDB": total.format(listed)})
 
 
 def campus(tables: Tables) -> Job:
