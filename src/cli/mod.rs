@@ -16,13 +16,14 @@ mod stages;
 mod trace;
 
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Result;
-use clap::{Parser, Subcommand};
+use anyhow::{Result, bail};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::report::is_closed_pipe;
-use crate::text::tame;
+use crate::text::{closest, tame};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,14 +75,28 @@ enum Status {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    match dispatch(cli) {
+    match refuse_mistyped_command().and_then(|()| dispatch(Cli::parse())) {
         Ok(status) => ExitCode::from(status as u8),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             tell(format!("joinscope: {error:#}").lines());
             ExitCode::from(2)
         }
+    }
+}
+
+/// The first word may be a command or a file, so clap would take a slip in a command for a file's name.
+fn refuse_mistyped_command() -> Result<()> {
+    let word = std::env::args_os().nth(1).and_then(|word| word.into_string().ok()).unwrap_or_default();
+    if !word.bytes().all(|byte| byte.is_ascii_alphabetic())
+        || Command::has_subcommand(&word)
+        || Path::new(&word).exists()
+    {
+        return Ok(());
+    }
+    match closest(&word, Cli::command().get_subcommands().map(clap::Command::get_name)) {
+        Some(meant) => bail!("{word} is neither a command nor a file; did you mean `joinscope {meant}`?"),
+        None => Ok(()),
     }
 }
 

@@ -133,7 +133,12 @@ fn read_events(messages: Sender<Message>) -> Sender<()> {
 
 fn watch_signals(messages: Sender<Message>) -> Result<()> {
     let mut signals = Signals::new([SIGTSTP, SIGCONT])?;
-    let message = |signal| if signal == SIGTSTP { Message::Stop } else { Message::Resumed };
-    std::thread::spawn(move || signals.forever().try_for_each(|signal| messages.send(message(signal))));
+    let pass_on = move |signal| match signal {
+        SIGCONT => messages.send(Message::Resumed).ok(),
+        _ if terminal::is_taken() => messages.send(Message::Stop).ok(),
+        // An editor has been suspended, and the shell gets the terminal back only once we stop too.
+        _ => signal_hook::low_level::emulate_default_handler(signal).ok(),
+    };
+    std::thread::spawn(move || signals.forever().try_for_each(pass_on));
     Ok(())
 }

@@ -22,6 +22,10 @@ pub fn take() -> Result<()> {
     Ok(execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste, Print(MOUSE_ON))?)
 }
 
+pub fn is_taken() -> bool {
+    IS_TAKEN.load(SeqCst)
+}
+
 /// Puts the terminal back as it was. Safe to call at any time, from any thread.
 pub fn restore() {
     if IS_TAKEN.swap(false, SeqCst) {
@@ -34,7 +38,7 @@ pub fn restore() {
 /// Writes a frame, unless another thread has just given the terminal back.
 pub fn write_frame(frame: &[u8]) -> std::io::Result<()> {
     let mut stdout = stdout().lock();
-    if IS_TAKEN.load(SeqCst) { stdout.write_all(frame).and_then(|()| stdout.flush()) } else { Ok(()) }
+    if is_taken() { stdout.write_all(frame).and_then(|()| stdout.flush()) } else { Ok(()) }
 }
 
 /// A panic on the drawing thread restores the terminal before it is reported. A job's is shown in its pane.

@@ -106,6 +106,12 @@ fn a_seed_gives_the_same_data_and_nothing_is_replaced_unasked() {
 }
 
 #[test]
+fn a_slip_in_a_command_is_named() {
+    Folder::new().sh("joinscope problem clicks.log active.log").refuses("did you mean `joinscope problems`?");
+    Folder::new().sh("cp clicks.log problem; joinscope problem active.log").gives(TOTALS);
+}
+
+#[test]
 fn completions_and_the_manual_know_the_flags() {
     Folder::new().sh("joinscope completions bash > c && bash -n c && cat c").exits(0).says("--count-distinct");
     Folder::new().sh("joinscope man run").exits(0).says(r"\-\-group\-by");

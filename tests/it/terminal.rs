@@ -151,6 +151,15 @@ fn the_editor_gets_the_line_and_the_keyboard() {
 }
 
 #[test]
+fn suspending_the_editor_suspends_the_explorer_too() {
+    let folder = Folder::new().with("edit", "#!/bin/bash\necho editing; read -r\n");
+    let script = "set -m; chmod +x edit; EDITOR=./edit joinscope clicks.log active.log; echo suspended; fg >/dev/null";
+    let mut session = Session::start(&folder, script);
+    session.wait_for("one step at a time").send("o").wait_for("editing").send("\x1a").wait_for("suspended");
+    session.send("\n").wait_for("one step at a time").send("q").ends_with(0);
+}
+
+#[test]
 fn a_refused_input_is_one_line() {
     let folder = Folder::new();
     Session::start(&folder, "joinscope nowhere.log active.log")
