@@ -97,16 +97,17 @@ def chdb_work(query: Query, sql: str, output: Path) -> Work:
     def scan(table: Table) -> str:
         types = {"int": "Int64", "text": "String", "money": "Decimal(18, 2)"}
         columns = ", ".join(f"{name} {types[kind]}" for name, kind in table.columns.items())
-        form = ("TabSeparated" if table.separator == "\t" else "CSV") + ("WithNames" if table.header else "")
-        return f"SELECT * FROM file('{table.path}', '{form}', '{columns}')"
+        form = {"\t": "TabSeparated", ",": "CSV", " ": "CustomSeparated"}[table.separator]
+        return f"SELECT * FROM file('{table.path}', '{form}{'WithNames' * table.header}', '{columns}')"
 
+    # Its CSV neither reads spaces as separators nor writes text without quotes. No query needs both.
+    delimiter, escaping = (" ", "CSV") if query.left.separator == " " else (",", "Raw")
+    written = "TabSeparatedRaw" if query.separator == "\t" else "CustomSeparated"
     session = chdb.session.Session()
-    session.query("SET output_format_decimal_trailing_zeros = 1, format_custom_escaping_rule = 'Raw'")
-    session.query(f"SET format_custom_field_delimiter = '{query.separator}', join_use_nulls = 0")
-    if query.left.separator != "\t":
-        session.query(f"SET format_csv_delimiter = '{query.left.separator}'")
+    session.query(f"SET format_custom_field_delimiter = '{delimiter}', format_custom_escaping_rule = '{escaping}'")
+    session.query("SET output_format_decimal_trailing_zeros = 1")
     tables = ", ".join(f"{name} AS ({scan(table)})" for name, table in query.tables().items())
-    return lambda: session.query(f"INSERT INTO FUNCTION file('{output}', 'CustomSeparated') WITH {tables} {sql}")
+    return lambda: session.query(f"INSERT INTO FUNCTION file('{output}', '{written}') WITH {tables} {sql}")
 
 
 REJECTS = "DuckDB with `store_rejects`"
