@@ -1,6 +1,8 @@
 //! `joinscope explain`
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Result, bail};
 use clap::Args;
 
 use super::Status;
@@ -29,6 +31,9 @@ pub struct Explain {
 
 impl Explain {
     pub(super) fn execute(&self) -> Result<Status> {
+        if let Some(last) = self.task.right.as_ref().filter(|last| !last.exists() && Path::new(&self.key).is_file()) {
+            bail!("the key comes before the files: joinscope explain {} LEFT RIGHT", last.display());
+        }
         self.page.print(&self.task, |timeline, page| {
             report::explain(timeline, &Explanation::of_text(timeline.index(), &self.key)?, page)
         })

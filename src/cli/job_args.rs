@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, ValueHint, value_parser};
 use itertools::Itertools;
@@ -25,6 +25,9 @@ pub struct TaskArgs {
     /// The other side of the join
     #[arg(value_hint = ValueHint::AnyPath)]
     pub right: Option<PathBuf>,
+    /// Only so that a glob which the shell has expanded gets a message of ours.
+    #[arg(hide = true)]
+    surplus: Vec<PathBuf>,
     /// Use a built-in pair of logs
     #[arg(long, value_name = "NAME", conflicts_with = "left", help_heading = JOB, value_parser = sample_names())]
     pub sample: Option<String>,
@@ -87,6 +90,11 @@ impl JobArgs {
 
 impl TaskArgs {
     pub fn request(&self) -> Result<Request> {
+        ensure!(
+            self.surplus.is_empty(),
+            "a join has two sides, and {} inputs were named; for several files on a side, name their folder or quote the glob ('logs/*')",
+            self.surplus.len() + 2
+        );
         let job = self.job.named_job()?;
         let origin = match (&self.left, &self.right, &self.sample) {
             (Some(left), Some(right), _) => Origin::Paths(Pair::new(left.clone(), right.clone())),

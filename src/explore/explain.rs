@@ -97,7 +97,7 @@ impl Explanation {
 /// Where a key goes and what comes of it.
 pub fn account_of_key(timeline: &Timeline, id: u32) -> String {
     let reducer = timeline.reducer_at(timeline.rank_of(id));
-    let place = format!("reducer {} of {} ({})", reducer + 1, timeline.reducers, part_file(reducer));
+    let place = format!("reducer {} of {}, which writes {}", reducer + 1, timeline.reducers, part_file(reducer));
     format!(
         "{} goes to {place}. {}.",
         reveal(&timeline.index().key_text(id)),

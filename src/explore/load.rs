@@ -11,10 +11,11 @@ use super::reread::digest;
 use super::{Fate, Index, inspect};
 use crate::input::{Batch, ScanOptions, Severity, Turn, lock, scan};
 use crate::job::{Pair, Plan, Side};
-use crate::join::{Account, KeyTable, Mapper, Match, Tally, Task, most_places};
+use crate::join::{Account, KeyTable, Keys, Mapper, Match, Tally, Task, most_places};
 
 /// Showing a line means reading its whole block, so blocks are kept small.
 const BLOCK_BYTES: u64 = 64 << 10;
+const UNKNOWN: u32 = u32::MAX;
 
 struct Loading<'a> {
     plan: &'a Plan,
@@ -28,6 +29,8 @@ struct Worker {
     mapper: Mapper,
     rows: Vec<Match>,
     known: Vec<Match>,
+    new_keys: Keys,
+    new_ids: Vec<u32>,
     tally: Tally,
     account: Account,
     blocks: Vec<Block>,
@@ -111,7 +114,7 @@ impl Loading<'_> {
     }
 
     /// Gives every row its key's number, and returns how many keys there are.
-    fn number_keys(&self, Worker { mapper, rows, known, .. }: &mut Worker) -> usize {
+    fn number_keys(&self, Worker { mapper, rows, known, new_keys, new_ids, .. }: &mut Worker) -> usize {
         let keys = self.keys.read().unwrap_or_else(PoisonError::into_inner);
         keys.find_all(&mapper.keys, rows);
         if rows.len() == mapper.keys.len() {
@@ -120,13 +123,17 @@ impl Loading<'_> {
         drop(keys);
         std::mem::swap(rows, known);
         rows.clear();
-        rows.extend((0..mapper.keys.len() as u32).map(|row| Match { row, id: u32::MAX }));
+        rows.extend((0..mapper.keys.len() as u32).map(|row| Match { row, id: UNKNOWN }));
         known.iter().for_each(|found| rows[found.row as usize] = *found);
+        new_keys.clear();
+        rows.iter().filter(|row| row.id == UNKNOWN).for_each(|new| new_keys.push_from(&mapper.keys, new.row as usize));
+
         let mut keys = self.keys.write().unwrap_or_else(PoisonError::into_inner);
-        for new in rows.iter_mut().filter(|row| row.id == u32::MAX) {
-            new.id = keys.intern(mapper.keys.get(new.row as usize));
-        }
-        keys.len()
+        keys.intern_all(new_keys, new_ids);
+        let key_count = keys.len();
+        drop(keys);
+        rows.iter_mut().filter(|row| row.id == UNKNOWN).zip(new_ids).for_each(|(new, id)| new.id = *id);
+        key_count
     }
 }
 

@@ -19,6 +19,7 @@ mod narrate;
 mod problems;
 mod reread;
 mod running;
+mod skipped;
 pub mod table;
 mod timeline;
 mod verdict;

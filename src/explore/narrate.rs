@@ -7,7 +7,7 @@ use super::timeline::Value;
 use super::verdict::{group_name, row_noun};
 use super::{Exploration, Fate, LineId, Position, Timeline};
 use crate::input::Severity;
-use crate::job::{Emits, How, Plan, Side};
+use crate::job::{Emits, How, Measure, Output, Plan, Side};
 use crate::text::{capitalised, commas, counted, listed, plural};
 
 /// The result's sentence spells out at most this many totals.
@@ -18,13 +18,19 @@ pub fn question(plan: &Plan) -> String {
     if !plan.job.question.is_empty() {
         return plan.job.question.clone();
     }
-    let (groups, measures) = plan.header.split_at(plan.header.len() - plan.measure_count());
-    let result = match (measures, groups) {
-        ([], _) => "What are the rows".to_owned(),
-        (_, []) => format!("What is the {}", listed(measures)),
-        _ => format!("What is the {} for each {}", listed(measures), listed(groups)),
+    let Output::Totals { groups, measures } = &plan.output else {
+        return format!("Which rows does the {} give?", plan.summary());
     };
-    format!("{result}, in the {}?", plan.summary())
+    let described = |measure: &Measure| match *measure {
+        Measure::Count => format!("number of {}", plural(row_noun(plan))),
+        Measure::Sum(side, summed) => {
+            format!("sum of {}", plan.sides[side].column_name(plan.sides[side].summed[summed]))
+        }
+        Measure::Distinct(field) => format!("number of different {}", plan.field_name(field)),
+    };
+    let each =
+        if groups.is_empty() { String::new() } else { format!(" for each {}", listed(&plan.header[..groups.len()])) };
+    format!("What is the {}{each}? ({})", listed(measures.iter().map(described)), plan.summary())
 }
 
 /// Hadoop's name for a reducer's output.
@@ -92,9 +98,7 @@ fn mapping(exploration: &Exploration, line: LineId) -> Result<String> {
         Fate::Repeated => {
             format!("{place} repeats an earlier line exactly, and identical {} count once.", plural(&side.noun))
         }
-        Fate::Skipped => format!(
-            "{place} starts no record (it is blank, a title, a header or more of a quoted value), so the mapper emits nothing."
-        ),
+        Fate::Skipped => format!("{place} {}, so the mapper emits nothing.", index.why_skipped(line)?.described()),
     })
 }
 
@@ -119,7 +123,10 @@ fn reading(timeline: &Timeline, rank: u32, value: u64, Value { side, nth }: Valu
     let rows = super::joined_rows(plan.how, timeline.index().key(timeline.key_at(rank)), lines);
     let (tag, flag) = (format!("Tag {}", own.tag), &own.flag);
     match (value, nth) {
-        (0, _) => format!("{key} is a new key, so both flags start clear. {tag} sets its {flag} flag."),
+        (0, _) => format!(
+            "{key} is a new key. A flag notes each log that it is seen in: tag {} sets its {flag} flag.",
+            own.tag
+        ),
         (_, 0) if rows > 0 => {
             format!(
                 "{tag} sets the {flag} flag of {key}. Its {} will count when the key ends.",
@@ -136,7 +143,7 @@ fn ending(timeline: &Timeline, rank: u32) -> String {
     let (index, id) = (timeline.index(), timeline.key_at(rank));
     let (key, verdict) = (index.key_text(id), index.verdict(id));
     if rank + 1 == timeline.ranks_of(timeline.reducer_at(rank)).end {
-        format!("No key follows, so the reducer must flush its last one, {key}: {verdict}.")
+        format!("No key follows, so the reducer must finish (flush) its last one, {key}: {verdict}.")
     } else {
         format!("The next key differs, so {key} is complete: {verdict}.")
     }

@@ -11,6 +11,9 @@ use tempfile::TempPath;
 
 use crate::input::lock;
 
+/// A file of text under one of these extensions would not open.
+const NOT_TEXT: [&str; 8] = ["xlsx", "xls", "ods", "parquet", "gz", "bz2", "zst", "zip"];
+
 /// Files that are being written, for a signal handler to remove.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
@@ -35,6 +38,11 @@ impl Destination {
         let failure = || format!("cannot write {}", path.display());
         let existing = path.metadata().ok();
         ensure!(!path.is_dir(), "{} is a folder; name a file", path.display());
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        ensure!(
+            !NOT_TEXT.contains(&&*extension),
+            "joinscope writes text, not .{extension} files; name a .csv file, which Excel opens"
+        );
         // A device or a named pipe cannot be replaced, only written to.
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
             let file = File::options().write(true).open(path).with_context(failure)?;

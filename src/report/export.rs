@@ -11,19 +11,25 @@ use crate::input::Progress;
 use crate::job::PlainForm;
 use crate::join::RowSink;
 
-/// Writes every row, in the format that the extension asks for. `path` is untouched unless all goes well.
-pub fn export(table: &dyn Table, path: &Path, progress: &Progress) -> Result<()> {
+/// Writes every record, in the format that the extension asks for. `path` is untouched unless all goes well.
+///
+/// Returns how many there were. Rows that do not follow the columns, such as a header or a malformed line, are not records.
+pub fn export(table: &dyn Table, path: &Path, progress: &Progress) -> Result<u64> {
     let headings = table.headings();
     let header = headings.iter().map(|heading| heading.name.clone()).collect();
     let numeric = headings.iter().map(|heading| heading.role == Role::Number).collect();
     let printer = Printer::new(Destination::file(path)?, Format::of_path(path), PlainForm::Tabs, header, numeric);
-    let encode = |page: &mut Vec<u8>, _, entry: &Entry| {
-        printer.encode(
-            (0..headings.len()).map(|column| (column < entry.cells().len()).then(|| entry.cell(column).as_bytes())),
-            page,
-        );
+    let encode = |(page, records): &mut (Vec<u8>, u64), _, entry: &Entry| {
+        if !entry.runs_on {
+            printer.encode(entry.cells().map(|cell| Some(cell.as_bytes())), page);
+            *records += 1;
+        }
     };
-    in_pages(table, 0..table.row_count(), progress, encode, |page| printer.write(&page).map(ControlFlow::Continue))?;
+    let mut written = 0;
+    in_pages(table, 0..table.row_count(), progress, encode, |(page, records)| {
+        written += records;
+        printer.write(&page).map(ControlFlow::Continue)
+    })?;
     progress.check()?;
-    printer.finish()
+    printer.finish().map(|()| written)
 }

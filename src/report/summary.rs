@@ -30,7 +30,10 @@ pub fn left_out(accounts: &Pair<Account>) -> Vec<String> {
     let unnamed = count - lines.len() as u64;
     if count > 0 {
         let more = if unnamed > 0 { format!(" ({} not shown)", commas(unnamed)) } else { String::new() };
-        lines.push(format!("{} left out{more}; `joinscope problems` explains each", counted(count, "line")));
+        lines.push(format!(
+            "{} left out{more}; `joinscope problems` on the same files explains each",
+            counted(count, "line")
+        ));
     }
     lines
 }

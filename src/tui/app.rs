@@ -72,6 +72,8 @@ pub struct App {
     repartitioned: Memo<(u64, u32), Arc<Timeline>>,
     pub(super) key_choices: Memo<u64, Vec<KeyChoice>>,
     pub(super) wants_key_choices: bool,
+    /// The user asked for the files to be read again, and is told when they have been.
+    pub(super) is_reloading: bool,
     staleness: Option<(Instant, Option<String>)>,
     /// Why the explorer cannot go on.
     fatal: Option<anyhow::Error>,
@@ -116,6 +118,7 @@ impl App {
             repartitioned: Memo::default(),
             key_choices: Memo::default(),
             wants_key_choices: false,
+            is_reloading: false,
             staleness: None,
             fatal: None,
             position: Position::Input,
@@ -159,7 +162,7 @@ impl App {
         self.poll_key_choices();
         self.areas = Areas::new(whole, self.sentence_rows(whole));
         self.arrange();
-        if self.report_search() {
+        if self.report_search() | self.return_to_mistake() {
             self.arrange();
         }
         self.check_files();
@@ -251,6 +254,9 @@ impl App {
         self.pages.retain(|page| page.screen.outlives_a_load());
         self.tabs.iter_mut().chain(&mut self.pages).for_each(View::forget);
         (self.followed, self.staleness) = (None, None);
+        if std::mem::take(&mut self.is_reloading) {
+            self.say("Reloaded.");
+        }
         if let Some(step) = self.goal.take_if(|_| !timeline.index().is_partial) {
             self.go_to(timeline.position_at(step));
         }

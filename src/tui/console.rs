@@ -19,6 +19,8 @@ pub struct Console {
     pub runs: u64,
     /// What could finish the word being typed.
     pub completions: Vec<String>,
+    /// The running query was typed, so a mistake in it brings the box back.
+    pub was_typed: bool,
     history: History,
     /// How far back in the history the box is.
     recalled: usize,
@@ -33,6 +35,7 @@ impl Console {
             sql: String::new(),
             runs: 0,
             completions: Vec::new(),
+            was_typed: false,
             history,
             recalled: 0,
             catalog: Memo::default(),
@@ -77,6 +80,7 @@ impl Console {
 
     pub fn run(&mut self, sql: &str) {
         (self.sql, self.runs) = (sql.trim().to_owned(), self.runs + 1);
+        self.was_typed = false;
         self.answer.clear();
     }
 

@@ -112,7 +112,12 @@ impl App {
         let Some(course) = &mut self.course else { return Ok(()) };
         let Some(quiz) = course.lesson.cards[course.card].quiz.clone() else { return Ok(()) };
         let answer = quiz.answer()?;
-        let is_right = typed.replace([',', ' '], "").parse() == Ok(answer);
+        let prediction = typed.replace([',', ' '], "").parse::<u64>();
+        if prediction.is_err() && !typed.is_empty() {
+            self.prompt = Some(Prompt::new(Purpose::Prediction, "In digits, please:", "or just Enter, to be told"));
+            return Ok(());
+        }
+        let is_right = prediction == Ok(answer);
         course.outcome = Some(match typed.trim() {
             _ if is_right => (true, format!("✓ Yes: {}.", commas(answer))),
             "" => (false, format!("It is {}.", commas(answer))),

@@ -192,7 +192,9 @@ impl Pane {
             if !self.grid.headings.is_empty() {
                 (self.filters, self.order) = (Vec::new(), None);
             }
-            self.column = headings.iter().position(|heading| heading.role != Role::Place).unwrap_or(0);
+            // Starting on the key brings it into view in a wide table.
+            let first_with = |is_meant: fn(Role) -> bool| headings.iter().position(|heading| is_meant(heading.role));
+            self.column = first_with(|role| role == Role::Key).or(first_with(|role| role != Role::Place)).unwrap_or(0);
             self.grid = Grid::new(headings);
         }
     }

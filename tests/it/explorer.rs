@@ -1,6 +1,7 @@
 //! What people do in the explorer.
 
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use itertools::Itertools;
 use joinscope::explore::Lesson;
 use joinscope::tui::{Effect, Launch, Start};
 
@@ -93,7 +94,7 @@ fn any_table_is_found_filtered_sorted_and_counted() {
         .shows("▸ 2 20170012");
     explorer.press("/").enter("nobody").shows("No row has nobody");
     explorer.press("&").enter("news_id>308").shows("1 of 3").press("l l l ]").shows("▸ 11 20170011");
-    explorer.press("Esc Esc h F").shows("os has 2 different values in 11 rows").shows("android 8");
+    explorer.press("Esc Esc h F").shows("os has 2 different values").shows("android 8");
     explorer.press("j Enter").shows("Rows with os=ios").shows("3 rows").press("y");
     assert_eq!(explorer.effects, [Effect::Copy("2\t20170012\t李红\tios\t302\t食堂".into())]);
 }
@@ -119,6 +120,23 @@ fn an_export_is_whole_and_safe_and_asks_before_replacing() {
 }
 
 #[test]
+fn a_spreadsheet_is_shown_and_exported_as_its_records() {
+    let sheet = "\u{feff}note,a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q,r,s,t,u,v,w,qty,id\r\n".to_owned()
+        + &["\"two\nlines\"", "x", "y"]
+            .iter()
+            .zip(["9,7", "n/a,8", "10,7"])
+            .map(|(note, rest)| format!("{note}{},{rest}\r\n", ",-".repeat(23)))
+            .join("");
+    let folder = Folder::new().with("l.csv", sheet).with("r.csv", "id,town\n7,north\n");
+    let mut explorer = Explorer::open(files(&folder, "l.csv", "r.csv"));
+    explorer.press("Enter").shows("qty id").shows("1 header: note,a").shows("3 continued: lines");
+    explorer.press("&").enter("qtyy=9").shows("did you mean qty?");
+    explorer.press("h ] x").enter(&folder.path("out.jsonl").display().to_string()).shows("Wrote 3 rows");
+    folder.sh("grep -o '\"qty\": [^,]*' out.jsonl | cut -d' ' -f2").gives("\"10\"\n\"9\"\n\"n/a\"\n");
+    explorer.press(".").shows("l.csv:1 is the header");
+}
+
+#[test]
 fn top_keywords_of_active_ios_students_reach_a_csv() {
     let folder = Folder::new();
     let mut explorer = Explorer::open(sample("campus"));
@@ -140,7 +158,7 @@ fn sql_is_completed_remembered_and_leads_back_to_its_lines() {
         .press("Esc i")
         .enter("select kyword from clicks")
         .shows("no column kyword");
-    explorer.press("i Up Up Enter").shows("6 期末考试");
+    explorer.press("Up Up Enter").shows("6 期末考试");
 }
 
 #[test]

@@ -107,6 +107,9 @@ fn a_seed_gives_the_same_data_and_nothing_is_replaced_unasked() {
 
 #[test]
 fn a_slip_in_a_command_is_named() {
+    Folder::new().sh("joinscope run *.log clicks.log").refuses("quote the glob");
+    Folder::new().sh("joinscope explain clicks.log active.log 11").refuses("the key comes before the files");
+    Folder::new().sh("joinscope run -o out.XLSX").refuses("name a .csv file");
     Folder::new().sh("joinscope problem clicks.log active.log").refuses("did you mean `joinscope problems`?");
     Folder::new().sh("cp clicks.log problem; joinscope problem active.log").gives(TOTALS);
 }

@@ -46,6 +46,8 @@ pub struct Heading {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Text,
+    /// Text that is shown only where the other columns leave room.
+    Aside,
     Number,
     /// Where a line is.
     Place,

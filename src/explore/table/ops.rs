@@ -143,7 +143,7 @@ struct Ranked {
     row: u64,
 }
 
-/// The first [`MAX_SORTED_ROWS`] rows in this order. Ties keep their order, and empty cells go last.
+/// The first [`MAX_SORTED_ROWS`] rows in this order. Ties keep their order; text follows numbers, and empty cells go last.
 pub fn sort(table: &dyn Table, order: Order, progress: &Progress) -> Result<Vec<u64>> {
     let compare = |a: &Ranked, b: &Ranked| {
         let texts = || natural_order(a.long.as_deref().unwrap_or("0"), b.long.as_deref().unwrap_or("0"));
@@ -155,7 +155,8 @@ pub fn sort(table: &dyn Table, order: Order, progress: &Progress) -> Result<Vec<
     };
     let rank = |page: &mut Vec<Ranked>, row, entry: &Entry| {
         let value = entry.value(order.column);
-        let rank = if order.descending { !natural_rank(value) - 1 } else { natural_rank(value) };
+        // The top bit, which puts numbers before text, stays as it is in either direction.
+        let rank = natural_rank(value) ^ if order.descending { u128::MAX >> 1 } else { 0 };
         page.push(Ranked {
             rank: if value.is_empty() { u128::MAX } else { rank },
             long: (value.len() > 15).then(|| value.into()),

@@ -82,7 +82,10 @@ fn counted_sides(plan: &Plan) -> impl Iterator<Item = Side> {
 
 fn flag_headings(plan: &Plan) -> Vec<Heading> {
     let flags = Side::BOTH.map(|side| Role::Flag(side).named(&plan.sides[side].flag));
-    let counts = counted_sides(plan).map(|side| Role::Number.named(plural(&plan.sides[side].flag)));
+    let counts = counted_sides(plan).map(|side| {
+        let has_own_words = plan.job.side(side).flag.is_some();
+        Role::Number.named(plural(if has_own_words { &plan.sides[side].flag } else { &plan.sides[side].noun }))
+    });
     [Role::Key.named("key")].into_iter().chain(flags).chain(counts).chain([Role::Outcome.named("adds")]).collect()
 }
 

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::explore::reread::row_of;
+use crate::explore::skipped::Skipped;
 use crate::explore::table::{Entries, Entry, Heading, Link, Picked, Role, SharedTable, Table, Tone};
 use crate::explore::{Exploration, Fate, LineId, Timeline};
 use crate::input::{Batch, ColumnReader, Row, escaped};
-use crate::job::Side;
+use crate::job::{Plan, Side};
 use crate::join::shuffle;
 
 /// A side's lines, cut into its columns.
@@ -39,6 +40,13 @@ struct Line<'a> {
     readers: &'a [ColumnReader<'a>],
     /// Its row, or else its text.
     row: Result<Row, &'a [u8]>,
+}
+
+impl Line<'_> {
+    /// The text of a line that starts no row.
+    fn shown(&self, raw: &[u8]) -> String {
+        if self.fate == Fate::Skipped { Skipped::of(raw, &self.batch.file.dialect).labelled(raw) } else { escaped(raw) }
+    }
 }
 
 /// Fills in an entry for each of the lines, with its link and tone set.
@@ -120,7 +128,7 @@ impl Table for InputLines {
             entry.number(line.number);
             match line.row {
                 Ok(row) => line.readers[..columns].iter().for_each(|reader| _ = entry.text(reader.text(row))),
-                Err(raw) => entry.text(&escaped(raw)).runs_on = true,
+                Err(raw) => entry.text(&line.shown(raw)).runs_on = true,
             }
         })
     }
@@ -130,7 +138,7 @@ struct MapOutput(Arc<Timeline>);
 
 impl Table for MapOutput {
     fn headings(&self) -> Vec<Heading> {
-        vec![Role::Place.named("place"), Role::Text.named("line"), Role::Key.named("key"), Role::Tag.named("value")]
+        vec![Role::Place.named("place"), Role::Text.named("line"), Role::Key.named("key"), value_heading(self.0.plan())]
     }
 
     fn row_count(&self) -> u64 {
@@ -144,7 +152,7 @@ impl Table for MapOutput {
             let (plan, ordinals) = (&index.plan().sides[side], lines.map(|line| line.ordinal).collect::<Vec<_>>());
             visit_lines(&self.0.exploration, side, &ordinals, out, |line, entry| {
                 let (text, spans) =
-                    line.row.map_or_else(|raw| (escaped(raw), Vec::new()), |row| line.batch.laid_out(row));
+                    line.row.map_or_else(|raw| (line.shown(raw), Vec::new()), |row| line.batch.laid_out(row));
                 let name = line.batch.file.source.name.rsplit('/').next().unwrap_or_default();
                 // Between fields, a tab is only a gap.
                 entry.shown(format_args!("{name}:{}", line.number)).text(&if line.row.is_ok() {
@@ -173,6 +181,15 @@ fn why_nothing(fate: Fate) -> &'static str {
         Fate::Filtered => "(filtered)",
         Fate::Skipped | Fate::Keyed(_) => "(skipped)",
     }
+}
+
+/// A value is a tag, and then any columns that the result needs.
+pub(super) fn value_heading(plan: &Plan) -> Heading {
+    Role::Tag.named(if plan.sides.left.carried.is_empty() && plan.sides.right.carried.is_empty() {
+        "tag"
+    } else {
+        "tag, values"
+    })
 }
 
 /// What follows the key on a line of map output, with spaces for its tabs.

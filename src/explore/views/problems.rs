@@ -62,8 +62,8 @@ impl Table for ProblemLines {
         vec![
             Role::Place.named("place"),
             Role::Text.named("message"),
-            Role::Text.named("effect"),
-            Role::Text.named("text"),
+            Role::Aside.named("effect"),
+            Role::Aside.named("text"),
         ]
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
-use super::lines::value_text;
+use super::lines::{value_heading, value_text};
 use crate::explore::table::{Entries, Heading, Link, Role, SharedTable, Table, Tone};
 use crate::explore::{LineId, Timeline};
 use crate::input::lock;
@@ -68,7 +68,7 @@ impl Stream {
 
 impl Table for Stream {
     fn headings(&self) -> Vec<Heading> {
-        vec![Role::Key.named("key"), Role::Tag.named("value"), Role::Place.named("#")]
+        vec![Role::Key.named("key"), value_heading(self.timeline.plan()), Role::Place.named("#")]
     }
 
     fn row_count(&self) -> u64 {

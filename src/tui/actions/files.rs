@@ -19,7 +19,7 @@ const HUGE_FILE_BYTES: u64 = 100_000_000;
 pub struct Export {
     table: SharedTable,
     path: PathBuf,
-    job: Memo<(), ()>,
+    job: Memo<(), u64>,
 }
 
 impl App {
@@ -34,8 +34,8 @@ impl App {
             {
                 self.say("Only the start of the files is loaded, so an export would not be whole.");
             }
-            Some(table) => {
-                let label = format!("Export {} to:", counted(table.row_count(), "row"));
+            Some(_) => {
+                let label = "Export the whole table to:";
                 self.prompt = Some(
                     Prompt::new(Purpose::Export, label, "a .csv, .json, .jsonl or .tsv file").holding(name + ".csv"),
                 );
@@ -66,11 +66,18 @@ impl App {
         job.get(&self.jobs, (), Work("exporting", Some(table.row_count())), move |progress| {
             export(&*own_table, &own_path, progress)
         });
-        let done = format!("Wrote {} to {}.", counted(table.row_count(), "row"), path.display());
-        if let Some(outcome) = job.take() {
-            self.export = None;
-            self.attempt(|app| outcome.map(|()| app.say(done)));
-        }
+        let Some(outcome) = job.take() else { return };
+        let report = outcome.map(|written| {
+            let others = table.row_count() - written;
+            let others = if others > 0 {
+                format!(" Not among them: {} with no record.", counted(others, "line"))
+            } else {
+                String::new()
+            };
+            format!("Wrote {} to {}.{others}", counted(written, "row"), path.display())
+        });
+        self.export = None;
+        self.attempt(|app| report.map(|report| app.say(report)));
     }
 
     pub(super) fn edit_selected_line(&mut self) -> Option<Effect> {
@@ -109,6 +116,6 @@ impl App {
 
     pub(super) fn reload(&mut self) {
         self.loader.reload();
-        self.say("Reading the files again.");
+        self.is_reloading = true;
     }
 }

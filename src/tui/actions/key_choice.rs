@@ -67,7 +67,8 @@ impl App {
 }
 
 fn suggested(choice: &KeyChoice) -> Item {
-    let example = if choice.shared > 0 { format!(", such as {}", choice.example) } else { String::new() };
+    let example =
+        if choice.shared > 0 { format!(", such as {}", choice.example) } else { ", but the same name".into() };
     Item::new(
         &choice.on,
         format!("{} in common{example}", counted(choice.shared, "value")),

@@ -16,6 +16,7 @@ pub use timeline::Followed;
 use super::keys::{Action, action_for, key_for};
 use super::overlay::{Choice, Content, Overlay};
 use super::prompt::{Prompt, Purpose};
+use super::screens::{SUBJECTS, Screen, Tab};
 use super::widgets::{tab_at, text_area};
 use super::{App, Effect};
 use crate::explore::Lesson;
@@ -132,10 +133,11 @@ impl App {
 
     fn show_command(&mut self) {
         let command = self.command_line();
+        let is_drill_down = matches!(self.view().screen, Screen::Tab(Tab::Result)) && self.view().focus == SUBJECTS;
         let mut text = vec![(command.clone(), Tone::Plain)];
-        if self.view().pane().is_arranged() || !self.view().screen.outlives_a_load() {
+        if self.view().pane().is_arranged() || !self.view().screen.outlives_a_load() || is_drill_down {
             let remark = format!(
-                "It does not repeat this table's filter, order or counts; {} exports them.",
+                "It does not repeat a drill-down, filter, order or counts; {} exports them.",
                 key_for(Action::Export)
             );
             text.extend([(String::new(), Tone::Plain), (remark, Tone::Faint)]);

@@ -1,8 +1,9 @@
 //! What can be done to any table: move, find, filter, sort, count and copy.
 
 use crate::explore::table::{Condition, Order};
-use crate::job::PlainForm;
+use crate::job::{Filter, PlainForm};
 use crate::report::{Encoder, Format};
+use crate::text::closest;
 use crate::tui::keys::Action;
 use crate::tui::prompt::{Prompt, Purpose};
 use crate::tui::screens::{Screen, View};
@@ -94,6 +95,14 @@ impl App {
     }
 
     pub(super) fn filter(&mut self, typed: &str) {
+        let names = || self.view().pane().grid.headings.iter().map(|heading| heading.name.as_str());
+        let unknown = Filter::split(typed)
+            .ok()
+            .map(|(name, ..)| name)
+            .filter(|name| !names().any(|known| known.eq_ignore_ascii_case(name)));
+        if let Some((name, meant)) = unknown.and_then(|name| Some((name, closest(name, names())?))) {
+            return self.say(format!("There is no column {name}; did you mean {meant}?"));
+        }
         self.view_mut()
             .pane_mut()
             .rearrange(|pane| pane.filters.push((typed.into(), Condition::parse(typed, &pane.grid.headings))));

@@ -4,8 +4,9 @@ use crossterm::event::{Event, KeyCode, KeyEvent};
 use tui_input::InputRequest;
 use tui_input::backend::crossterm::EventHandler;
 
+use crate::query::QueryError;
 use crate::tui::prompt::{Prompt, Purpose};
-use crate::tui::screens::Asked;
+use crate::tui::screens::{Asked, Tab};
 use crate::tui::{App, Effect};
 
 /// A longer paste is a mistake, and typing it in takes time that grows with its square.
@@ -48,6 +49,20 @@ impl App {
         self.prompt = Some(Prompt::new(Purpose::Sql, "", "").holding(&self.console.sql));
     }
 
+    /// After a mistake in a typed query, puts the cursor on it: whatever is typed next is meant for the box.
+    pub(in crate::tui) fn return_to_mistake(&mut self) -> bool {
+        let Some(outcome) = self.console.answer().filter(|_| self.console.was_typed) else { return false };
+        let mistake =
+            outcome.as_ref().err().and_then(|error| error.downcast_ref::<QueryError>()).map(|error| error.offset);
+        self.console.was_typed = false;
+        let Some(offset) = mistake.filter(|_| self.tab == Tab::Query && self.prompt.is_none()) else { return false };
+        self.edit_query();
+        let cursor =
+            self.console.sql.char_indices().take_while(|(at, _)| offset.is_none_or(|offset| *at < offset)).count();
+        self.prompt = self.prompt.take().map(|prompt| Prompt { input: prompt.input.with_cursor(cursor), ..prompt });
+        true
+    }
+
     fn dismiss_prompt(&mut self) {
         // Opening the files again brings the menu of keys back.
         if self.needs_a_key() {
@@ -68,6 +83,7 @@ impl App {
             Purpose::Export => self.attempt(|app| app.export_to_typed(typed)),
             Purpose::Sql => {
                 self.run_query(typed);
+                self.console.was_typed = true;
                 self.attempt(|app| app.console.remember(typed));
             }
             Purpose::Overwrite(_) | Purpose::EditHugeFile(_) => {}

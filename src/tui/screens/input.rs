@@ -7,7 +7,7 @@ use crate::explore::table::{Link, Tone};
 use crate::explore::views;
 use crate::input::Severity;
 use crate::job::Side;
-use crate::text::{capitalised, counted};
+use crate::text::{capitalised, commas};
 use crate::tui::keys::{Action, key_for};
 use crate::tui::pane::Pane;
 
@@ -17,7 +17,7 @@ pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
         show_side(&mut view.panes[side as usize], side, cx, area);
     }
     let [left, right] = [0, 1].map(|pane| u32::from(view.panes[pane].grid.wanted_width()));
-    let share = (100 * left / (left + right)).clamp(35, 65) as u16;
+    let share = (100 * left / (left + right)).clamp(40, 60) as u16;
     [view.panes[0].area, view.panes[1].area] = side_by_side(area, Constraint::Percentage(share));
 
     if !tell_of_problem(view, cx) {
@@ -42,11 +42,15 @@ fn show_side(pane: &mut Pane, side: Side, cx: &Context, area: Rect) {
         area,
         format!("{} · {}", index.plan().sides[side].name, input.title().rsplit('/').next().unwrap_or_default()),
     );
-    let left_out = index.accounts[side].total().left_out;
-    pane.caption =
-        input.summary() + &if left_out > 0 { format!(", {}", counted(left_out, "bad line")) } else { String::new() };
     pane.if_empty = "No lines.".into();
     cx.show(pane, side, move |timeline, _| Ok(views::input_lines(&timeline.exploration, side)));
+    let left_out = index.accounts[side].total().left_out;
+    let marks = match pane.grid.entries.iter().any(|entry| entry.tone == Tone::Warning) {
+        _ if left_out > 0 => format!(", {} left out", commas(left_out)),
+        true => ", ! warning".into(),
+        false => String::new(),
+    };
+    pane.caption = input.summary() + &marks;
 }
 
 /// Makes the sentence the selected line's worst problem, if it has one.

@@ -14,7 +14,7 @@ pub fn arrange_counts(table: SharedTable, column: usize, view: &mut View, cx: &C
     let pane = &view.panes[0];
     let sentence = match pane.is_ready() {
         true => {
-            format!("{name} has {} in {}.", counted(pane.source_row_count(), "different value"), counted(rows, "row"))
+            format!("{name} has {}.", counted(pane.source_row_count(), "different value"))
         }
         false => format!("Counting {}…", counted(rows, "row")),
     };

@@ -134,7 +134,7 @@ fn sentence(view: &View, cx: &Context) -> (String, Tone) {
             let left_out = cx.exploration().problems.count(crate::input::Severity::Error);
             let left_out =
                 (left_out > 0).then(|| format!("{} of the input left out: see tab 6.", counted(left_out, "line")));
-            let remarks = answer.notes.iter().cloned().chain(left_out).join(" ");
+            let remarks = answer.notes.iter().cloned().map(|note| note + ".").chain(left_out).join(" ");
             let tone = if remarks.is_empty() { Tone::Plain } else { Tone::Warning };
             let timing =
                 if took.as_millis() >= 100 { format!(" in {:.1} s", took.as_secs_f64()) } else { String::new() };

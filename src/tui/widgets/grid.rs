@@ -7,6 +7,7 @@ use crate::explore::table::{Entry, Heading, Role};
 use crate::text::{fit, reveal, width};
 
 const WIDEST_COLUMN: usize = 72;
+const LONG_TEXT: usize = 24;
 /// Text is squeezed this far before the table scrolls sideways.
 const NARROWEST_TEXT: usize = 12;
 const NARROWEST_BAR: usize = 6;
@@ -16,6 +17,7 @@ const PANE_MARGINS: usize = 3;
 #[derive(Clone, Copy)]
 enum Squeeze {
     Nothing,
+    LongText,
     Headings,
     Text,
     Everything,
@@ -33,6 +35,7 @@ pub struct Grid {
     widest: Vec<usize>,
 }
 
+#[derive(Default)]
 pub struct Columns {
     /// Each visible column's number, offset and width.
     pub visible: Vec<(usize, usize, usize)>,
@@ -76,61 +79,84 @@ impl Grid {
         let (heading, values) = (&self.headings[column], self.widest[column]);
         let name = width(&reveal(&heading.name)).min(WIDEST_COLUMN);
         // Text and keys speak for themselves, while a number means nothing without its heading.
-        match (squeeze, heading.role) {
-            (Squeeze::Nothing, _) | (Squeeze::Headings | Squeeze::Text, Role::Number | Role::Flag(_)) => {
+        match (heading.role, squeeze) {
+            (_, Squeeze::Nothing) => values.max(name),
+            (Role::Aside, _) => 0,
+            (Role::Text, Squeeze::LongText) => values.min(LONG_TEXT).max(name),
+            (Role::Text, Squeeze::Headings) => values.min(LONG_TEXT).max(name.min(3)),
+            (Role::Text, _) => values.min(NARROWEST_TEXT).max(name.min(3)),
+            (_, Squeeze::LongText) | (Role::Number | Role::Flag(_), Squeeze::Headings | Squeeze::Text) => {
                 values.max(name)
             }
-            (Squeeze::Text | Squeeze::Everything, Role::Text) => values.min(NARROWEST_TEXT).max(name.min(3)),
             _ => values.max(name.min(3)),
         }
     }
 
-    /// Gives up the gaps, then each [`Squeeze`] in turn. A table that is far too wide scrolls instead.
-    pub fn columns(&self, room: usize, picked: usize, sorted: Option<usize>) -> Columns {
+    /// The columns' widths and the gap between them. The gaps are given up first, then each [`Squeeze`] in turn.
+    /// A table that is far too wide has only its long text cut, and scrolls.
+    fn widths(&self, room: usize, sorted: Option<usize>) -> (Vec<usize>, usize) {
         let least = |squeeze| -> Vec<usize> {
             (0..self.headings.len())
                 .map(|column| self.least_width(column, squeeze) + usize::from(sorted == Some(column)))
                 .collect()
         };
-        let has_bars = self.entries.iter().any(|entry| entry.bar.is_some());
         let needed = |widths: &[usize], gap: usize| {
-            let bar = if has_bars { NARROWEST_BAR * gap } else { 0 };
-            widths.iter().sum::<usize>() + widths.len().saturating_sub(usize::from(!has_bars)) * gap + bar
+            let columns = widths.iter().filter(|width| **width > 0).map(|width| width + gap).sum::<usize>();
+            if self.has_bars() { columns + NARROWEST_BAR * gap } else { columns.saturating_sub(gap) }
         };
         let mut widths = least(Squeeze::Nothing);
         let gap = if needed(&widths, 2) <= room { 2 } else { 1 };
         let can_fit = needed(&least(Squeeze::Everything), gap) <= room + NARROWEST_BAR;
-        for floors in [Squeeze::Headings, Squeeze::Text, Squeeze::Everything].map(least).into_iter().filter(|_| can_fit)
-        {
+        if !can_fit {
+            return (least(Squeeze::LongText), gap);
+        }
+        for floors in [Squeeze::LongText, Squeeze::Headings, Squeeze::Text, Squeeze::Everything].map(least) {
             while needed(&widths, gap) > room {
                 let shrinkable = (0..widths.len()).filter(|column| widths[*column] > floors[*column]);
-                let Some(widest) = shrinkable.max_by_key(|column| widths[*column]) else { break };
-                widths[widest] -= 1;
+                let Some(next) = shrinkable.max_by_key(|column| match self.headings[*column].role {
+                    Role::Aside => (true, *column),
+                    _ => (false, widths[*column]),
+                }) else {
+                    break;
+                };
+                widths[next] -= 1;
             }
         }
+        (widths, gap)
+    }
 
-        // The picked column may be cut short, so that a long text does not push all others off the screen.
+    fn has_bars(&self) -> bool {
+        self.entries.iter().any(|entry| entry.bar.is_some())
+    }
+
+    /// Scrolls until the picked column shows. Line numbers stay where they are.
+    pub fn columns(&self, room: usize, picked: usize, sorted: Option<usize>) -> Columns {
+        let (mut widths, gap) = self.widths(room, sorted);
+        let Some(picked_width) = widths.get_mut(picked) else { return Columns::default() };
+        if *picked_width == 0 {
+            *picked_width = self.widest[picked];
+        }
+        let pinned =
+            self.headings.iter().position(|heading| heading.name == "#").filter(|column| *column < picked.min(2));
+        let shown_from = |first: usize| pinned.filter(|pinned| *pinned < first).into_iter().chain(first..widths.len());
         let fits_from = |first: &usize| {
-            widths[*first..picked].iter().map(|width| width + gap).sum::<usize>() + widths[picked].min(room / 2) <= room
+            let before = shown_from(*first).take_while(|column| *column < picked).map(|column| widths[column] + gap);
+            before.sum::<usize>() + widths[picked].min(room / 2) <= room
         };
-        let first =
-            (0..picked.min(widths.len())).find(|first| picked < widths.len() && fits_from(first)).unwrap_or(picked);
+        let first = (picked.saturating_sub(room)..picked).find(fits_from).unwrap_or(picked);
+
         let (mut visible, mut offset) = (Vec::new(), 0);
-        for (column, width) in widths.iter().enumerate().skip(first) {
-            // A number cut short would read as another number.
-            let least =
-                if self.headings[column].role == Role::Number && column > first { *width } else { 2.min(*width) };
-            if offset + least > room {
+        for column in shown_from(first) {
+            // A number or a key that is cut short would read as another.
+            let is_whole = matches!(self.headings[column].role, Role::Number | Role::Key) && column > picked;
+            if widths[column] == 0 || offset + if is_whole { widths[column] } else { widths[column].min(2) } > room {
                 break;
             }
-            visible.push((column, offset, (*width).min(room - offset)));
-            offset += width + gap;
+            visible.push((column, offset, widths[column].min(room - offset)));
+            offset += widths[column] + gap;
         }
-        let hides_right = first + visible.len() < widths.len();
-        Columns {
-            bar: (has_bars && offset < room && !hides_right).then(|| (offset, room - offset)),
-            hidden: (first > 0, hides_right),
-            visible,
-        }
+        let hides_right = visible.last().is_none_or(|last| last.0 + 1 < widths.len());
+        let bar = (self.has_bars() && offset < room && !hides_right).then(|| (offset, room - offset));
+        Columns { bar, hidden: (first > usize::from(pinned == Some(0)), hides_right), visible }
     }
 }

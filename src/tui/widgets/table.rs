@@ -220,7 +220,7 @@ impl Row<'_> {
             Role::Flag(side) if cell == "yes" => theme.side(side),
             Role::Outcome if cell.starts_with('+') => theme.good,
             Role::Flag(_) | Role::Outcome => theme.faint,
-            Role::Text | Role::Number => Style::new(),
+            Role::Text | Role::Aside | Role::Number => Style::new(),
         };
         if self.is_selected { style.bold() } else { style }
     }
