@@ -6,12 +6,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{Args, ValueHint};
 
-use super::Status;
 use super::job_args::TaskArgs;
 use super::output_args::{destination, row_limit};
+use super::{Status, tell};
 use crate::explore::{Index, Problems};
 use crate::input::{ScanOptions, Severity};
-use crate::report::{Format, print_problems};
+use crate::report::{Format, print_problems, sample_notice};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,6 +46,7 @@ impl ListProblems {
             self.limit.unwrap_or(if destination.is_terminal() && format.is_none() { LINES_ON_A_TERMINAL } else { 0 });
         let problems = Problems::new(Arc::new(Index::build(task, &ScanOptions::default())?));
         print_problems(&problems, destination, format, row_limit(limit))?;
+        tell(sample_notice(&problems.index.task));
         Ok(if problems.count(Severity::Error) > 0 { Status::Flawed } else { Status::Complete })
     }
 }

@@ -8,7 +8,7 @@ use super::job_args::TaskArgs;
 use super::output_args::OutputArgs;
 use crate::input::ScanOptions;
 use crate::join;
-use crate::report::{Printer, print_results};
+use crate::report::Printer;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +34,7 @@ impl Run {
         let report = &self.output.report;
         let outcome = join::run(&task, &ScanOptions::default(), &printer, !report.quiet)?;
         report.require_most_lines(&task, &outcome.accounts)?;
-        outcome.results.iter().try_for_each(|results| print_results(results, &printer))?;
+        outcome.results.iter().try_for_each(|results| results.write_to(&printer))?;
         printer.finish()?;
         Ok(report.conclude(&task, &outcome.accounts, &outcome.hints))
     }

@@ -8,6 +8,7 @@ use signal_hook::iterator::Signals;
 
 use crate::input::lock;
 use crate::report::remove_unfinished_files;
+use crate::tui::is_editing;
 
 type CleanUp = Box<dyn FnOnce() + Send>;
 
@@ -24,7 +25,7 @@ pub fn before_dying(clean_up: impl FnOnce() + Send + 'static) -> Result<()> {
     if clean_ups.is_empty() {
         let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
         std::thread::spawn(move || {
-            if let Some(signal) = signals.forever().next() {
+            if let Some(signal) = signals.forever().find(|signal| *signal != SIGINT || !is_editing()) {
                 let mut clean_ups = lock(&CLEAN_UPS);
                 clean_ups.drain(..).rev().for_each(|clean_up| clean_up());
                 _ = signal_hook::low_level::emulate_default_handler(signal);

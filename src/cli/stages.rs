@@ -14,7 +14,7 @@ use crate::hadoop::{self, MapSink, Settings, Split};
 use crate::input::lock;
 use crate::job::{Job, Plan, Side};
 use crate::join::Results;
-use crate::report::{Destination, Format, Printer, print_results};
+use crate::report::{Destination, Format, Printer};
 use crate::text::{counted, tame};
 
 const MAP_EXAMPLES: &str = "\
@@ -166,7 +166,7 @@ impl Reduce {
 
 pub(super) fn print_totals(plan: &Plan, results: &Results, format: Format) -> Result<()> {
     let printer = Printer::for_plan(Destination::stdout(), format, plan);
-    print_results(results, &printer)?;
+    results.write_to(&printer)?;
     printer.finish()
 }
 

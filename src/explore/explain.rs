@@ -1,6 +1,7 @@
 //! Why a key counted or did not, and which other keys it may have been confused with.
 
 use anyhow::{Result, bail};
+use hashbrown::HashSet;
 use itertools::Itertools;
 
 use super::narrate::part_file;
@@ -61,7 +62,8 @@ impl Explanation {
     pub fn of_keys(index: &Index, keys: Vec<u32>) -> Self {
         let mut related = Vec::new();
         let asked = keys.iter().take(MAX_RELATED).map(|id| (*id, near::loose(index.key(*id)))).collect_vec();
-        let others = || (0..index.key_count()).filter(|id| !keys.contains(id));
+        let is_asked: HashSet<u32> = keys.iter().copied().collect();
+        let others = || (0..index.key_count()).filter(|id| !is_asked.contains(id));
         for other in others() {
             let loose = near::loose(index.key(other));
             if let Some((id, _)) = asked.iter().find(|(_, own)| *own == loose) {

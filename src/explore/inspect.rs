@@ -3,8 +3,8 @@
 use fearless_simd::{Level, dispatch};
 
 use super::index::Block;
-use crate::input::{Batch, ColumnReader, Kind, Note, Row, Severity};
-use crate::job::{ColumnType, SidePlan};
+use crate::input::{Batch, Kind, Note, Severity};
+use crate::job::SidePlan;
 use crate::join::Mapper;
 use crate::text::{is_invisible, is_null};
 
@@ -42,41 +42,11 @@ pub fn notes_again(side: &SidePlan, batch: &mut Batch, block: &Block, kinds: &[K
 
 fn note_wrong_types(side: &SidePlan, batch: &Batch, notes: &mut Vec<Note>) {
     for (index, column) in side.columns.iter().enumerate() {
-        let reader = batch.column(index);
-        let doubtful = match column.kind {
-            ColumnType::Integer => doubtful_rows(reader, &batch.rows, is_plainly_an_integer),
-            ColumnType::Word => {
-                doubtful_rows(reader, &batch.rows, |start, length| length > 0 && start[0].is_ascii_alphabetic())
-            }
-            ColumnType::Text | ColumnType::FreeText => continue,
-        };
         // An empty key has a warning of its own, and an empty value is merely missing.
         let misfits =
-            doubtful.into_iter().filter(|row| !column.kind.fits(reader.get(*row)) && !is_null(reader.get(*row)));
+            batch.misfits(index, column.kind).into_iter().filter(|row| !is_null(batch.column(index).get(*row)));
         notes.extend(misfits.map(|row| Note::on(row, Kind::WrongType, batch.file.dialect.order[index])));
     }
-}
-
-/// The rows that a quick look at a value's first bytes and its length does not clear.
-#[inline(never)]
-fn doubtful_rows(reader: ColumnReader, rows: &[Row], clears: impl Fn(&[u8; 16], usize) -> bool) -> Vec<Row> {
-    let mut doubtful = Vec::new();
-    for &row in rows {
-        let (start, length) = reader.padded(row);
-        if !start.first_chunk().is_some_and(|start| clears(start, length)) {
-            doubtful.push(row);
-        }
-    }
-    doubtful
-}
-
-/// Up to 16 digits, tested all at once.
-#[inline(always)]
-fn is_plainly_an_integer(start: &[u8; 16], length: usize) -> bool {
-    const EACH_BYTE: u128 = u128::MAX / 0xFF;
-    let values = u128::from_le_bytes(*start) ^ (EACH_BYTE * u128::from(b'0'));
-    let above_nine = (values | values.wrapping_add(EACH_BYTE * 0x76)) & (EACH_BYTE * 0x80);
-    above_nine.trailing_zeros() as usize / 8 >= length
 }
 
 fn note_invisibles(side: &SidePlan, batch: &Batch, notes: &mut Vec<Note>) {

@@ -75,7 +75,7 @@ impl Client {
         &self,
         arguments: &[impl AsRef<str>],
         stops_early: bool,
-        take: impl FnOnce(&mut dyn Read) -> Result<T>,
+        take: impl FnOnce(&mut (dyn Read + Send)) -> Result<T>,
     ) -> Result<T> {
         let mut complaints = tempfile::tempfile()?;
         let mut command = command(&self.words("fs", arguments));

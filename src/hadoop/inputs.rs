@@ -12,10 +12,11 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Client;
-use super::packing::{Head, Packing};
+use super::packing::Head;
 use super::paths::{Entry, as_url, file_name, literal, literal_input, without_host};
 use super::settings::ShippedFile;
 use super::stdin::renamed;
+use crate::input::Codec;
 use crate::input::{InputFile, Source, Sources};
 use crate::job::{Pair, Side};
 use crate::join::{Origin, Request, Task};
@@ -101,8 +102,8 @@ impl Inputs {
                 (without_host(&name).to_owned(), *size)
             } else {
                 // Hadoop reads zstd only with a native library, which it may lack.
-                let linkable = source.path().zip(head).filter(|(_, head)| head.packing != Packing::Zstd);
-                let extension = linkable.as_ref().map_or("", |(_, head)| head.packing.extension());
+                let linkable = source.path().zip(head).filter(|(_, head)| head.packing != Some(Codec::Zstd));
+                let extension = linkable.as_ref().map_or("", |(_, head)| head.packing.map_or("", Codec::extension));
                 let staged = format!("{STAGED}/{}-{index}{extension}", side.word());
                 match linkable {
                     Some((path, _)) => std::os::unix::fs::symlink(path.canonicalize()?, scratch.join(&staged))?,
@@ -141,7 +142,7 @@ fn files_under(client: &Client, url: &str) -> Result<Vec<Entry>> {
 fn refuse_repeats<'e>(entries: impl Iterator<Item = &'e Entry>) -> Result<()> {
     let mut seen = HashMap::new();
     for Entry { path, .. } in entries {
-        let unpacked = without_host(path).strip_suffix(Packing::by_name(path).extension());
+        let unpacked = without_host(path).strip_suffix(Codec::by_name(path).map_or("", Codec::extension));
         if let Some(twin) = seen.insert(unpacked, path) {
             bail!("{twin} and {path} have one path, and would be read as one file twice; name only one, or copy it");
         }
@@ -163,9 +164,9 @@ fn fetch_heads(client: &Client, files: &[Entry], folder: &Path) -> Result<()> {
                 io::copy(&mut stored, &mut io::sink())?;
                 stored.set_limit(*size);
                 let head = Head::read(&mut stored).with_context(|| format!("cannot read {path}"))?;
-                let ending = head.packing.extension();
+                let ending = head.packing.map_or("", Codec::extension);
                 ensure!(
-                    head.packing == Packing::by_name(path),
+                    head.packing == Codec::by_name(path),
                     "Hadoop unpacks a file by its name, which {path} does not match; rename it to end in {}",
                     if ending.is_empty() { ".txt" } else { ending }
                 );

@@ -7,18 +7,16 @@ use anyhow::Result;
 
 use super::Mapped;
 use super::wire::write_totals;
-use crate::input::{Batch, ColumnReader, Input, Kind, ScanOptions, Severity, scan};
+use crate::input::{Batch, ColumnReader, Input, Kind, MAX_QUOTED_LINES, ScanOptions, Severity, scan};
 use crate::job::{Pair, Plan, Quotes, Side, SidePlan};
 use crate::join::key::PART_END;
-use crate::join::{Account, Ledger, Mapper, shuffle};
+use crate::join::{Account, Keys, Ledger, Mapper, shuffle};
 use crate::text::DecimalMark;
 
 /// A mapper shares its machine with others, and each thread costs memory.
 const MAX_THREADS: usize = 4;
 /// The counters are exact, so a task's log need not name every bad line.
 const LINES_NAMED: u64 = 100;
-/// The reader takes a quote for stray if it is open for longer.
-const MAX_QUOTED_LINES: u64 = 100;
 
 /// Where a mapper's output goes, and its complaints about lines.
 pub struct MapSink<'a> {
@@ -67,11 +65,12 @@ impl Pending {
     ///
     /// Copying whole values and checking them all at once takes a third of the time.
     fn write_plain(&mut self, side: &SidePlan, batch: &Batch, readers: &[ColumnReader]) -> bool {
-        let (text, tag) = (&mut self.text, [b"\t", side.tag.as_bytes()].concat());
+        let (text, mut tag) = (&mut self.text, Keys::default());
+        tag.push(&[b"\t", side.tag.as_bytes()].concat());
         let start = text.len();
-        for (key, row) in self.mapper.keys.iter().zip(&batch.rows) {
-            text.extend_from_slice(key);
-            text.extend_from_slice(&tag);
+        for (index, row) in batch.rows.iter().enumerate() {
+            self.mapper.keys.append_to(index, text);
+            tag.append_to(0, text);
             for reader in readers {
                 text.push(b'\t');
                 text.extend_from_slice(reader.get(*row));
@@ -133,7 +132,7 @@ pub fn map_side(plan: &Plan, side: Side, input: &Input, sink: &MapSink) -> Resul
     let mut ledger = Ledger::default();
     workers.iter().for_each(|(_, account)| ledger += account.total());
     let open = last_open_quote.into_inner();
-    let ends_in_quote = open > 0 && ledger.read - open < MAX_QUOTED_LINES;
+    let ends_in_quote = open > 0 && ledger.read - open < MAX_QUOTED_LINES.into();
     Ok(Mapped { ledgers: Pair::facing(side, ledger, Ledger::default()), unfit: 0, ends_in_quote })
 }
 

@@ -129,9 +129,8 @@ impl Worker<'_> {
         self.read(bytes, at, text.len().min(at + self.window))?;
         let batch = &mut self.batch;
         let mut alike = (0..).zip(&batch.rows).take_while(|(line, row)| row.line == *line).count();
-        for (column, kind) in batch.file.dialect.types.iter().enumerate().filter(|(_, kind)| !kind.fits(b"")) {
-            let reader = batch.column(column);
-            alike = batch.rows[..alike].iter().position(|row| !kind.fits(reader.get(*row))).unwrap_or(alike);
+        for (column, kind) in batch.file.dialect.types.iter().enumerate() {
+            alike = batch.misfits(column, *kind).first().map_or(alike, |row| alike.min(row.line as usize));
         }
         if let Some(tab) = memchr(b'\t', batch.raw()).filter(|_| batch.file.dialect.separator == Separator::Blanks) {
             alike = batch.rows[..alike].partition_point(|row| batch.offset_of(*row) <= tab).saturating_sub(1);

@@ -9,7 +9,7 @@ pub type Reader = Box<dyn Read + Send>;
 const BLOCK_BYTES: usize = 1 << 19;
 const BLOCKS_AHEAD: usize = 8;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {
     Gzip,
     Bzip2,
@@ -17,6 +17,18 @@ pub enum Codec {
 }
 
 impl Codec {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Gzip => ".gz",
+            Self::Bzip2 => ".bz2",
+            Self::Zstd => ".zst",
+        }
+    }
+
+    pub fn by_name(name: &str) -> Option<Self> {
+        [Self::Gzip, Self::Bzip2, Self::Zstd].into_iter().find(|codec| name.ends_with(codec.extension()))
+    }
+
     pub fn of(start: &[u8]) -> Option<Self> {
         match start {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
@@ -29,18 +41,27 @@ impl Codec {
     }
 }
 
-pub fn decompressed(mut stored: Reader) -> io::Result<Reader> {
+/// The bytes inside `stored`, and what they were packed with, if anything.
+pub fn unpacked<'a>(mut stored: impl Read + Send + 'a) -> io::Result<(Option<Codec>, Box<dyn Read + Send + 'a>)> {
     let mut start = Vec::new();
     stored.by_ref().take(6).read_to_end(&mut start)?;
     let codec = Codec::of(&start);
     let whole = Cursor::new(start).chain(stored);
-    let decoder: Reader = match codec {
-        None => return Ok(Box::new(whole)),
+    let bytes: Box<dyn Read + Send> = match codec {
+        None => Box::new(whole),
         Some(Codec::Gzip) => Box::new(flate2::read::MultiGzDecoder::new(whole)),
         Some(Codec::Bzip2) => Box::new(bzip2::read::MultiBzDecoder::new(whole)),
         Some(Codec::Zstd) => Box::new(zstd::Decoder::new(whole)?),
     };
-    Ok(Box::new(Archive { supply: Supply::Direct(decoder), given: 0, block: Cursor::default() }))
+    Ok((codec, bytes))
+}
+
+/// Like [`unpacked`], for reading to the end.
+pub fn decompressed(stored: Reader) -> io::Result<Reader> {
+    Ok(match unpacked(stored)? {
+        (None, bytes) => bytes,
+        (Some(_), decoder) => Box::new(Archive { supply: Supply::Direct(decoder), given: 0, block: Cursor::default() }),
+    })
 }
 
 /// A decoder that moves to a thread of its own once the text proves long. Decoding is the slowest step and cannot be
@@ -98,6 +119,5 @@ fn decode_ahead(mut decoder: Reader) -> Receiver<io::Result<Vec<u8>>> {
 }
 
 pub fn is_archive_name(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| ["gz", "bz2", "zst"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    Codec::by_name(&path.to_string_lossy().to_lowercase()).is_some()
 }

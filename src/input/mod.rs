@@ -15,6 +15,7 @@ mod head;
 mod headings;
 mod locate;
 mod marks;
+mod misfits;
 mod open;
 mod positions;
 mod problem;
@@ -27,6 +28,7 @@ mod source;
 mod split;
 mod stream;
 
+pub use archive::{Codec, unpacked};
 pub use batch::{Batch, ColumnReader, Row};
 pub use chunk::{Chunk, Reading};
 pub use describe::escaped;
@@ -39,7 +41,7 @@ pub use samples::{SAMPLES, Sample};
 pub use scan::{Progress, ScanOptions, Turn, lock, scan};
 pub use sniff::{Expected, Guess, sniff};
 pub use source::{Bytes, Source, Staleness};
-pub use split::Split;
+pub use split::{MAX_QUOTED_LINES, Split};
 
 /// A longer line, or quoted record, is an error and is never held in memory.
 pub const MAX_LINE_BYTES: usize = 1 << 20;

@@ -154,8 +154,11 @@ impl Source {
                 Box::new(file.take(then.len()))
             }
         };
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        let text = decoder.encoding(self.encoding).utf8_passthru(true).bom_override(true).build(decompressed(stored)?);
+        // UTF-8 passes as it is, so that the reader can tell its bad bytes apart.
+        let (other, mut decoder) =
+            (self.encoding.filter(|encoding| *encoding != encoding_rs::UTF_8), DecodeReaderBytesBuilder::new());
+        let text =
+            decoder.encoding(other).utf8_passthru(other.is_none()).bom_override(true).build(decompressed(stored)?);
         Ok(Bytes::Stream(Stream::new(Box::new(text))))
     }
 

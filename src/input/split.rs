@@ -8,7 +8,8 @@ use super::MAX_LINE_BYTES;
 use super::dialect::{BYTE_ORDER_MARK, is_blank, trim};
 use crate::job::{Quotes, Separator};
 
-const MAX_QUOTED_LINES: u32 = 100;
+/// A quote that stays open for longer is stray.
+pub const MAX_QUOTED_LINES: u32 = 100;
 
 /// A line cut into fields, with no judgement yet.
 #[derive(Clone, Debug, Default)]

@@ -76,6 +76,17 @@ impl Keys {
         }
     }
 
+    /// Appends a key's bytes to `out`. Copying a whole slot and cutting it back needs no call.
+    #[inline(always)]
+    pub fn append_to(&self, index: usize, out: &mut Vec<u8>) {
+        let slot = self.slots[index];
+        if slot.is_long() {
+            return out.extend_from_slice(self.get(index));
+        }
+        out.extend_from_slice(&slot.0);
+        out.truncate(out.len() - slot.bits().leading_ones() as usize / 8);
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.len()).map(|index| self.get(index))
     }

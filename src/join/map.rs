@@ -149,17 +149,6 @@ pub fn screen<'v>(
     verdict
 }
 
-/// Whether [`screen`] lets a line through.
-#[inline]
-pub fn passes<'v>(
-    side: &SidePlan,
-    value: impl Fn(usize) -> &'v [u8],
-    mark: DecimalMark,
-    scratch: &mut Vec<u8>,
-) -> bool {
-    screen(side, value, mark, scratch) == Ok(true)
-}
-
 /// What a summed value adds.
 #[inline]
 pub fn amount(value: &[u8], mark: DecimalMark) -> Result<Decimal, Kind> {

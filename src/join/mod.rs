@@ -29,7 +29,7 @@ pub use cells::{Cell, Cells, Tally};
 pub use held::most_places;
 pub use key_table::{KeyTable, Match};
 pub use keys::Keys;
-pub use map::{Mapper, amount, passes, screen};
+pub use map::{Mapper, amount, screen};
 pub use results::Results;
 pub use rows::{NoRows, RowLayout, RowSink};
 pub use run::{Outcome, run};

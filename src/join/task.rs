@@ -34,6 +34,8 @@ pub struct Task {
     pub inputs: Pair<Input>,
     /// The files were named right side first.
     pub swapped: bool,
+    /// The built-in sample that stands in for files.
+    pub sample: Option<&'static str>,
 }
 
 impl Request {
@@ -64,6 +66,11 @@ impl Request {
 
     /// Fails with [`NoJobFits`] if a key has to be chosen.
     pub fn open_from(&self, sources: &Sources) -> Result<Task> {
+        let sample = if let Origin::Sample(sample) = self.origin { Some(sample.name) } else { None };
+        Ok(Task { sample, ..self.settle(sources)? })
+    }
+
+    fn settle(&self, sources: &Sources) -> Result<Task> {
         let (candidates, fallback) = match (&self.job, &self.origin) {
             (Some(job), _) => (Job::built_in().filter(|built_in| built_in == job).collect(), Some(job.clone())),
             (None, _) if self.changes.on.is_some() => (Vec::new(), Some(Job::default())),
@@ -84,7 +91,11 @@ impl Request {
         if job.on.is_empty() {
             return Err(NoJobFits::new(&open_inputs(&job, sources)?)?.into());
         }
-        Task::new(job, sources)
+        let inputs = open_inputs(&job, sources)?;
+        Task::with_inputs(job.clone(), inputs.clone()).map_err(|error| match Task::with_inputs(job, inputs.swapped()) {
+            Ok(_) => error.context("the job would fit with the two inputs the other way round"),
+            Err(_) => error,
+        })
     }
 }
 
@@ -104,7 +115,7 @@ impl Task {
             }
         }
         let plan = Plan::new(job, Pair::from_fn(|side| &inputs[side].columns[..]))?;
-        Ok(Self { plan, inputs, swapped: false })
+        Ok(Self { plan, inputs, swapped: false, sample: None })
     }
 
     /// A pipe, or else the larger side.

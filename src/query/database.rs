@@ -12,6 +12,7 @@ use super::load::Loader;
 use super::memory::Budget;
 use super::plan::{self, Planner};
 use super::{Answer, Suggestion, TableInfo, complete, suggest, worker};
+use super::{QueryError, quoted_name};
 use crate::explore::{Index, Problems};
 use crate::input::{Progress, ScanOptions, lock};
 use crate::job::Pair;
@@ -99,8 +100,17 @@ impl Database {
         self.0.catalog.get_or_init(|| Catalog::new(&self.0.task))
     }
 
+    /// A name with a space in it, typed bare, is the commonest cause of a query that cannot be parsed.
+    fn with_advice_on_quotes(&self, sql: &str, mut error: QueryError) -> QueryError {
+        let is_bare = |name: &&String| name.contains(' ') && sql.contains(*name) && !sql.contains(&quoted_name(name));
+        if let Some(name) = self.tables().iter().flat_map(|table| &table.columns).map(|(name, _)| name).find(is_bare) {
+            error.message += &format!("; write the name as {}", quoted_name(name));
+        }
+        error
+    }
+
     fn answer(&self, sql: &str, options: &ScanOptions, budget: Budget) -> Result<Answer> {
-        let query = plan::parse(sql)?;
+        let query = plan::parse(sql).map_err(|error| self.with_advice_on_quotes(sql, error))?;
         let (mut tables, mut gathered) = (Tables::new(), Wanted::new());
         // A column of numbers in the sample may prove to be text, so a fault of types waits for the real ones.
         let wanted = loop {

@@ -93,7 +93,7 @@ impl<'a> Loader<'a> {
         let mut encoded = Vec::new();
         for id in 0..index.key_count() {
             let (key, lines) = (index.key(id), index.lines(id));
-            let reducer = shuffle::reducer_of(index.key_text(id).as_bytes(), index.plan().job.reducers) + 1;
+            let reducer = shuffle::reducer_of(index.key_text(id).as_bytes(), self.catalog.task.plan.job.reducers) + 1;
             let counts = [lines.left, lines.right, reducer.into()].map(|count| count.to_string());
             let row = key::texts(key).chain(counts.iter().map(String::as_str)).collect_vec();
             self.add_row(&row, &mut encoded)?;

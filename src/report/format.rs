@@ -71,11 +71,16 @@ impl Encoder {
                 }
             }
             (Format::Plain | Format::Csv, _) => {
+                let start = out.len();
                 for value in row {
                     self.separated_value(value.unwrap_or_default(), out);
                     out.push(self.separator);
                 }
                 out.pop();
+                // Readers of CSV skip an empty line.
+                if out.len() == start && self.format == Format::Csv {
+                    out.extend_from_slice(b"\"\"");
+                }
                 out.push(b'\n');
             }
             (Format::Json | Format::Jsonl, _) => self.json_object(row, out),

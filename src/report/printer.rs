@@ -9,7 +9,7 @@ use super::format::CELL_END;
 use super::{Destination, Encoder, Format, TextTable};
 use crate::input::lock;
 use crate::job::{PlainForm, Plan};
-use crate::join::{Results, RowSink};
+use crate::join::RowSink;
 use crate::text::tame;
 
 /// A table's columns are as wide as its first rows need.
@@ -124,8 +124,4 @@ impl RowSink for Printer {
         state.waiting.extend(encoded.lines().map(cells));
         if state.waiting.len() >= ROWS_MEASURED { self.lay_out(state) } else { Ok(()) }
     }
-}
-
-pub fn print_results(results: &Results, printer: &Printer) -> Result<()> {
-    (0..results.len()).try_for_each(|index| printer.print(&results.row(index)))
 }

@@ -8,7 +8,8 @@ use crate::text::{commas, counted};
 pub fn guesses(task: &Task, accounts: &Pair<Account>) -> Vec<String> {
     let plan = &task.plan;
     let order = if task.swapped { " (the files were named right side first)" } else { "" };
-    let mut lines = vec![format!("{}: {}{order}", plan.job.name, plan.summary())];
+    let mut lines = Vec::from_iter(sample_notice(task));
+    lines.push(format!("{}: {}{order}", plan.job.name, plan.summary()));
     for side in Side::BOTH {
         let input = &task.inputs[side];
         lines.push(format!(
@@ -20,6 +21,11 @@ pub fn guesses(task: &Task, accounts: &Pair<Account>) -> Vec<String> {
         ));
     }
     lines
+}
+
+/// So that nobody takes a sample's result for that of their own files.
+pub fn sample_notice(task: &Task) -> Option<String> {
+    task.sample.map(|name| format!("no files were named, so this is the built-in {name} sample"))
 }
 
 /// The first few lines left out, and how many there were. Empty if there were none.

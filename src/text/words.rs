@@ -60,7 +60,13 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     candidates
         .into_iter()
         .map(|candidate| (strsim::jaro_winkler(&typed, &candidate.to_lowercase()), candidate))
-        .filter(|(likeness, _)| *likeness > 0.8)
+        // In a short word, two letters swapped leave little likeness.
+        .filter(|(likeness, candidate)| {
+            *likeness > 0.8
+                || (typed.len() > 2
+                    && typed.len() == candidate.len()
+                    && strsim::damerau_levenshtein(&typed, candidate) == 1)
+        })
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
 }

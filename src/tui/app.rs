@@ -9,7 +9,7 @@ use ratatui::layout::Rect;
 
 use super::actions::{Export, Followed};
 use super::console::Console;
-use super::course::Course;
+use super::course::{Course, SetAside};
 use super::jobs::{Cancelled, Jobs, Memo, Work};
 use super::keys::{Action, key_for};
 use super::loader::Loader;
@@ -94,8 +94,7 @@ pub struct App {
     pub(super) standing: Standing,
     pub(super) console: Console,
     pub(super) course: Option<Course>,
-    /// What was open, and its `--job`, before a lesson put its samples in their place.
-    pub(super) before_lessons: Option<(Request, Option<String>)>,
+    pub(super) before_lessons: Option<SetAside>,
 
     pub(super) overlay: Option<Overlay>,
     pub(super) prompt: Option<Prompt>,
@@ -203,7 +202,9 @@ impl App {
 
     /// The job as it now stands, with any key and reducers chosen in the explorer.
     pub fn job(&self) -> Option<Job> {
-        self.timeline().map(|timeline| Job { reducers: timeline.reducers, ..timeline.plan().job.clone() })
+        let on_show =
+            || self.timeline().map(|timeline| Job { reducers: timeline.reducers, ..timeline.plan().job.clone() });
+        self.before_lessons.as_ref().map_or_else(on_show, |before| before.job.clone())
     }
 
     pub(super) fn timeline(&self) -> Option<Arc<Timeline>> {
@@ -275,10 +276,10 @@ impl App {
     fn fail_to_load(&mut self, error: anyhow::Error) {
         match error.downcast_ref::<NoJobFits>() {
             Some(no_job) => self.offer_first_key(no_job),
+            None if self.withdraw_key_choice(&error) => {}
             None if error.is::<Cancelled>() => {
                 self.say(format!("Loading was cancelled. {} starts it again.", key_for(Action::Reload)))
             }
-            None if self.withdraw_key_choice(&error) => {}
             // A start that was read without fault does not make a cut archive a result.
             None if self.timeline().is_none_or(|timeline| timeline.index().is_partial) => self.fatal = Some(error),
             None => self.complain(&error),

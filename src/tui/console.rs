@@ -26,7 +26,7 @@ pub struct Console {
     recalled: usize,
     /// Listing the tables reads the start of each side.
     catalog: Memo<(u64, u32), (Database, Vec<Suggestion>)>,
-    answer: Memo<(u64, u64), (Arc<Answer>, Duration)>,
+    answer: Memo<(u64, u32, u64), (Arc<Answer>, Duration)>,
 }
 
 impl Console {
@@ -53,18 +53,25 @@ impl Console {
             database.use_index(index);
             Ok((database.clone(), database.suggestions()))
         });
-        if let Some((database, _)) = self.catalog.value().filter(|_| self.runs > 0) {
-            let (database, sql) = (database.clone(), self.sql.clone());
-            self.answer.get(jobs, (stage.generation, self.runs), Work("querying", None), move |progress| {
-                let started = Instant::now();
-                Ok((Arc::new(database.run(&sql, progress)?), started.elapsed()))
-            });
-        }
+        let Some((database, _)) = self.catalog.value().filter(|_| self.runs > 0) else { return self.answer.clear() };
+        let (database, sql) = (database.clone(), self.sql.clone());
+        self.answer.get(jobs, (stage.generation, reducers, self.runs), Work("querying", None), move |progress| {
+            let started = Instant::now();
+            Ok((Arc::new(database.run(&sql, progress)?), started.elapsed()))
+        });
     }
 
     /// The answer to the last query and how long it took, once it is there.
-    pub fn answer(&self) -> Option<&Result<(Arc<Answer>, Duration)>> {
-        self.answer.outcome()
+    pub fn answer(&self) -> Option<Result<&(Arc<Answer>, Duration), &anyhow::Error>> {
+        match self.catalog.outcome()? {
+            Ok(_) => self.answer.outcome().map(Result::as_ref),
+            Err(error) => Some(Err(error)),
+        }
+    }
+
+    /// A cancelled query stays cancelled, but the list of tables is needed for the next one.
+    pub fn retry(&mut self) {
+        self.catalog.retry_if_cancelled();
     }
 
     pub fn tables(&self) -> &[TableInfo] {

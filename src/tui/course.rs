@@ -7,10 +7,12 @@ use ratatui::text::Line;
 use super::App;
 use super::overlay::{Choice, Content, Item, Overlay};
 use super::prompt::{Prompt, Purpose};
-use super::screens::{Screen, View};
+use super::screens::{Screen, Tab, View};
 use super::theme::Theme;
 use super::widgets::{Panel, wrapped};
-use crate::explore::{Lesson, Scene, Show, Standing, what_if};
+use crate::explore::{Lesson, Position, Scene, Show, Standing, what_if};
+use crate::job::Job;
+use crate::join::Request;
 use crate::text::commas;
 
 pub struct Course {
@@ -20,6 +22,13 @@ pub struct Course {
     /// Once the card's quiz is answered: whether rightly, and what to say about it.
     outcome: Option<(bool, String)>,
     right_answers: usize,
+}
+
+/// What was open before a lesson put its samples in its place.
+pub struct SetAside {
+    request: Request,
+    job_name: Option<String>,
+    pub job: Option<Job>,
 }
 
 impl Course {
@@ -72,7 +81,12 @@ impl App {
     }
 
     pub(super) fn start_lesson(&mut self, lesson: Lesson) {
-        self.before_lessons.get_or_insert_with(|| (self.loader.request.clone(), self.job_name.take()));
+        let job = self.job();
+        self.before_lessons.get_or_insert_with(|| SetAside {
+            request: self.loader.request.clone(),
+            job_name: self.job_name.take(),
+            job,
+        });
         self.course = Some(Course { lesson, card: 0, text: String::new(), outcome: None, right_answers: 0 });
         self.attempt(Self::show_card);
     }
@@ -80,10 +94,10 @@ impl App {
     /// Goes back to the files that were open before.
     pub(super) fn leave_lesson(&mut self) {
         self.course = None;
-        if let Some((request, job_name)) = self.before_lessons.take() {
+        if let Some(SetAside { request, job_name, .. }) = self.before_lessons.take() {
             (self.loader.request, self.job_name) = (request, job_name);
             self.loader.reload();
-            self.go_to(crate::explore::Position::Input);
+            self.go_to(Position::Input);
         }
     }
 
@@ -141,7 +155,7 @@ impl App {
         self.loader.replace(scene.request()?);
         self.adopt(timeline.clone());
         (self.tabs, self.places, self.standing) =
-            (super::screens::Tab::ALL.map(|tab| View::new(Screen::Tab(tab))), [None; 5], Standing::Counted);
+            (Tab::ALL.map(|tab| View::new(Screen::Tab(tab))), [None; 5], Standing::Counted);
         self.go_to(scene.position(&timeline)?);
         let listing = match scene.show {
             Show::WholeLine => Some(("With no tab, the whole line is the key", what_if::whole_line_keys(&timeline)?)),

@@ -66,6 +66,7 @@ fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>) -
             Some(Message::Input(event)) => {
                 last_event = Some(Instant::now());
                 let event = event?;
+                terminal::stop_editing();
                 // A window that shrank and grew back has the same size, and has lost its text.
                 if event.is_resize() {
                     screen = new_screen()?;

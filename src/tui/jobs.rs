@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
@@ -24,6 +25,7 @@ pub struct Running {
     pub work: Work,
     pub progress: Arc<Progress>,
     pub started: Instant,
+    has_ended: Arc<AtomicBool>,
 }
 
 /// What a job is doing, and how far its progress will go, if that is known.
@@ -38,12 +40,19 @@ impl Jobs {
 
     pub fn start_frame(&self) {
         self.deadline.set(Instant::now() + self.patience);
-        self.running.borrow_mut().clear();
+        self.running.borrow_mut().retain(|job| !job.has_ended.load(Relaxed) && !job.progress.is_cancelled());
     }
 
-    /// The jobs that this frame asked about and found unfinished.
+    /// The jobs that were unfinished when this frame was made, on screen or not.
     pub fn running(&self) -> Vec<Running> {
-        self.running.borrow().clone()
+        self.running.borrow().iter().filter(|job| !job.progress.is_cancelled()).cloned().collect()
+    }
+
+    fn note(&self, job: &Running) {
+        let mut running = self.running.borrow_mut();
+        if !running.iter().any(|known| Arc::ptr_eq(&known.progress, &job.progress)) {
+            running.push(job.clone());
+        }
     }
 }
 
@@ -108,7 +117,7 @@ impl<K: PartialEq, V: Send + 'static> Memo<K, V> {
                 // Some work cannot be interrupted; the screen does not wait for it.
                 _ if ticket.running.progress.is_cancelled() => *state = State::Done(Err(Cancelled.into())),
                 Ok(failure) => *state = State::Done(failure),
-                Err(_) => jobs.running.borrow_mut().push(ticket.running.clone()),
+                Err(_) => jobs.note(&ticket.running),
             }
         }
         self.outcome()
@@ -130,6 +139,12 @@ impl<K: PartialEq, V: Send + 'static> Memo<K, V> {
         }
     }
 
+    pub fn retry_if_cancelled(&mut self) {
+        if self.outcome().is_some_and(|outcome| outcome.as_ref().is_err_and(|error| error.is::<Cancelled>())) {
+            self.clear();
+        }
+    }
+
     pub fn clear(&mut self) {
         self.current = None;
     }
@@ -140,16 +155,17 @@ fn spawn<V: Send + 'static>(
     work: Work,
     job: impl FnOnce(&Arc<Progress>) -> Result<V> + Send + 'static,
 ) -> Ticket<V> {
-    let (progress, (sender, outcome)) = (Arc::<Progress>::default(), bounded(1));
-    let (wake, own_progress) = (Arc::clone(&jobs.wake), Arc::clone(&progress));
+    let running = Running { work, progress: Arc::default(), started: Instant::now(), has_ended: Arc::default() };
+    let (wake, own, (sender, outcome)) = (Arc::clone(&jobs.wake), running.clone(), bounded(1));
     std::thread::spawn(move || {
-        let outcome = catch_unwind(AssertUnwindSafe(|| job(&own_progress))).unwrap_or_else(|panic| {
+        let outcome = catch_unwind(AssertUnwindSafe(|| job(&own.progress))).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(anyhow!("internal error: {}", message.unwrap_or("a worker failed")))
         });
+        own.has_ended.store(true, Relaxed);
         if sender.send(outcome).is_ok() {
             wake();
         }
     });
-    Ticket { running: Running { work, progress, started: Instant::now() }, outcome }
+    Ticket { running, outcome }
 }

@@ -54,7 +54,7 @@ impl Loader {
     /// Drops whatever is under way, for a request that has been loaded already.
     pub fn replace(&mut self, request: Request) {
         self.reload();
-        (self.request, self.step) = (request, Step::Idle);
+        (self.request, self.fallback, self.step) = (request, None, Step::Idle);
     }
 
     pub fn is_idle(&self) -> bool {
@@ -72,7 +72,6 @@ impl Loader {
             self.task.get(jobs, (), Work(LOADING, None), move |_| open(&request, &sources));
             self.step = match self.task.take()? {
                 Ok(task) => {
-                    self.fallback = None;
                     let is_large = task.size().is_none_or(|size| size > 8 * PREVIEW_BYTES);
                     if wants_preview && is_large { Step::Previewing(task) } else { Step::Reading(task) }
                 }
@@ -91,6 +90,7 @@ impl Loader {
         self.timeline.get(jobs, (), Work(LOADING, task.size()), move |progress| load(own, byte_limit, progress));
         let loaded = self.timeline.take()?;
         self.step = if byte_limit == PREVIEW_BYTES && loaded.is_ok() { Step::Reading(task) } else { Step::Idle };
+        self.fallback.take_if(|_| loaded.is_ok());
         Some(loaded)
     }
 }

@@ -24,5 +24,5 @@ mod widgets;
 pub use app::{App, Effect, Launch, Start};
 pub use event_loop::run;
 pub use keys::keys_as_markdown;
-pub use terminal::restore;
+pub use terminal::{is_editing, restore};
 pub use widgets::draw;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use ratatui::layout::Rect;
 
-use super::jobs::{Cancelled, Jobs, Memo, Work};
+use super::jobs::{Jobs, Memo, Work};
 use super::widgets::Grid;
-use crate::explore::table::{self, Condition, Entry, Heading, Order, Picked, Role, SharedTable};
+use crate::explore::table::{self, Condition, Entry, Heading, MAX_SORTED_ROWS, Order, Picked, Role, SharedTable};
 use crate::input::Progress;
 
 /// The border, and the headings.
@@ -37,12 +37,12 @@ pub struct Pane {
     /// Rows of the source that the cursor was last asked to be among, and whether it has yet to go there.
     tracked: Option<(Range<u64>, bool)>,
     seeking: Option<Seek>,
-    search_outcome: Option<bool>,
+    news: Option<Result<bool>>,
     pub failure: Option<String>,
 
     source: Memo<u64, SharedTable>,
     picks: Memo<Arrangement, Arc<Picked>>,
-    window: Memo<(Arrangement, Range<u64>), Vec<Entry>>,
+    window: Memo<(Arrangement, Range<u64>), Arc<[Entry]>>,
     found: Memo<(Arrangement, Seek), Option<u64>>,
     /// The rows on show. They stay while their successors are fetched.
     pub grid: Grid,
@@ -80,15 +80,17 @@ impl Pane {
         if self.filters.is_empty() && self.order.is_none() {
             self.picks.clear();
         } else if !self.pick_rows(jobs, &arrangement, source) {
-            // A filter or sort that failed has been dropped.
             return;
         }
+        // A filter or sort that failed has been dropped by now.
+        let arrangement = (stamp, self.filters.clone(), self.order);
         let Some(table) = self.table() else { return };
         self.settle_cursor(jobs, &arrangement, &table);
         let rows = self.top..table.row_count().min(self.top + self.height());
         let (row_count, wanted) = (table.row_count(), rows.clone());
-        let fetched =
-            self.window.get(jobs, (arrangement, rows.clone()), Work("reading", None), move |_| table.entries(wanted));
+        let fetched = self
+            .window
+            .get(jobs, (arrangement, rows.clone()), Work("reading", None), move |_| Ok(table.entries(wanted)?.into()));
         if let Some(entries) = settled(fetched, &mut self.failure) {
             let source_rows = rows.clone().map(|row| self.source_row(row)).collect();
             self.grid.fill(rows.start, row_count, entries, source_rows);
@@ -101,12 +103,17 @@ impl Pane {
         (self.area, self.is_current) = (Rect::ZERO, false);
     }
 
+    pub fn retry(&mut self) {
+        self.source.retry_if_cancelled();
+        self.window.retry_if_cancelled();
+    }
+
     /// Forgets all that came from the data, and keeps the place.
     pub fn forget(&mut self) {
         self.source.clear();
         self.picks.clear();
         self.window.clear();
-        self.grid.fill(0, 0, Vec::new(), Vec::new());
+        self.grid.fill(0, 0, Arc::default(), Vec::new());
         (self.is_current, self.tracked) = (false, None);
     }
 
@@ -120,6 +127,13 @@ impl Pane {
 
     pub fn is_arranged(&self) -> bool {
         !self.filters.is_empty() || self.order.is_some()
+    }
+
+    /// Whether a sort has kept only the top rows.
+    pub fn is_cut(&self) -> bool {
+        self.order.is_some()
+            && self.grid.row_count == MAX_SORTED_ROWS as u64
+            && self.source_row_count() > self.grid.row_count
     }
 
     pub fn is_ready(&self) -> bool {
@@ -171,9 +185,9 @@ impl Pane {
         self.seeking = Some(Seek { condition, from, forwards });
     }
 
-    /// Whether a search that has just ended found a row.
-    pub fn take_search_outcome(&mut self) -> Option<bool> {
-        self.search_outcome.take()
+    /// Whether a search that has just ended found a row, or why a search, filter or sort has just failed.
+    pub fn take_news(&mut self) -> Option<Result<bool>> {
+        self.news.take()
     }
 
     /// Changes the filters or order, and starts again from the top.
@@ -217,15 +231,14 @@ impl Pane {
             };
             Ok(Arc::new(Picked { base: source, rows }))
         };
-        match self.picks.get(jobs, arrangement.clone(), work, pick) {
-            Some(Err(error)) => {
-                self.failure = (!error.is::<Cancelled>()).then(|| format!("{error:#}"));
-                (self.filters, self.order) = (Vec::new(), None);
-                self.picks.clear();
-                self.failure.is_none()
-            }
-            outcome => outcome.is_some(),
+        let Some(has_failed) = self.picks.get(jobs, arrangement.clone(), work, pick).map(Result::is_err) else {
+            return false;
+        };
+        if has_failed {
+            self.news = self.picks.take().and_then(Result::err).map(Err);
+            (self.filters, self.order) = (Vec::new(), None);
         }
+        true
     }
 
     fn settle_cursor(&mut self, jobs: &Jobs, arrangement: &Arrangement, table: &SharedTable) {
@@ -244,8 +257,8 @@ impl Pane {
                 table::find(&*table, &seek.condition, seek.from, seek.forwards, progress)
             });
             if let Some(found) = self.found.take() {
-                self.search_outcome = found.as_ref().ok().map(Option::is_some);
-                (self.cursor, self.seeking) = (found.ok().flatten().unwrap_or(self.cursor), None);
+                (self.cursor, self.seeking) = (found.as_ref().ok().copied().flatten().unwrap_or(self.cursor), None);
+                self.news = Some(found.map(|row| row.is_some()));
             }
         }
         let (count, height) = (table.row_count(), self.height());

@@ -15,11 +15,22 @@ const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
 const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+static IS_EDITING: AtomicBool = AtomicBool::new(false);
 
 pub fn take() -> Result<()> {
     IS_TAKEN.store(true, SeqCst);
     terminal::enable_raw_mode().context("cannot use this terminal")?;
     Ok(execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste, Print(MOUSE_ON))?)
+}
+
+/// Called at the first key after an editor has ended, since the signal that ended it may reach us later than the news.
+pub fn stop_editing() {
+    IS_EDITING.store(false, SeqCst);
+}
+
+/// Whether the terminal has been lent to an editor, for which Ctrl+C is then meant.
+pub fn is_editing() -> bool {
+    IS_EDITING.load(SeqCst)
 }
 
 pub fn is_taken() -> bool {
@@ -79,6 +90,7 @@ pub fn edit(path: &Path, line: u64) -> Result<()> {
     // Our own stdin may be one of the logs.
     command.stdin(std::fs::File::open("/dev/tty").context("cannot open the terminal")?);
     restore();
+    IS_EDITING.store(true, SeqCst);
     let status = command.status();
     take()?;
     ensure!(

@@ -162,6 +162,35 @@ fn sql_is_completed_remembered_and_leads_back_to_its_lines() {
 }
 
 #[test]
+fn sql_follows_the_reducers_and_a_failed_query_leaves_nothing_to_export() {
+    let mut explorer = Explorer::open(sample("campus"));
+    explorer.press("7 i").enter("select max(reducer) + 100 from keys").shows("101").press("3 + + + + + 7").shows("104");
+    explorer.press("i").enter("select nothing").press("Esc x").shows("There is no table to export");
+}
+
+#[test]
+fn numbers_sort_as_their_file_writes_them() {
+    let folder = Folder::new().with("l", "id;price\na;10,5\na;1.200,00\na;9,1\n").with("r", "id;n\na;1\n");
+    let mut explorer = Explorer::open(files(&folder, "l", "r"));
+    explorer.press("Enter l [ y j y j y");
+    assert_eq!(
+        explorer.effects,
+        ["4\ta\t\"9,1\"", "2\ta\t\"10,5\"", "3\ta\t\"1.200,00\""].map(|row| Effect::Copy(row.into()))
+    );
+}
+
+#[test]
+fn sorted_map_output_is_exported_whole() {
+    let folder = Folder::new().with("clicks.log", CLICKS.repeat(500));
+    on_logs(&folder)
+        .press("3 BackTab x")
+        .enter(&folder.path("sorted.tsv").display().to_string())
+        .shows("Wrote 4,003 rows");
+    folder.sh("cat clicks.log active.log | joinscope map | LC_ALL=C sort | diff - <(cut -f 1,2 sorted.tsv)").gives("");
+    folder.sh("grep 13_android sorted.tsv | sed -n '1p;$p'").gives("13_android\tfile1\t4\n13_android\tfile1\t3996\n");
+}
+
+#[test]
 fn a_key_is_explained_with_its_near_misses() {
     let mut explorer = Explorer::open(sample("dirty"));
     explorer.size.width = 120;
@@ -264,6 +293,7 @@ fn the_counting_lesson_gives_three_one_and_six() {
 #[test]
 fn leaving_a_lesson_brings_the_users_files_back() {
     let folder = Folder::new();
+    assert_eq!(on_logs(&folder).press("3 + L Enter").app.job().unwrap().reducers, 2);
     on_logs(&folder)
         .press("L Enter")
         .shows("file1.log")

@@ -17,6 +17,22 @@ fn every_format_holds_the_same_totals() {
 }
 
 #[test]
+fn a_row_of_one_empty_value_is_not_an_empty_line_of_csv() {
+    let folder = Folder::new().with("l", "7,2\n").with("r", "id,town\n7,\n");
+    folder.sh("joinscope run l r --on 1=1 --select town --format csv").gives("town\n\"\"\n");
+}
+
+#[test]
+fn an_archive_is_decoded_as_the_same_file_would_be() {
+    let folder =
+        Folder::new().with("l", "\u{feff}城,n\n京,1\n").with("r", "城,m\n京,2\n").with("bad", b"1,\xfe\n1,\xff\n");
+    folder.sh("gzip l; joinscope run l.gz r --on 城 --left-encoding gb18030 --select n,m").gives("1\t2\n");
+    folder
+        .sh("gzip < bad > b.gz; joinscope run b.gz bad --on 1=1 --how semi --encoding utf-8")
+        .gives("1\t\\xFE\n1\t\\xFF\n");
+}
+
+#[test]
 fn an_output_file_is_whole_or_absent() {
     let folder = Folder::new().with("many.log", CLICKS.repeat(20_000)).with("out.csv", "mine");
     let rows = "joinscope run --select keyword -o out.csv";
@@ -107,6 +123,13 @@ fn a_seed_gives_the_same_data_and_nothing_is_replaced_unasked() {
 
 #[test]
 fn a_slip_in_a_command_is_named() {
+    let folder = Folder::new().with("l", "user id,qty\n7,2\n").with("r", "id,town\n7,\n");
+    folder.sh("joinscope run r l --on 'user id=id'").refuses("the other way round");
+    folder
+        .sh("joinscope sql 'select * from l where user id = 7' l r --on 1=1")
+        .refuses("write the name as \"user id\"");
+    folder.sh("joinscope rnu l r").refuses("did you mean `joinscope run`?");
+    folder.sh("joinscope problems").says("the built-in campus sample");
     Folder::new().sh("joinscope run *.log clicks.log").refuses("quote the glob");
     Folder::new().sh("joinscope explain clicks.log active.log 11").refuses("the key comes before the files");
     Folder::new().sh("joinscope run -o out.XLSX").refuses("name a .csv file");

@@ -128,6 +128,9 @@ fn it_survives_a_window_of_one_cell() {
     let folder = Folder::new();
     let mut session = Session::start(&folder, "joinscope");
     session.wait_for("one step at a time").resize(20, 5).wait_for("joinscope needs").resize(1, 1).send("5");
+    for _ in 0..200 {
+        session.resize(80, 24).resize(40, 13).send("5");
+    }
     session.resize(80, 24).wait_for("Students behind").send("q").ends_with(0);
 }
 
@@ -157,6 +160,14 @@ fn suspending_the_editor_suspends_the_explorer_too() {
     let mut session = Session::start(&folder, script);
     session.wait_for("one step at a time").send("o").wait_for("editing").send("\x1a").wait_for("suspended");
     session.send("\n").wait_for("one step at a time").send("q").ends_with(0);
+}
+
+#[test]
+fn ctrl_c_in_an_editor_is_for_the_editor() {
+    let folder = Folder::new().with("edit", "#!/bin/bash\necho editing; read -r\n");
+    let mut session = Session::start(&folder, "set -m; chmod +x edit; EDITOR=./edit joinscope clicks.log active.log");
+    session.wait_for("one step at a time").send("o").wait_for("editing").send("\x03").wait_for("./edit failed");
+    session.send("q").ends_with(0);
 }
 
 #[test]

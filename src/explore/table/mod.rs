@@ -16,6 +16,7 @@ pub use picked::Picked;
 
 use super::LineId;
 use crate::job::Side;
+use crate::text::DecimalMark;
 
 pub type SharedTable = Arc<dyn Table>;
 
@@ -40,6 +41,8 @@ pub trait Table: Send + Sync {
 pub struct Heading {
     pub name: String,
     pub role: Role,
+    /// How the column writes any numbers that it holds.
+    pub decimal: DecimalMark,
 }
 
 /// What a column holds, which decides how it is aligned and coloured.
@@ -62,7 +65,7 @@ pub enum Role {
 
 impl Role {
     pub fn named(self, name: impl Into<String>) -> Heading {
-        Heading { name: name.into(), role: self }
+        Heading { name: name.into(), role: self, decimal: DecimalMark::Point }
     }
 }
 

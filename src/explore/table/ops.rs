@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::{Entries, Entry, Heading, Link, Role, SharedTable, Table, computed, share};
 use crate::input::Progress;
 use crate::job::Filter;
-use crate::text::{DecimalMark, natural_order, natural_rank};
+use crate::text::{Decimal, DecimalMark, natural_order, natural_rank};
 
 const PAGE_ROWS: u64 = 1 << 14;
 /// Of a longer table, a sort gives this many rows from the top.
@@ -63,7 +63,7 @@ fn fold_pages<T: Default + Send>(
 pub enum Condition {
     /// Some cell holds this text; in any case, if it is typed in lower case.
     Holds(String),
-    Column(Filter),
+    Column(Filter, DecimalMark),
     StandsFor(Link),
 }
 
@@ -72,15 +72,15 @@ impl Condition {
     pub fn parse(typed: &str, headings: &[Heading]) -> Self {
         let on_column = Filter::split(typed).ok().and_then(|(name, comparison, value)| {
             let column = headings.iter().position(|heading| heading.name.eq_ignore_ascii_case(name))?;
-            Some(Filter::new(column, comparison, value.into()))
+            Some(Self::Column(Filter::new(column, comparison, value.into()), headings[column].decimal))
         });
-        on_column.map_or_else(|| Self::Holds(typed.into()), Self::Column)
+        on_column.unwrap_or_else(|| Self::Holds(typed.into()))
     }
 
     pub fn holds_for(&self, entry: &Entry) -> bool {
         match self {
             Self::StandsFor(link) => entry.link == *link,
-            Self::Column(filter) => filter.keeps(entry.value(filter.column).as_bytes(), DecimalMark::Point),
+            Self::Column(filter, mark) => filter.keeps(entry.value(filter.column).as_bytes(), *mark),
             Self::Holds(text) => {
                 let ignores_case = text.chars().any(char::is_lowercase) && !text.chars().any(char::is_uppercase);
                 let is_near =
@@ -153,8 +153,13 @@ pub fn sort(table: &dyn Table, order: Order, progress: &Progress) -> Result<Vec<
             .then_with(|| if a.long == b.long { Ordering::Equal } else { ties() })
             .then(a.row.cmp(&b.row))
     };
+    let mark = table.headings()[order.column].decimal;
     let rank = |page: &mut Vec<Ranked>, row, entry: &Entry| {
-        let value = entry.value(order.column);
+        let written = entry.value(order.column);
+        let is_styled = mark == DecimalMark::Comma || written.contains([',', '(', ' ']);
+        let number =
+            is_styled.then(|| Decimal::parse(written.as_bytes(), mark).ok()).flatten().map(|number| number.to_string());
+        let value = number.as_deref().unwrap_or(written);
         // The top bit, which puts numbers before text, stays as it is in either direction.
         let rank = natural_rank(value) ^ if order.descending { u128::MAX >> 1 } else { 0 };
         page.push(Ranked {

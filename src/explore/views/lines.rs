@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::explore::reread::row_of;
 use crate::explore::skipped::Skipped;
 use crate::explore::table::{Entries, Entry, Heading, Link, Picked, Role, SharedTable, Table, Tone};
-use crate::explore::{Exploration, Fate, LineId, Timeline};
+use crate::explore::{Exploration, Fate, Index, LineId, Timeline};
 use crate::input::{Batch, ColumnReader, Row, escaped};
 use crate::job::{Plan, Side};
 use crate::join::shuffle;
@@ -104,9 +104,9 @@ impl InputLines {
 
 impl Table for InputLines {
     fn headings(&self) -> Vec<Heading> {
-        let plan = &self.exploration.index.plan().sides[self.side];
-        let role = |column| if plan.key.contains(&column) { Role::Key } else { Role::Text };
-        let columns = plan.columns.iter().enumerate().map(|(index, column)| role(index).named(&column.name));
+        let index = &self.exploration.index;
+        let columns = index.plan().sides[self.side].columns.iter().enumerate();
+        let columns = columns.map(|(column, own)| column_heading(index, self.side, column, &own.name));
         self.names_files()
             .then(|| Role::Place.named("file"))
             .into_iter()
@@ -180,6 +180,14 @@ fn why_nothing(fate: Fate) -> &'static str {
         Fate::Repeated => "(repeated)",
         Fate::Filtered => "(filtered)",
         Fate::Skipped | Fate::Keyed(_) => "(skipped)",
+    }
+}
+
+pub(super) fn column_heading(index: &Index, side: Side, column: usize, name: &str) -> Heading {
+    let heading = if index.plan().sides[side].key.contains(&column) { Role::Key } else { Role::Text }.named(name);
+    Heading {
+        decimal: index.task.inputs[side].files.first().map_or(heading.decimal, |file| file.dialect.decimal),
+        ..heading
     }
 }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use itertools::Itertools;
 
-use crate::explore::table::{Entries, Heading, Link, Role, SharedTable, Table, computed};
+use super::lines::column_heading;
+use crate::explore::table::{Entries, Heading, Link, SharedTable, Table, computed};
 use crate::explore::{Index, LineId};
 use crate::job::{Emits, Field, Output, Pair, Side};
 use crate::join::{Buckets, RowLayout, key};
@@ -52,15 +53,11 @@ type Origin = (u32, Pair<Option<u64>>);
 fn headings(index: &Index) -> Vec<Heading> {
     let plan = index.plan();
     let Output::Rows(fields) = &plan.output else { return Vec::new() };
-    let is_key = |field: &Field| {
+    let heading = |(field, name): (&Field, &String)| {
         let (side, column) = plan.column_of(*field);
-        plan.sides[side].key.contains(&column)
+        column_heading(index, side, column, name)
     };
-    fields
-        .iter()
-        .zip(&plan.header)
-        .map(|(field, name)| if is_key(field) { Role::Key } else { Role::Text }.named(name))
-        .collect()
+    fields.iter().zip(&plan.header).map(heading).collect()
 }
 
 fn visit_origins(index: &Index, origins: &[Origin], out: &mut Entries) -> Result<()> {

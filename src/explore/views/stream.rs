@@ -1,7 +1,7 @@
 //! The map output once it is sorted: what the reducers read.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
 
@@ -10,24 +10,37 @@ use crate::explore::table::{Entries, Heading, Link, Role, SharedTable, Table, To
 use crate::explore::{LineId, Timeline};
 use crate::input::lock;
 use crate::job::{Pair, Side};
+use crate::join::Buckets;
 
 /// Finding the lines behind any rows takes a pass over the index, so this many more on each side are found too.
 const ROWS_AROUND: u64 = 2048;
 
 /// A row for each value.
 pub fn sorted_output(timeline: &Arc<Timeline>) -> SharedTable {
-    Arc::new(Stream { timeline: Arc::clone(timeline), ends_keys: false, nearby: Mutex::default() })
+    Arc::new(Stream {
+        timeline: Arc::clone(timeline),
+        ends_keys: false,
+        nearby: Mutex::default(),
+        by_key: OnceLock::new(),
+    })
 }
 
 /// A row for each step of the reduce stage: each value, and the end of each key.
 pub fn reducer_input(timeline: &Arc<Timeline>) -> SharedTable {
-    Arc::new(Stream { timeline: Arc::clone(timeline), ends_keys: true, nearby: Mutex::default() })
+    Arc::new(Stream {
+        timeline: Arc::clone(timeline),
+        ends_keys: true,
+        nearby: Mutex::default(),
+        by_key: OnceLock::new(),
+    })
 }
 
 struct Stream {
     timeline: Arc<Timeline>,
     ends_keys: bool,
     nearby: Mutex<(Range<u64>, Vec<Option<LineId>>)>,
+    /// Every line under its key. It takes 8 bytes a line, so it is made only for work on the whole table.
+    by_key: OnceLock<Pair<Buckets<u64>>>,
 }
 
 impl Stream {
@@ -52,9 +65,26 @@ impl Stream {
             .collect()
     }
 
+    fn look_up_lines(&self, rows: &[u64]) -> Vec<Option<LineId>> {
+        let (timeline, index) = (&self.timeline, self.timeline.index());
+        let by_key = self
+            .by_key
+            .get_or_init(|| Pair::from_fn(|side| Buckets::new(index.key_count() as usize, index.keyed_lines(side))));
+        let line = |(rank, value)| {
+            let value = timeline.value(rank, value)?;
+            Some(LineId {
+                side: value.side,
+                ordinal: by_key[value.side].get(timeline.key_at(rank))[value.nth as usize],
+            })
+        };
+        rows.iter().map(|row| line(self.reading(*row))).collect()
+    }
+
     fn lines(&self, rows: &[u64]) -> Vec<Option<LineId>> {
         let (Some(&first), Some(&last)) = (rows.first(), rows.last()) else { return Vec::new() };
-        if last - first > ROWS_AROUND {
+        if rows.len() as u64 > ROWS_AROUND {
+            return self.look_up_lines(rows);
+        } else if last - first > ROWS_AROUND {
             return self.find_lines(rows.iter().copied());
         }
         let (known, lines) = &mut *lock(&self.nearby);

@@ -11,6 +11,7 @@ use crate::report::export;
 use crate::text::{byte_size, counted};
 use crate::tui::jobs::{Memo, Work};
 use crate::tui::prompt::{Prompt, Purpose};
+use crate::tui::screens::Tab;
 use crate::tui::{App, Effect};
 
 /// Many editors load the whole file, and stall beyond this.
@@ -29,13 +30,12 @@ impl App {
         let name = words.filter(|word| !word.is_empty()).take(4).collect::<Vec<_>>().join("-").to_lowercase();
         match pane.table() {
             _ if self.export.is_some() => self.say("An export is running already."),
-            _ if self.timeline().is_some_and(|timeline| timeline.index().is_partial)
-                && self.tab != crate::tui::screens::Tab::Query =>
-            {
+            _ if self.timeline().is_some_and(|timeline| timeline.index().is_partial) && self.tab != Tab::Query => {
                 self.say("Only the start of the files is loaded, so an export would not be whole.");
             }
             Some(_) => {
-                let label = "Export the whole table to:";
+                let label =
+                    if pane.is_cut() { "Export only the top million rows to:" } else { "Export the whole table to:" };
                 self.prompt = Some(
                     Prompt::new(Purpose::Export, label, "a .csv, .json, .jsonl or .tsv file").holding(name + ".csv"),
                 );

@@ -45,7 +45,7 @@ impl App {
 
     pub(super) fn choose_key(&mut self, on: String) {
         let request = &mut self.loader.request;
-        self.loader.fallback = Some(request.clone());
+        self.loader.fallback.get_or_insert_with(|| request.clone());
         // A key with no job named means a blank job, so the built-in one that fitted is named now.
         if let Some(stage) = self.stage.as_ref().filter(|_| request.job.is_none() && request.changes.on.is_none()) {
             request.job = Job::load(&stage.timeline.plan().job.name).ok();

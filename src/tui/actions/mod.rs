@@ -94,6 +94,8 @@ impl App {
 
     fn act(&mut self, action: Action) -> Option<Effect> {
         let was_playing = self.next_step.take().is_some();
+        self.view_mut().retry();
+        self.console.retry();
         match action {
             Action::Show(tab) => self.show_tab(tab),
             Action::Step(forwards) => self.step(forwards),

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::explore::table::{Condition, Link, Tone};
-use crate::explore::{LineId, Standing};
+use crate::explore::table::{Condition, Link, SharedTable, Tone};
+use crate::explore::{LineId, Standing, views};
 use crate::job::{Comparison, Filter, Side};
 use crate::join::key;
 use crate::query::quoted_name;
-use crate::text::capitalised;
+use crate::text::{DecimalMark, capitalised, fit, reveal};
 use crate::tui::App;
 use crate::tui::overlay::{Content, Overlay};
 use crate::tui::screens::{ANSWER, Asked, QUERIES, SUBJECTS, Screen, TABLES, TOTALS, Tab, View};
@@ -85,10 +85,13 @@ impl App {
     fn counted_value(&self, column: usize) -> Option<(String, Condition)> {
         let pane = self.view().pane();
         let (name, value) = (&pane.grid.headings.first()?.name, pane.selected()?.cell(0));
-        Some((format!("{name}={value}"), Condition::Column(Filter::new(column, Comparison::Equal, value.into()))))
+        Some((
+            format!("{name}={value}"),
+            Condition::Column(Filter::new(column, Comparison::Equal, value.into()), DecimalMark::Point),
+        ))
     }
 
-    fn open_count(&mut self, table: crate::explore::table::SharedTable, column: usize) {
+    fn open_count(&mut self, table: SharedTable, column: usize) {
         if let Some((typed, condition)) = self.counted_value(column) {
             self.pages.push(View::new(Screen::Listing { title: format!("Rows with {typed}"), table }));
             self.view_mut().pane_mut().filters.push((typed, condition));
@@ -99,9 +102,7 @@ impl App {
     fn open_top_value(&mut self) {
         let Some(timeline) = self.timeline() else { return };
         let Some((side, column)) = timeline.plan().drill.rank else { return };
-        if let Some(filter) =
-            self.counted_value(crate::explore::views::column_of_lines(&timeline.exploration, side, column))
-        {
+        if let Some(filter) = self.counted_value(views::column_of_lines(&timeline.exploration, side, column)) {
             let view = self.view_mut();
             view.focus = side as usize;
             view.pane_mut().rearrange(|pane| pane.filters = vec![filter]);
@@ -131,7 +132,7 @@ impl App {
         let Some(entry) = pane.selected() else { return };
         let cells = pane.grid.headings.iter().zip(entry.cells()).enumerate().map(|(column, (heading, cell))| {
             let name = if entry.value(column) == cell { &heading.name } else { "text" };
-            (format!("{name}: {}", crate::text::reveal(&crate::text::fit(cell, 4000))), Tone::Plain)
+            (format!("{name}: {}", reveal(&fit(cell, 4000))), Tone::Plain)
         });
         let place = self.selected_line().zip(self.timeline()).map(|(line, timeline)| timeline.index().place(line));
         self.overlay = Some(Overlay::new(place.unwrap_or_else(|| pane.title.clone()), Content::Text(cells.collect())));

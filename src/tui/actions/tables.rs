@@ -45,9 +45,11 @@ impl App {
         let view = self.view_mut();
         let mut panes: Vec<usize> = (0..view.panes.len()).filter(|pane| !view.panes[*pane].area.is_empty()).collect();
         panes.sort_by_key(|pane| (view.panes[*pane].area.x, view.panes[*pane].area.y));
-        if let Some(place) = panes.iter().position(|pane| *pane == view.focus) {
-            view.focus = panes[(place + if forwards { 1 } else { panes.len() - 1 }) % panes.len()];
+        if !forwards {
+            panes.reverse();
         }
+        let next = panes.iter().skip_while(|pane| **pane != view.focus).nth(1);
+        view.focus = *next.or(panes.first()).unwrap_or(&view.focus);
     }
 
     fn move_to(&mut self, row: u64) {
@@ -86,9 +88,10 @@ impl App {
     /// Acts on a search that has just ended. Returns whether it moved the timeline.
     pub(in crate::tui) fn report_search(&mut self) -> bool {
         let before = self.position;
-        match (self.view_mut().pane_mut().take_search_outcome(), &self.last_find) {
-            (Some(true), _) => self.follow_cursor(),
-            (Some(false), Some(typed)) => self.say(format!("No row has {typed}.")),
+        match (self.view_mut().pane_mut().take_news(), &self.last_find) {
+            (Some(Ok(true)), _) => self.follow_cursor(),
+            (Some(Ok(false)), Some(typed)) => self.say(format!("No row has {typed}.")),
+            (Some(Err(error)), _) => self.complain(&error),
             _ => {}
         }
         self.position != before
@@ -112,6 +115,9 @@ impl App {
     pub(super) fn copy_selected_row(&mut self) -> Option<Effect> {
         let encoder = Encoder::new(Format::Csv, PlainForm::Commas, Vec::new(), Vec::new(), true);
         let encode = |cell: &str| {
+            if cell.is_empty() {
+                return String::new();
+            }
             let mut encoded = Vec::new();
             encoder.encode([Some(cell.as_bytes())].into_iter(), &mut encoded);
             String::from_utf8_lossy(&encoded).trim_end_matches('\n').to_owned()

@@ -52,8 +52,7 @@ impl App {
     /// After a mistake in a typed query, puts the cursor on it: whatever is typed next is meant for the box.
     pub(in crate::tui) fn return_to_mistake(&mut self) -> bool {
         let Some(outcome) = self.console.answer().filter(|_| self.console.was_typed) else { return false };
-        let mistake =
-            outcome.as_ref().err().and_then(|error| error.downcast_ref::<QueryError>()).map(|error| error.offset);
+        let mistake = outcome.err().and_then(|error| error.downcast_ref::<QueryError>()).map(|error| error.offset);
         self.console.was_typed = false;
         let Some(offset) = mistake.filter(|_| self.tab == Tab::Query && self.prompt.is_none()) else { return false };
         self.edit_query();

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::{Context, View, side_by_side};
-use crate::explore::table::{Link, Tone, value_counts};
+use crate::explore::table::{Link, value_counts};
 use crate::explore::{Explanation, Index, account_of_key, views};
 use crate::job::Side;
 use crate::join::{key, shuffle};
@@ -45,17 +45,18 @@ impl Asked {
 
 pub fn arrange(asked: &Asked, view: &mut View, cx: &Context, area: Rect) {
     let (index, own) = (Arc::clone(&cx.exploration().index), asked.clone());
-    let explanation =
-        match view.explanation.get(cx.jobs, cx.stamp(asked), Work("searching", None), move |_| own.explain(&index)) {
-            Some(Ok(explanation)) => explanation.clone(),
-            outcome => {
-                let text = outcome
-                    .and_then(|outcome| outcome.as_ref().err())
-                    .map_or("…".into(), |error| format!("{error:#}"));
-                let lines = wrapped(&text, area.width.saturating_sub(4), cx.theme.warning);
-                return view.panels.push(Panel { area, title: asked.title.clone(), lines, ..Panel::default() });
-            }
-        };
+    let explanation = match view
+        .explanation
+        .get(cx.jobs, cx.stamp(asked), Work("searching", None), move |_| own.explain(&index).map(Arc::new))
+    {
+        Some(Ok(explanation)) => Arc::clone(explanation),
+        outcome => {
+            let text =
+                outcome.and_then(|outcome| outcome.as_ref().err()).map_or("…".into(), |error| format!("{error:#}"));
+            let lines = wrapped(&text, area.width.saturating_sub(4), cx.theme.warning);
+            return view.panels.push(Panel { area, title: asked.title.clone(), lines, ..Panel::default() });
+        }
+    };
     let (index, plan) = (cx.timeline().index(), cx.timeline().plan());
     let count = |side: Side| explanation.keys.iter().map(|key| index.lines(*key)[side]).sum::<u64>();
     let fitted = |rows: u64| Constraint::Length((rows.clamp(1, 100) as u16 + 3).min(area.height / 3).max(4));
@@ -66,21 +67,21 @@ pub fn arrange(asked: &Asked, view: &mut View, cx: &Context, area: Rect) {
     let [left_area, ranks_area] = side_by_side(bottom, Constraint::Percentage(if ranked.is_some() { 62 } else { 100 }));
 
     for (side, area) in [(Side::Left, left_area), (Side::Right, middle)] {
-        let (pane, keys) = (&mut view.panes[side as usize], explanation.keys.clone());
+        let (pane, own) = (&mut view.panes[side as usize], Arc::clone(&explanation));
         pane.place(
             area,
             format!("{} · {}", counted(count(side), &plan.sides[side].noun), index.task.inputs[side].title()),
         );
-        cx.show(pane, asked, move |timeline, _| Ok(views::lines_of_keys(&timeline.exploration, side, &keys)));
+        cx.show(pane, asked, move |timeline, _| Ok(views::lines_of_keys(&timeline.exploration, side, &own.keys)));
     }
     if let Some((side, column)) = ranked {
-        let (keys, title) = (explanation.keys.clone(), format!("Top {}", plural(plan.sides[side].column_name(column))));
+        let (own, title) = (Arc::clone(&explanation), format!("Top {}", plural(plan.sides[side].column_name(column))));
         cx.show(view.panes[TOP_VALUES].place(ranks_area, title), asked, move |timeline, progress| {
-            let lines = views::lines_of_keys(&timeline.exploration, side, &keys);
+            let lines = views::lines_of_keys(&timeline.exploration, side, &own.keys);
             value_counts(&*lines, views::column_of_lines(&timeline.exploration, side, column), progress)
         });
     }
-    let shown = explanation.clone();
+    let shown = Arc::clone(&explanation);
     cx.show(view.panes[KEYS].place(top, &asked.title), asked, move |timeline, _| {
         Ok(views::explained_keys(timeline, &shown))
     });
@@ -88,6 +89,6 @@ pub fn arrange(asked: &Asked, view: &mut View, cx: &Context, area: Rect) {
     let remarks = explanation.remarks(index);
     view.panes[Side::Right as usize].caption = remarks.iter().filter_map(|remark| remark.split(':').next()).join(". ");
     if let Some(Link::Key(key)) = view.panes[KEYS].selected().map(|entry| entry.link) {
-        view.sentence = (account_of_key(cx.timeline(), key), Tone::Plain);
+        view.tell(cx, key, move |timeline| Ok(account_of_key(timeline, key)));
     }
 }

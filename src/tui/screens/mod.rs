@@ -135,7 +135,7 @@ pub struct View {
     pub sentence: (String, Tone),
     narration: Memo<u64, String>,
     findings: Memo<u64, Vec<Finding>>,
-    explanation: Memo<u64, Explanation>,
+    explanation: Memo<u64, Arc<Explanation>>,
 }
 
 impl View {
@@ -164,6 +164,13 @@ impl View {
         self.panes.iter_mut().for_each(Pane::forget);
     }
 
+    /// Lets work that was cancelled start again.
+    pub fn retry(&mut self) {
+        self.panes.iter_mut().for_each(Pane::retry);
+        self.narration.retry_if_cancelled();
+        self.explanation.retry_if_cancelled();
+    }
+
     pub fn arrange(&mut self, cx: &Context, area: Rect) {
         self.panels.clear();
         self.panes.iter_mut().for_each(Pane::hide);
@@ -182,6 +189,17 @@ impl View {
                 pages::arrange_listing(title.clone(), Arc::clone(table), self, cx, area)
             }
         }
+        self.keep_focus_in_view();
+    }
+
+    /// A pane can vanish from under the cursor. Only a query's answer is worth waiting on.
+    fn keep_focus_in_view(&mut self) {
+        if self.pane().area.is_empty()
+            && !self.panes[0].area.is_empty()
+            && !matches!(self.screen, Screen::Tab(Tab::Query))
+        {
+            self.focus = 0;
+        }
     }
 
     /// The step that the selected row stands for, on a pane that drives the timeline.
@@ -197,9 +215,19 @@ impl View {
 
     /// Makes the sentence that of the current step.
     fn narrate(&mut self, cx: &Context) {
-        let (timeline, position) = (Arc::clone(cx.timeline()), cx.position);
-        let stamp = cx.stamp((position, timeline.reducers));
-        match self.narration.get(cx.jobs, stamp, Work("reading", None), move |_| narrate(&timeline, position)) {
+        let position = cx.position;
+        self.tell(cx, position, move |timeline| narrate(timeline, position));
+    }
+
+    /// Makes the sentence what `word` gives, worked out anew when the data or `depends_on` changes.
+    fn tell(
+        &mut self,
+        cx: &Context,
+        depends_on: impl Hash,
+        word: impl FnOnce(&Timeline) -> Result<String> + Send + 'static,
+    ) {
+        let (timeline, stamp) = (Arc::clone(cx.timeline()), cx.stamp((depends_on, cx.timeline().reducers)));
+        match self.narration.get(cx.jobs, stamp, Work("reading", None), move |_| word(&timeline)) {
             Some(Ok(sentence)) => self.sentence = (sentence.clone(), Tone::Plain),
             Some(Err(error)) => self.sentence = (format!("{error:#}"), Tone::Error),
             None => {}

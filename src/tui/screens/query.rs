@@ -54,9 +54,10 @@ pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
 
     match console.answer() {
         Some(Ok((answer, _))) => {
-            let answer = Arc::clone(answer);
+            // The pane keeps its answer alive, so no other can come to have its address.
+            let (identity, answer) = (Arc::as_ptr(answer).addr(), Arc::clone(answer));
             view.panes[ANSWER].if_empty = "The query gives no rows.".into();
-            cx.show(view.panes[ANSWER].place(right, "Answer"), console.runs, move |timeline, _| {
+            cx.show(view.panes[ANSWER].place(right, "Answer"), identity, move |timeline, _| {
                 Ok(as_table(answer, &timeline.exploration.index))
             });
         }
@@ -79,6 +80,9 @@ pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
                 ..Panel::default()
             });
         }
+    }
+    if view.panes[ANSWER].area.is_empty() {
+        view.panes[ANSWER].forget();
     }
     view.sentence = sentence(view, cx);
 }

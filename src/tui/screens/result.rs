@@ -45,16 +45,15 @@ pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
         Ok(views::subjects(&timeline.exploration, group, standing))
     });
 
-    view.narrate(cx);
-    if let Some(Link::Subject(subject)) = view.pane().selected().map(|entry| entry.link) {
-        let keys = exploration.drill.keys_of(&exploration.index, subject);
-        let conflict = keys.first().and_then(|key| exploration.index.label_conflict(*key));
-        let accounts = || {
-            (
-                keys.iter().take(2).map(|key| account_of_key(cx.timeline(), *key)).collect::<Vec<_>>().join(" "),
-                Tone::Plain,
-            )
-        };
-        view.sentence = conflict.map_or_else(accounts, |conflict| (capitalised(&conflict) + ".", Tone::Warning));
+    let Some(Link::Subject(subject)) = view.pane().selected().map(|entry| entry.link) else { return view.narrate(cx) };
+    let has_two_names = view.pane().selected().is_some_and(|entry| entry.tone == Tone::Warning);
+    view.tell(cx, ("subject", subject), move |timeline| {
+        let keys = timeline.exploration.drill.keys_of(timeline.index(), subject);
+        let conflict = keys.first().and_then(|key| timeline.index().label_conflict(*key));
+        let accounts = || keys.iter().take(2).map(|key| account_of_key(timeline, *key)).collect::<Vec<_>>().join(" ");
+        Ok(conflict.map_or_else(accounts, |conflict| capitalised(&conflict) + "."))
+    });
+    if has_two_names {
+        view.sentence.1 = Tone::Warning;
     }
 }

@@ -59,7 +59,7 @@ fn draw_title(app: &App, frame: &mut Frame) {
     frame.render_widget(Line::from(status).right_aligned(), area);
 }
 
-fn describe(Running { work: Work(doing, total), progress, started }: &Running) -> String {
+fn describe(Running { work: Work(doing, total), progress, started, .. }: &Running) -> String {
     match (total.filter(|total| *total > 0), progress.bytes()) {
         (Some(total), done) => format!("{doing} {}%", (done.saturating_mul(100) / total).min(99)),
         (None, done) if *doing == LOADING && done > 0 => format!("{doing} {}", byte_size(done)),

@@ -1,10 +1,11 @@
 //! The rows on show, and how their columns share the width.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use crate::explore::grouped_digits;
 use crate::explore::table::{Entry, Heading, Role};
-use crate::text::{fit, reveal, width};
+use crate::text::{reveal, width};
 
 const WIDEST_COLUMN: usize = 72;
 const LONG_TEXT: usize = 24;
@@ -28,7 +29,7 @@ pub struct Grid {
     pub headings: Vec<Heading>,
     pub top: u64,
     pub row_count: u64,
-    pub entries: Vec<Entry>,
+    pub entries: Arc<[Entry]>,
     /// Each entry's place in the table before it was filtered and sorted.
     pub source_rows: Vec<u64>,
     /// The widest cell seen in each column. It only grows, so that columns stay put while scrolling.
@@ -47,11 +48,12 @@ pub struct Columns {
 
 /// A cell as it is drawn.
 pub fn shown(role: Role, cell: &str) -> Cow<'_, str> {
+    // Of a huge cell, only a start can ever be seen.
+    let cell = &cell[..cell.floor_char_boundary(16 * WIDEST_COLUMN)];
     match role {
         Role::Flag(_) => if cell == "yes" { "●" } else { "·" }.into(),
         // Shorter numbers may well be years.
         Role::Number if cell.len() > 4 => reveal(&grouped_digits(cell)).into_owned().into(),
-        _ if cell.len() > 16 * WIDEST_COLUMN => reveal(&fit(cell, 4 * WIDEST_COLUMN)).into_owned().into(),
         _ => reveal(cell),
     }
 }
@@ -61,7 +63,7 @@ impl Grid {
         Self { widest: vec![1; headings.len()], headings, ..Self::default() }
     }
 
-    pub fn fill(&mut self, top: u64, row_count: u64, entries: Vec<Entry>, source_rows: Vec<u64>) {
+    pub fn fill(&mut self, top: u64, row_count: u64, entries: Arc<[Entry]>, source_rows: Vec<u64>) {
         for (column, (widest, heading)) in self.widest.iter_mut().zip(&self.headings).enumerate() {
             let widths = entries.iter().map(|entry| width(&shown(heading.role, entry.value(column))));
             *widest = widths.fold(*widest, usize::max).min(WIDEST_COLUMN);

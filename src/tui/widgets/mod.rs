@@ -55,6 +55,10 @@ pub struct Panel {
 
 pub fn draw(app: &App, frame: &mut Frame) {
     let area = frame.area();
+    // The window has changed since it was measured, and a resize event is on its way.
+    if area != app.areas.whole {
+        return;
+    }
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         frame.render_widget(
             Paragraph::new(wrapped("joinscope needs a larger window. q quits.", area.width, Style::new())),

@@ -9,7 +9,7 @@ use ratatui::widgets::{Paragraph, Widget};
 
 use super::grid::{Columns, shown};
 use super::{framed, wrapped};
-use crate::explore::table::{Entry, MAX_SORTED_ROWS, Role, Tone};
+use crate::explore::table::{Entry, Role, Tone};
 use crate::report::mark;
 use crate::text::{commas, fit, pad, reveal, tame, width};
 use crate::tui::App;
@@ -78,13 +78,11 @@ fn draw_frame(theme: &Theme, pane: &Pane, columns: &Columns, is_focused: bool, b
         .flatten()
         .join(" ");
 
-    let is_cut =
-        pane.order.is_some() && grid.row_count == MAX_SORTED_ROWS as u64 && pane.source_row_count() > grid.row_count;
     let arrangement = pane
         .filters
         .iter()
         .map(|(typed, _)| format!("& {typed}"))
-        .chain(is_cut.then(|| "top rows only".into()))
+        .chain(pane.is_cut().then(|| "top rows only".into()))
         .join(" ");
     let (caption, style) =
         if arrangement.is_empty() { (&pane.caption, theme.faint) } else { (&arrangement, theme.warning) };
@@ -200,8 +198,8 @@ impl Row<'_> {
         };
         let text = self.entry.cell(column);
         for (_, span) in self.entry.lit.iter().filter(|(lit, _)| *lit == column) {
-            let [start, end] =
-                [span.start, span.end].map(|at| width(&reveal(&text[..at])).min(usize::from(cell.width)) as u16);
+            let [start, end] = [span.start, span.end]
+                .map(|at| width(&shown(Role::Text, &text[..at])).min(usize::from(cell.width)) as u16);
             buffer.set_style(Rect { x: cell.x + start, width: end - start, ..cell }, style);
         }
         if role == Role::Key && self.is_selected && !self.entry.lit.is_empty() {
