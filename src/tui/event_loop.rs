@@ -18,8 +18,8 @@ use signal_hook::iterator::Signals;
 use super::{App, Effect, Launch, draw, terminal};
 use crate::job::Job;
 
-/// Half a frame at 60 a second: work that ends within it appears with the key that caused it.
-const PATIENCE: Duration = Duration::from_millis(8);
+/// A quarter of a frame at 60 a second: work that ends within it appears with the key that caused it.
+const PATIENCE: Duration = Duration::from_millis(4);
 /// The next key waits this long for what the last one started, so that typing ahead acts on the right rows.
 const TYPE_AHEAD_WAIT: Duration = Duration::from_millis(150);
 

@@ -18,6 +18,7 @@ mod saved_files;
 mod screens;
 mod sql;
 mod stages;
+mod stored;
 mod submit;
 mod support;
 mod terminal;

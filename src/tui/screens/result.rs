@@ -22,8 +22,17 @@ pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
             views::joined_rows(&timeline.exploration.index)
         })
     });
-    let is_wide = !has_totals || view.panes[TOTALS].grid.wanted_width().saturating_add(10) > area.width / 2;
-    let [left, right] = side_by_side(area, Constraint::Percentage(if is_wide { 62 } else { 48 }));
+    let is_wide = view.panes[TOTALS].grid.wanted_width().saturating_add(10) > area.width / 2;
+    let [left, right] = side_by_side(
+        area,
+        Constraint::Percentage(if !has_totals {
+            62
+        } else if is_wide {
+            54
+        } else {
+            48
+        }),
+    );
     view.panes[TOTALS].area = left;
 
     let group = if has_totals { view.panes[TOTALS].selected_row().map_or(usize::MAX, |row| row as usize) } else { 0 };
