@@ -1,12 +1,14 @@
 //! Reading through gzip, bzip2 and zstd.
 
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 
 pub type Reader = Box<dyn Read + Send>;
 
 const BLOCK_BYTES: usize = 1 << 19;
+/// Inflating copies its window after each refill, so refills should be few.
+const GZIP_INPUT_BYTES: usize = 1 << 17;
 const BLOCKS_AHEAD: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +51,9 @@ pub fn unpacked<'a>(mut stored: impl Read + Send + 'a) -> io::Result<(Option<Cod
     let whole = Cursor::new(start).chain(stored);
     let bytes: Box<dyn Read + Send> = match codec {
         None => Box::new(whole),
-        Some(Codec::Gzip) => Box::new(flate2::read::MultiGzDecoder::new(whole)),
+        Some(Codec::Gzip) => {
+            Box::new(flate2::bufread::MultiGzDecoder::new(BufReader::with_capacity(GZIP_INPUT_BYTES, whole)))
+        }
         Some(Codec::Bzip2) => Box::new(bzip2::read::MultiBzDecoder::new(whole)),
         Some(Codec::Zstd) => Box::new(zstd::Decoder::new(whole)?),
     };
@@ -74,7 +78,8 @@ struct Archive {
 
 enum Supply {
     Direct(Reader),
-    Ahead(Receiver<io::Result<Vec<u8>>>),
+    /// Blocks come decoded, and go back to be filled again.
+    Ahead(Receiver<io::Result<Vec<u8>>>, Sender<Vec<u8>>),
 }
 
 impl Archive {
@@ -83,10 +88,11 @@ impl Archive {
             if self.given < BLOCK_BYTES {
                 return decoder.read(buffer).inspect(|length| self.given += length);
             }
-            self.supply = Supply::Ahead(decode_ahead(std::mem::replace(decoder, Box::new(io::empty()))));
+            self.supply = decode_ahead(std::mem::replace(decoder, Box::new(io::empty())));
         }
-        if let (Supply::Ahead(blocks), []) = (&self.supply, self.block.fill_buf()?) {
-            self.block = Cursor::new(blocks.recv().map_err(io::Error::other)??);
+        if let (Supply::Ahead(blocks, spare), []) = (&self.supply, self.block.fill_buf()?) {
+            let next = Cursor::new(blocks.recv().map_err(io::Error::other)??);
+            _ = spare.send(std::mem::replace(&mut self.block, next).into_inner());
         }
         self.block.read(buffer)
     }
@@ -101,10 +107,11 @@ impl Read for Archive {
 }
 
 /// Sends blocks, which are empty after the end, for as long as they are wanted.
-fn decode_ahead(mut decoder: Reader) -> Receiver<io::Result<Vec<u8>>> {
-    let (sender, blocks) = sync_channel(BLOCKS_AHEAD);
+fn decode_ahead(mut decoder: Reader) -> Supply {
+    let ((sender, blocks), (spare, used)) = (sync_channel(BLOCKS_AHEAD), channel::<Vec<u8>>());
     let mut next_block = move || {
-        let (mut block, mut filled) = (vec![0; BLOCK_BYTES], 0);
+        let (mut block, mut filled) = (used.try_recv().unwrap_or_default(), 0);
+        block.resize(BLOCK_BYTES, 0);
         while let length @ 1.. = decoder.read(&mut block[filled..])? {
             filled += length;
             if filled == BLOCK_BYTES {
@@ -115,7 +122,7 @@ fn decode_ahead(mut decoder: Reader) -> Receiver<io::Result<Vec<u8>>> {
         Ok(block)
     };
     std::thread::spawn(move || while sender.send(next_block()).is_ok() {});
-    blocks
+    Supply::Ahead(blocks, spare)
 }
 
 pub fn is_archive_name(path: &Path) -> bool {

@@ -1,10 +1,10 @@
 //! Waiting for keys and finished work, and drawing once after each.
 
 use std::io::{self, Write};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{self, Event};
 use crossterm::terminal::{BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate};
@@ -20,7 +20,7 @@ use crate::job::Job;
 
 /// A quarter of a frame at 60 a second: work that ends within it appears with the key that caused it.
 const PATIENCE: Duration = Duration::from_millis(4);
-/// The next key waits this long for what the last one started, so that typing ahead acts on the right rows.
+/// The longest that a key waits for what the one before it started.
 const TYPE_AHEAD_WAIT: Duration = Duration::from_millis(150);
 
 enum Message {
@@ -32,7 +32,7 @@ enum Message {
 
 /// Runs the explorer until the user quits, and returns the job as it then stood.
 pub fn run(launch: Launch) -> Result<Option<Job>> {
-    let (sender, messages) = unbounded();
+    let (sender, messages) = channel();
     let waker = sender.clone();
     let mut app = App::new(launch, PATIENCE, move || _ = waker.send(Message::WorkEnded));
     // An input that is refused at once should not make the screen flash.
@@ -48,24 +48,21 @@ fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>) -
     // This makes crossterm start listening for resizes, which must happen before the first frame is measured.
     event::poll(Duration::ZERO)?;
     let mut screen = new_screen()?;
-    let mut last_event = Some(Instant::now());
+    let (mut last_event, mut wants_event) = (Instant::now(), true);
     loop {
         app.refresh(size()?)?;
         queue!(screen.backend_mut(), BeginSynchronizedUpdate)?;
         screen.draw(|frame| draw(app, frame))?;
         execute!(screen.backend_mut(), EndSynchronizedUpdate)?;
 
-        if last_event.take_if(|at| !app.is_busy_since(*at) || at.elapsed() >= TYPE_AHEAD_WAIT).is_some() {
+        if std::mem::take(&mut wants_event) {
             next_event.send(())?;
         }
-        let effect = match receive(
-            messages,
-            app.next_tick().into_iter().chain(last_event.map(|at| at + TYPE_AHEAD_WAIT)).min(),
-            app,
-        ) {
+        let effect = match receive(messages, app) {
             Some(Message::Input(event)) => {
-                last_event = Some(Instant::now());
                 let event = event?;
+                catch_up(app, &event, last_event)?;
+                (last_event, wants_event) = (Instant::now(), true);
                 terminal::stop_editing();
                 // A window that shrank and grew back has the same size, and has lost its text.
                 if event.is_resize() {
@@ -93,9 +90,23 @@ fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>) -
     }
 }
 
-/// The next message that calls for a frame; `None` once the deadline passes.
-fn receive(messages: &Receiver<Message>, deadline: Option<Instant>, app: &App) -> Option<Message> {
-    let next = || deadline.map_or_else(|| messages.recv().ok(), |deadline| messages.recv_deadline(deadline).ok());
+/// Lets the last event's work finish, so that a key typed ahead acts on the rows that it was meant for.
+fn catch_up(app: &mut App, event: &Event, last_event: Instant) -> Result<()> {
+    let deadline = last_event + TYPE_AHEAD_WAIT;
+    while app.needs_rows(event) && app.is_busy_since(last_event) && Instant::now() < deadline {
+        // A job unparks this thread when it ends.
+        std::thread::park_timeout(PATIENCE);
+        app.refresh(size()?)?;
+    }
+    Ok(())
+}
+
+/// The next message that calls for a frame; `None` when a frame is due without one.
+fn receive(messages: &Receiver<Message>, app: &App) -> Option<Message> {
+    let deadline = app.next_tick();
+    let next = || {
+        deadline.map_or_else(|| messages.recv().ok(), |deadline| messages.recv_timeout(deadline - Instant::now()).ok())
+    };
     // Work that ended in time for its frame has been drawn already.
     std::iter::from_fn(next).find(|message| !matches!(message, Message::WorkEnded) || app.is_busy())
 }
@@ -127,7 +138,7 @@ impl Write for FrameWriter {
 
 /// Reads one event each time it is told to, so that it never takes a key that is meant for an editor.
 fn read_events(messages: Sender<Message>) -> Sender<()> {
-    let (next_event, asked) = bounded(1);
+    let (next_event, asked) = channel();
     std::thread::spawn(move || asked.iter().try_for_each(|()| messages.send(Message::Input(event::read()))));
     next_event
 }

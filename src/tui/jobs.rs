@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
-use crossbeam_channel::{Receiver, bounded};
 
 use crate::input::Progress;
 
@@ -72,6 +72,18 @@ struct Ticket<V> {
     outcome: Receiver<Result<V>>,
 }
 
+impl<V> Ticket<V> {
+    /// A channel's own wait yields the core first, and with every core busy each yield costs milliseconds.
+    fn wait_until(&self, deadline: Instant) -> Option<Result<V>> {
+        loop {
+            if let Ok(outcome) = self.outcome.try_recv() {
+                return Some(outcome);
+            }
+            std::thread::park_timeout(deadline.checked_duration_since(Instant::now())?);
+        }
+    }
+}
+
 impl<V> Drop for Ticket<V> {
     fn drop(&mut self) {
         self.running.progress.cancel();
@@ -111,13 +123,12 @@ impl<K: PartialEq, V: Send + 'static> Memo<K, V> {
         }
         let (_, state) = self.current.as_mut()?;
         if let State::Running(ticket) = state {
-            let deadline = if is_new { jobs.deadline.get() } else { Instant::now() };
-            match ticket.outcome.recv_deadline(deadline) {
-                Ok(Ok(value)) => *state = State::Done(Ok(value)),
+            match ticket.wait_until(if is_new { jobs.deadline.get() } else { Instant::now() }) {
+                Some(Ok(value)) => *state = State::Done(Ok(value)),
                 // Some work cannot be interrupted; the screen does not wait for it.
                 _ if ticket.running.progress.is_cancelled() => *state = State::Done(Err(Cancelled.into())),
-                Ok(failure) => *state = State::Done(failure),
-                Err(_) => jobs.note(&ticket.running),
+                Some(failure) => *state = State::Done(failure),
+                None => jobs.note(&ticket.running),
             }
         }
         self.outcome()
@@ -156,7 +167,8 @@ fn spawn<V: Send + 'static>(
     job: impl FnOnce(&Arc<Progress>) -> Result<V> + Send + 'static,
 ) -> Ticket<V> {
     let running = Running { work, progress: Arc::default(), started: Instant::now(), has_ended: Arc::default() };
-    let (wake, own, (sender, outcome)) = (Arc::clone(&jobs.wake), running.clone(), bounded(1));
+    let (wake, own, (sender, outcome)) = (Arc::clone(&jobs.wake), running.clone(), channel());
+    let waiting = std::thread::current();
     std::thread::spawn(move || {
         let outcome = catch_unwind(AssertUnwindSafe(|| job(&own.progress))).unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
@@ -164,6 +176,7 @@ fn spawn<V: Send + 'static>(
         });
         own.has_ended.store(true, Relaxed);
         if sender.send(outcome).is_ok() {
+            waiting.unpark();
             wake();
         }
     });

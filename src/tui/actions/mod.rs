@@ -40,6 +40,16 @@ impl App {
         }
     }
 
+    /// Whether what the event does depends on rows that may still be on their way.
+    pub fn needs_rows(&self, event: &Event) -> bool {
+        match event.as_key_press_event().and_then(|key| action_for(key, self.tab)).filter(|_| self.prompt.is_none()) {
+            _ if self.stage.is_none() => true,
+            Some(Action::Show(_) | Action::Step(_) | Action::NextKey(_) | Action::Quit | Action::Interrupt) => false,
+            Some(Action::Move(_) | Action::Page(_)) => self.view().pane().table().is_none(),
+            _ => true,
+        }
+    }
+
     fn handle_key(&mut self, key: KeyEvent) -> Option<Effect> {
         let action = action_for(key, self.tab);
         if self.prompt.is_some() && action != Some(Action::Suspend) {
