@@ -59,12 +59,12 @@ fn hex(colour: Color) -> String {
     }
 }
 
-/// Each character is placed on its cell, so the picture lines up in any font.
+/// Each word is placed on its cells, so the picture lines up in any font.
 fn as_svg(buffer: &Buffer) -> String {
     let (columns, rows) = (usize::from(buffer.area.width), usize::from(buffer.area.height));
     let (full_width, full_height) = (columns * CELL.0 + 2 * MARGIN, rows * CELL.1 + 2 * MARGIN);
     let mut svg = format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {full_width} {full_height}' font-size='15' \
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {full_width} {full_height}' font-size='15' shape-rendering='crispEdges' \
          font-family='DejaVu Sans Mono, Menlo, Consolas, monospace'>\n<rect width='100%' height='100%' rx='8' fill='{PAPER}'/>\n"
     );
     for (row, cells) in buffer.content.chunks(columns).enumerate() {
@@ -82,13 +82,19 @@ fn as_svg(buffer: &Buffer) -> String {
                 );
                 ink = PAPER.into();
             }
-            let inked = || run.iter().enumerate().filter(|(_, cell)| cell.symbol() != " ");
-            let places: Vec<String> = inked().map(|(offset, _)| x(offset).to_string()).collect();
-            let text =
-                inked().map(|(_, cell)| cell.symbol()).collect::<String>().replace('&', "&amp;").replace('<', "&lt;");
-            if !text.is_empty() {
-                let weight = if is_bold { " font-weight='bold'" } else { "" };
-                _ = write!(svg, "<text x='{}' y='{}' fill='{ink}'{weight}>{text}</text>", places.join(" "), y + 14);
+            // The cell after a wide character is blank, so each of those is a word of its own.
+            let (weight, mut offset) = (if is_bold { " font-weight='bold'" } else { "" }, 0);
+            for word in run.split(|cell| cell.symbol() == " ") {
+                let text: String = word.iter().map(|cell| cell.symbol()).collect();
+                if !text.is_empty() {
+                    let place = format!("x='{}' y='{}' textLength='{}'", x(offset), y + 14, width(&text) * CELL.0);
+                    _ = write!(
+                        svg,
+                        "<text {place} fill='{ink}'{weight}>{}</text>",
+                        text.replace('&', "&amp;").replace('<', "&lt;")
+                    );
+                }
+                offset += word.len() + 1;
             }
             column += run.len();
         }
