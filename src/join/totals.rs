@@ -132,11 +132,6 @@ impl Totals {
     pub fn finish(self, plan: &Plan, places: Pair<&[u32]>) -> Result<Results> {
         Results::new(plan, self.groups, self.values, places)
     }
-
-    /// The results so far.
-    pub fn snapshot(&self, plan: &Plan, places: Pair<&[u32]>) -> Result<Results> {
-        Results::new(plan, self.groups.clone(), self.values.clone(), places)
-    }
 }
 
 /// Calls `visit` with each cell or pair of cells that a whole key turns into rows.

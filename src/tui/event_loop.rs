@@ -12,6 +12,8 @@ use crossterm::{execute, queue};
 use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::layout::Rect;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
 use signal_hook::consts::{SIGCONT, SIGTSTP};
 use signal_hook::iterator::Signals;
 
@@ -28,6 +30,7 @@ enum Message {
     WorkEnded,
     Stop,
     Resumed,
+    HungUp,
 }
 
 /// Runs the explorer until the user quits, and returns the job as it then stood.
@@ -39,6 +42,7 @@ pub fn run(launch: Launch) -> Result<Option<Job>> {
     app.refresh(size()?)?;
     terminal::guard_against_panics();
     watch_signals(sender.clone())?;
+    watch_for_hang_up(sender.clone());
     let outcome = terminal::take().and_then(|()| drive(&mut app, &messages, &read_events(sender)));
     terminal::restore();
     outcome.map(|()| app.job())
@@ -70,6 +74,7 @@ fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>) -
                 }
                 app.handle(&event)
             }
+            Some(Message::HungUp) => Some(Effect::Quit),
             Some(Message::Stop) => Some(Effect::Suspend),
             Some(Message::Resumed) => {
                 screen = new_screen()?;
@@ -141,6 +146,17 @@ fn read_events(messages: Sender<Message>) -> Sender<()> {
     let (next_event, asked) = channel();
     std::thread::spawn(move || asked.iter().try_for_each(|()| messages.send(Message::Input(event::read()))));
     next_event
+}
+
+/// A closed terminal need not send us a signal, and crossterm would go on reading from it at full speed.
+fn watch_for_hang_up(messages: Sender<Message>) {
+    std::thread::spawn(move || {
+        let stdout = io::stdout();
+        let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
+        if retry_on_intr(|| poll(&mut watched, None)).is_ok() && watched[0].revents().contains(PollFlags::HUP) {
+            _ = messages.send(Message::HungUp);
+        }
+    });
 }
 
 fn watch_signals(messages: Sender<Message>) -> Result<()> {

@@ -171,6 +171,23 @@ fn ctrl_c_in_an_editor_is_for_the_editor() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn it_ends_when_its_terminal_goes_with_no_signal() {
+    let script = "
+import os, pty, select
+pid, terminal = pty.fork()
+if pid == 0:
+    os.execlp('bash', 'bash', '-c', 'trap \"\" HUP; TERM=xterm timeout --foreground -s KILL 60 joinscope; exit $?')
+os.read(terminal, 1)
+while select.select([terminal], [], [], 1)[0]:
+    os.read(terminal, 65536)
+os.close(terminal)
+print('killed' if os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 137 else 'ended')
+";
+    Folder::new().with("close.py", script).sh("python3 close.py").gives("ended\n");
+}
+
+#[test]
 fn a_refused_input_is_one_line() {
     let folder = Folder::new();
     Session::start(&folder, "joinscope nowhere.log active.log")
