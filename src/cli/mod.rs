@@ -102,6 +102,9 @@ fn refuse_mistyped_command() -> Result<()> {
 
 fn dispatch(cli: Cli) -> Result<Status> {
     allow_many_open_files();
+    // A wider pipe lets whatever feeds us run ahead while we work. If stdin is no pipe, this does nothing.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(std::io::stdin(), 1 << 20);
     match cli.command {
         None => cli.explore.execute(),
         Some(Command::Run(command)) => command.execute(),
