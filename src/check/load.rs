@@ -15,7 +15,7 @@ use super::streaming;
 use crate::input::{Batch, Row, ScanOptions, lock, scan};
 use crate::job::{Pair, Side, SidePlan};
 use crate::join::{Mapper, Task, key};
-use crate::text::is_invisible;
+use crate::text::{is_invisible, without_byte_order_mark};
 
 /// A sample has this many keys from the start of each side, and this many lines of each on each side.
 const SAMPLE_KEYS: usize = 300;
@@ -47,7 +47,7 @@ impl<'a> Loader<'a> {
                 let mut start = vec![0; PREAMBLE_BYTES * usize::from(input.dialect.header.is_some())];
                 let length =
                     input.source.open()?.read_at(&mut start, 0).map_err(|error| input.source.failure(error))?;
-                let start = start[..length].strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start[..length]);
+                let start = without_byte_order_mark(&start[..length]);
                 let lines = || streaming::lines(start);
                 let header = lines().position(|line| input.dialect.header.as_ref().is_some_and(|it| it == line.trim()));
                 let preamble = bstr::concat(lines().take(header.map_or(0, |at| at + 1)).flat_map(|line| [line, b"\n"]));
@@ -167,7 +167,7 @@ impl<'a> Loader<'a> {
                     continue;
                 }
                 let text = row.map_or(text, |(_, row)| batch.raw_record(*row));
-                let text = text.strip_prefix("\u{feff}".as_bytes()).filter(|_| number == 1).unwrap_or(text);
+                let text = if number == 1 { without_byte_order_mark(text) } else { text };
                 next = index + streaming::lines(text).count() as u32;
                 let is_clean =
                     row.is_some_and(|(_, row)| self.is_mostly_odd[side] || is_plain(&plan, batch, *row, key));

@@ -8,6 +8,7 @@ use super::labels::Labels;
 use crate::input::{Chunk, Kind};
 use crate::job::{Pair, Plan, Side};
 use crate::join::{Account, Cells, KeyTable, Task, key, shuffle};
+use crate::text::base_name;
 
 /// A line, by its place from 0 among all of its side's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -119,8 +120,7 @@ impl Index {
     }
 
     pub fn is_matched(&self, id: u32) -> bool {
-        let lines = self.lines(id);
-        lines.left > 0 && lines.right > 0 && !key::is_null(self.key(id))
+        key::is_matched(self.key(id), self.lines(id))
     }
 
     pub fn cells(&self) -> Pair<&Cells> {
@@ -167,8 +167,7 @@ impl Index {
 
     /// `FILE:LINE` without the file's folder, for where room is short.
     pub fn short_place(&self, line: LineId) -> String {
-        let place = self.place(line);
-        place.rsplit('/').next().unwrap_or_default().to_owned()
+        base_name(&self.place(line)).to_owned()
     }
 
     /// The line with this number in a file, or the nearest that there is.

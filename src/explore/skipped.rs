@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::{Index, LineId};
 use crate::input::{Dialect, escaped};
+use crate::text::without_byte_order_mark;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skipped {
@@ -17,7 +18,7 @@ pub enum Skipped {
 impl Skipped {
     /// For a line that the reader is known to have skipped.
     pub fn of(line: &[u8], dialect: &Dialect) -> Self {
-        let line = without_mark(line).trim_ascii();
+        let line = without_byte_order_mark(line).trim_ascii();
         let starts = |heading: &bstr::BString| {
             !line.is_empty() && heading.split(|byte| b"\r\n".contains(byte)).next() == Some(line)
         };
@@ -40,7 +41,7 @@ impl Skipped {
             Self::Title => "title: ",
             Self::Continuation => "continued: ",
         };
-        format!("{label}{}", escaped(without_mark(line)))
+        format!("{label}{}", escaped(without_byte_order_mark(line)))
     }
 
     pub fn described(self) -> &'static str {
@@ -51,10 +52,6 @@ impl Skipped {
             Self::Continuation => "continues a quoted value of the record above",
         }
     }
-}
-
-fn without_mark(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
 }
 
 impl Index {

@@ -12,7 +12,7 @@ const GROUPS_NAMED: usize = 3;
 
 /// How many rows of the join a key with these lines makes.
 pub fn joined_rows(how: How, key: &[u8], lines: Pair<u64>) -> u128 {
-    let matched = lines.left > 0 && lines.right > 0 && !key::is_null(key);
+    let matched = key::is_matched(key, lines);
     let rows = |side| match how.emits(side, matched) {
         Emits::Alone => u128::from(lines[side]),
         Emits::Paired if side == Side::Left => u128::from(lines.left) * u128::from(lines.right),
@@ -81,8 +81,10 @@ impl Index {
 
     /// `android`, `4 totals` or `the result`.
     fn destination(&self, id: u32) -> String {
+        if !is_grouped(self.plan()) {
+            return "the result".into();
+        }
         match self.groups_of(id) {
-            _ if !is_grouped(self.plan()) => "the result".into(),
             groups if groups.len() > GROUPS_NAMED => counted(groups.len(), "total"),
             groups => listed(groups.iter().map(|group| group_name(group))),
         }

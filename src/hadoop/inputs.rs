@@ -13,13 +13,14 @@ use rayon::prelude::*;
 
 use super::Client;
 use super::packing::Head;
-use super::paths::{Entry, as_url, file_name, literal, literal_input, without_host};
+use super::paths::{Entry, as_url, literal, literal_input, without_host};
 use super::settings::ShippedFile;
 use super::stdin::renamed;
 use crate::input::Codec;
 use crate::input::{InputFile, Source, Sources};
 use crate::job::{Pair, Side};
 use crate::join::{Origin, Request, Task};
+use crate::text::base_name;
 
 /// Reading past the rest of a file this small is quicker than starting Java again for the next.
 const SMALL_FILE_BYTES: u64 = 16 << 20;
@@ -76,9 +77,9 @@ impl Inputs {
     /// The input that has `entry`'s name and size, and so may be the same file by another path.
     pub(super) fn twin_of(&self, entry: &Entry) -> Option<&str> {
         let is_twin = |source: &Source| match self.remote.get(&*source.name) {
-            Some(size) => (file_name(&source.name), *size) == (file_name(&entry.path), entry.size),
+            Some(size) => (base_name(&source.name), *size) == (base_name(&entry.path), entry.size),
             None => source.path().and_then(|path| path.canonicalize().ok()).is_some_and(|path| {
-                path.ends_with(file_name(&entry.path)) && path.metadata().is_ok_and(|file| file.len() == entry.size)
+                path.ends_with(base_name(&entry.path)) && path.metadata().is_ok_and(|file| file.len() == entry.size)
             }),
         };
         self.sources.left.iter().chain(&self.sources.right).find(|source| is_twin(source)).map(|source| &*source.name)
@@ -132,7 +133,7 @@ fn files_under(client: &Client, url: &str) -> Result<Vec<Entry>> {
     let is_found = |part: &str| !is_hidden(part) || url.split('/').any(|typed| typed == part);
     let files = entries.into_iter().filter(|entry| !entry.is_folder && entry.path.split('/').all(is_found));
     let files = files.sorted_by(|a, b| Path::new(&a.path).cmp(Path::new(&b.path))).dedup().collect_vec();
-    if let Some(hidden) = files.iter().find(|file| is_hidden(file_name(&file.path))) {
+    if let Some(hidden) = files.iter().find(|file| is_hidden(base_name(&file.path))) {
         bail!("Hadoop skips {}, since its name starts with _ or . ; rename it", hidden.path);
     }
     Ok(files)

@@ -2,8 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::paths::{as_url, file_name, literal};
+use super::paths::{as_url, literal};
 use super::{Client, Inputs};
+use crate::text::base_name;
 
 pub struct Output {
     /// As the user typed it.
@@ -17,7 +18,7 @@ impl Output {
     /// The folder `typed`, with no question to Hadoop about it.
     pub fn unchecked(client: &Client, typed: &str) -> Result<Self> {
         let name = typed.trim_end_matches('/');
-        ensure!(!["", ".", ".."].contains(&file_name(name)), "name a new folder for the output, not {typed}");
+        ensure!(!["", ".", ".."].contains(&base_name(name)), "name a new folder for the output, not {typed}");
         ensure!(!name.contains("${"), "Hadoop would take the ${{ in {name} for a variable; choose another name");
         let path = match as_url(name.as_ref()) {
             None if client.is_local => format!("file:{}", std::path::absolute(name)?.display()),
@@ -37,7 +38,7 @@ impl Output {
         let Some(entries) = client.list(&[], &literal(&output.path))? else { return Ok(output) };
         ensure!(overwrite, "{name} exists already; choose another folder with -o, or add --overwrite to replace it");
         for entry in &entries {
-            let file = file_name(&entry.path);
+            let file = base_name(&entry.path);
             if let Some(input) = inputs.twin_of(entry) {
                 bail!("{name} seems to hold the input {input}; write the result somewhere else");
             }

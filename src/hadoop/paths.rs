@@ -20,10 +20,6 @@ pub fn without_host(url: &str) -> &str {
     rest.strip_prefix("//").map_or(rest, |hosted| hosted.find('/').map_or("/", |slash| &hosted[slash..]))
 }
 
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 /// The pattern that matches just `path`. `hadoop fs` takes every path for a pattern.
 pub fn literal(path: &str) -> String {
     let escaped = |c| "\\*?[]{}".contains(c).then_some('\\').into_iter().chain([c]);

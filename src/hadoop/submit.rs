@@ -10,12 +10,13 @@ use itertools::{Itertools, chain};
 use super::counters::Counters;
 use super::inputs::STAGED;
 use super::map::needs_line_numbers;
-use super::paths::{file_name, literal, literal_input};
+use super::paths::{literal, literal_input};
 use super::settings::VERSION;
 use super::{Client, Event, Inputs, Leftovers, Output, Settings, merge, preview};
 use crate::input::lock;
 use crate::job::{Pair, Side};
 use crate::join::{Account, Results, Task};
+use crate::text::base_name;
 
 /// The names of the shipped files. The local runner prefers any file of the same name, so they are unusual.
 const PROGRAM: &str = "joinscope-task";
@@ -161,7 +162,7 @@ impl<'a> Submission<'a> {
     fn work(&self) -> String {
         let (path, own) = (&self.output.path, self.scratch.file_name().unwrap_or_default().display());
         // The underscore keeps other jobs from reading it.
-        format!("{}_{own}", &path[..path.len() - file_name(path).len()])
+        format!("{}_{own}", &path[..path.len() - base_name(path).len()])
     }
 
     fn parts(&self) -> String {

@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use memchr::memrchr2;
 
-use super::dialect::{BYTE_ORDER_MARK, is_blank};
+use super::dialect::is_blank;
 use super::marks::PADDING;
 use super::record::Shape;
 use super::split::{NeedMore, line_end, next_line};
 use super::{Batch, Bytes, Dialect, Kind, MAX_LINE_BYTES, Note, Row};
 use crate::job::{Quotes, Separator};
+use crate::text::BYTE_ORDER_MARK;
 
 const LINES_AT_ONCE: usize = 64;
 const LEAST_SLACK: usize = 1 << 11;

@@ -6,8 +6,6 @@ use serde::{Deserialize, Serialize};
 use crate::job::{ColumnType, Quotes, Separator};
 use crate::text::DecimalMark;
 
-pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-
 /// Everything needed to read a line. Nothing here depends on where the line is, so any chunk or
 /// Hadoop split can be read by itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,10 +2,11 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::dialect::{BYTE_ORDER_MARK, trim};
+use super::dialect::trim;
 use super::split::{line_end, next_line};
 use super::{MAX_LINE_BYTES, Source, binary};
 use crate::job::{ReadOptions, Separator};
+use crate::text::without_byte_order_mark;
 
 const MAX_SAMPLE_BYTES: usize = 8 << 20;
 
@@ -39,7 +40,7 @@ pub fn head(source: &Source, options: &ReadOptions, most_lines: usize) -> Result
             break;
         }
     }
-    Ok(without_long_lines(sample.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&sample)))
+    Ok(without_long_lines(without_byte_order_mark(&sample)))
 }
 
 fn without_long_lines(sample: &[u8]) -> Vec<u8> {

@@ -1,9 +1,10 @@
 //! The general reader: every rule about what a line means.
 
 use super::Kind;
-use super::dialect::{BYTE_ORDER_MARK, Dialect};
+use super::dialect::Dialect;
 use super::split::{Cut, NeedMore, Split, line_end};
 use crate::job::{ColumnType, Separator};
+use crate::text::without_byte_order_mark;
 
 /// What a line turned out to be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,7 +45,7 @@ impl Record {
             self.split.cut(text, start, Cut { spans_lines: false, ..cut })?;
         }
         let whole = &text[start..self.split.end];
-        if dialect.skips(whole.strip_prefix(BYTE_ORDER_MARK).unwrap_or(whole)) {
+        if dialect.skips(without_byte_order_mark(whole)) {
             self.shape = Shape::Skipped;
             return Ok(());
         }

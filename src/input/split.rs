@@ -5,8 +5,9 @@ use std::ops::Range;
 use memchr::{memchr, memchr2, memmem};
 
 use super::MAX_LINE_BYTES;
-use super::dialect::{BYTE_ORDER_MARK, is_blank, trim};
+use super::dialect::{is_blank, trim};
 use crate::job::{Quotes, Separator};
+use crate::text::BYTE_ORDER_MARK;
 
 /// A quote that stays open for longer is stray.
 pub const MAX_QUOTED_LINES: u32 = 100;

@@ -5,7 +5,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::job::SidePlan;
+use crate::job::{Pair, SidePlan};
 
 pub const PART_END: u8 = 0xFE;
 /// The first bytes of the common Chinese characters (U+4000 to U+9FFF), which have one form and no other case.
@@ -35,6 +35,12 @@ pub fn from_parts(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> 
 /// Whether the key matches nothing, not even its equal.
 pub fn is_null(key: &[u8]) -> bool {
     parts(key).any(is_null_part)
+}
+
+/// Whether the two sides' lines with this key are partners, given how many each side has.
+#[inline]
+pub fn is_matched(key: &[u8], lines: Pair<u64>) -> bool {
+    lines.left > 0 && lines.right > 0 && !is_null(key)
 }
 
 pub fn is_null_part(part: &[u8]) -> bool {

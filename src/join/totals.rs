@@ -142,7 +142,7 @@ pub fn for_each_product<'c>(
     cells: Pair<&'c Cells>,
     mut visit: impl FnMut(Pair<Option<Cell<'c>>>),
 ) {
-    let matched = cells.left.lines(id) > 0 && cells.right.lines(id) > 0 && !key::is_null(key);
+    let matched = key::is_matched(key, Pair::from_fn(|side| cells[side].lines(id)));
     for side in Side::BOTH {
         for own in cells[side].of_key(id) {
             match plan.how.emits(side, matched) {

@@ -10,12 +10,10 @@ use super::{Destination, Encoder, Format, TextTable};
 use crate::input::lock;
 use crate::job::{PlainForm, Plan};
 use crate::join::RowSink;
-use crate::text::tame;
+use crate::text::{BYTE_ORDER_MARK, tame};
 
 /// A table's columns are as wide as its first rows need.
 const ROWS_MEASURED: usize = 1000;
-/// Without this, Excel reads a CSV file in the system's own encoding.
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// Prints nothing until there is a row or it is finished, so a failure before then leaves no output.
 pub struct Printer {
@@ -75,6 +73,7 @@ impl Printer {
         match (self.encoder.format, self.encoder.form) {
             _ if std::mem::replace(&mut state.has_started, true) => {}
             (Format::Csv, _) => {
+                // Without this, Excel reads a CSV file in the system's own encoding.
                 opening.extend(BYTE_ORDER_MARK.iter().filter(|_| state.destination.is_file()));
                 self.encoder.encode(self.encoder.header.iter().map(|name| Some(name.as_bytes())), &mut opening);
             }

@@ -9,7 +9,7 @@ use super::Destination;
 use crate::check::{Evidence, Fault, InputLine, Standard, Verdict};
 use crate::job::Side;
 use crate::join::Task;
-use crate::text::{counted, fit, listed, pad, reveal, tame, width};
+use crate::text::{base_name, counted, fit, listed, pad, reveal, tame, width};
 
 const WIDTH: usize = 80;
 const LABEL_WIDTH: usize = 16;
@@ -112,7 +112,7 @@ impl Sheet {
 
     fn evidence(&mut self, evidence: &Evidence) {
         let place = |line: &InputLine| {
-            let name = line.file.rsplit('/').next().unwrap_or_default();
+            let name = base_name(&line.file);
             let number = line.line.map_or(" (added)".into(), |number| format!(":{number}"));
             format!("{}{number}{}", fit(name, 20), line.split.map_or(String::new(), |split| format!(", split {split}")))
         };

@@ -11,6 +11,7 @@ use crate::explore::{Exploration, Fate, Index, LineId, Timeline};
 use crate::input::{Batch, ColumnReader, Row, escaped};
 use crate::job::{Plan, Side};
 use crate::join::shuffle;
+use crate::text::base_name;
 
 /// A side's lines, cut into its columns.
 pub fn input_lines(exploration: &Arc<Exploration>, side: Side) -> SharedTable {
@@ -153,7 +154,7 @@ impl Table for MapOutput {
             visit_lines(&self.0.exploration, side, &ordinals, out, |line, entry| {
                 let (text, spans) =
                     line.row.map_or_else(|raw| (line.shown(raw), Vec::new()), |row| line.batch.laid_out(row));
-                let name = line.batch.file.source.name.rsplit('/').next().unwrap_or_default();
+                let name = base_name(&line.batch.file.source.name);
                 // Between fields, a tab is only a gap.
                 entry.shown(format_args!("{name}:{}", line.number)).text(&if line.row.is_ok() {
                     text.replace('\t', " ")

@@ -7,7 +7,7 @@ use crate::explore::table::{Link, Tone};
 use crate::explore::views;
 use crate::input::Severity;
 use crate::job::Side;
-use crate::text::{capitalised, commas};
+use crate::text::{base_name, capitalised, commas};
 use crate::tui::keys::{Action, key_for};
 use crate::tui::pane::Pane;
 
@@ -38,10 +38,7 @@ pub fn arrange_one_side(side: Side, view: &mut View, cx: &Context, area: Rect) {
 fn show_side(pane: &mut Pane, side: Side, cx: &Context, area: Rect) {
     let index = cx.timeline().index();
     let input = &index.task.inputs[side];
-    pane.place(
-        area,
-        format!("{} · {}", index.plan().sides[side].name, input.title().rsplit('/').next().unwrap_or_default()),
-    );
+    pane.place(area, format!("{} · {}", index.plan().sides[side].name, base_name(&input.title())));
     pane.if_empty = "No lines.".into();
     cx.show(pane, side, move |timeline, _| Ok(views::input_lines(&timeline.exploration, side)));
     let left_out = index.accounts[side].total().left_out;
