@@ -4,11 +4,13 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 
+use super::members::Members;
+
 pub type Reader = Box<dyn Read + Send>;
 
 const BLOCK_BYTES: usize = 1 << 19;
 /// Inflating copies its window after each refill, so refills should be few.
-const GZIP_INPUT_BYTES: usize = 1 << 17;
+const INPUT_BYTES: usize = 1 << 17;
 const BLOCKS_AHEAD: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,11 +53,7 @@ pub fn unpacked<'a>(mut stored: impl Read + Send + 'a) -> io::Result<(Option<Cod
     let whole = Cursor::new(start).chain(stored);
     let bytes: Box<dyn Read + Send> = match codec {
         None => Box::new(whole),
-        Some(Codec::Gzip) => {
-            Box::new(flate2::bufread::MultiGzDecoder::new(BufReader::with_capacity(GZIP_INPUT_BYTES, whole)))
-        }
-        Some(Codec::Bzip2) => Box::new(bzip2::read::MultiBzDecoder::new(whole)),
-        Some(Codec::Zstd) => Box::new(zstd::Decoder::new(whole)?),
+        Some(codec) => Box::new(Members::new(codec, BufReader::with_capacity(INPUT_BYTES, whole))?),
     };
     Ok((codec, bytes))
 }

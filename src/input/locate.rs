@@ -1,16 +1,20 @@
 //! From what the user typed to the files of each side.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::Source;
 use super::archive::is_archive_name;
-use super::source::identity;
+use super::snapshot::identity;
+use super::walk::{files_matching, files_under, is_glob, is_match};
 use crate::job::{Pair, Side};
+
+/// As on Linux.
+const MOST_LINKS: usize = 40;
 
 pub type Sources = Pair<Vec<Arc<Source>>>;
 
@@ -27,43 +31,12 @@ pub fn locate(arguments: &Pair<PathBuf>, encodings: Pair<Option<&str>>) -> Resul
 
 fn expand(argument: &Path) -> Result<Vec<PathBuf>> {
     if argument.is_dir() {
-        return files_under(argument);
+        files_under(argument)
+    } else if is_glob(argument) {
+        files_matching(argument)
+    } else {
+        Ok(vec![argument.into()])
     }
-    let Some(pattern) = as_pattern(argument) else { return Ok(vec![argument.into()]) };
-    let mut files = Vec::new();
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    for found in glob::glob_with(pattern, options).with_context(|| format!("{pattern} is not a valid pattern"))? {
-        let path = found?;
-        if !path.iter().any(|part| is_hidden(part) && !argument.iter().any(|typed| typed == part)) {
-            files.extend(if path.is_dir() { files_under(&path)? } else { vec![path] });
-        }
-    }
-    files.sort();
-    files.dedup();
-    ensure!(!files.is_empty(), "no file matches {pattern} (names that start with _ or . are skipped)");
-    Ok(files)
-}
-
-fn as_pattern(argument: &Path) -> Option<&str> {
-    argument.to_str().filter(|text| text.contains(['*', '?', '[']) && !argument.exists())
-}
-
-fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    let walk = walkdir::WalkDir::new(folder).min_depth(1).follow_links(true).into_iter();
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name())) {
-        let entry = entry.with_context(|| format!("cannot read the folder {}", folder.display()))?;
-        if entry.file_type().is_file() {
-            files.push(entry.path().to_owned());
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
-/// Hadoop's rule, which keeps `_SUCCESS` and `.crc` files out.
-fn is_hidden(name: &OsStr) -> bool {
-    matches!(name.as_encoded_bytes().first(), Some(b'_' | b'.'))
 }
 
 /// The same lines read twice would count twice.
@@ -93,17 +66,11 @@ pub fn refuse_output_among(output: &Path, arguments: &Pair<PathBuf>, sources: &S
     let is_input =
         existing.is_some() && sources.left.iter().chain(&sources.right).any(|source| source.identity() == existing);
     ensure!(!is_input, "{} is one of the inputs; write the result somewhere else", output.display());
-    let output_in_full = resolved(output);
+    let output_in_full = link_chain(output).ok().and_then(|mut chain| chain.pop()).unwrap_or_else(|| resolved(output));
     for argument in [&arguments.left, &arguments.right] {
-        let covers = |place: &Path| match as_pattern(argument) {
-            Some(_) => resolved(argument).to_str().and_then(|pattern| glob::Pattern::new(pattern).ok()).is_some_and(
-                |pattern| {
-                    let options = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
-                    pattern.matches_path_with(place, options)
-                },
-            ),
-            None => argument.is_dir() && resolved(argument) == place,
-        };
+        let (in_full, is_glob) = (resolved(argument), is_glob(argument));
+        let covers =
+            |place: &Path| if is_glob { is_match(&in_full, place) } else { argument.is_dir() && in_full == place };
         ensure!(
             !output_in_full.ancestors().any(covers),
             "{} would be among the inputs in {}; write the result somewhere else",
@@ -112,6 +79,20 @@ pub fn refuse_output_among(output: &Path, arguments: &Pair<PathBuf>, sources: &S
         );
     }
     Ok(())
+}
+
+/// `path`, then where each link leads in turn, even to nothing. Each step's folder is given from the root, with no links.
+pub fn link_chain(path: &Path) -> io::Result<Vec<PathBuf>> {
+    let (mut chain, mut next) = (Vec::new(), std::path::absolute(path)?);
+    while chain.len() < MOST_LINKS {
+        let folder = resolved(next.parent().unwrap_or(&next));
+        let step = folder.join(next.file_name().unwrap_or_default());
+        let link = step.read_link();
+        chain.push(step);
+        let Ok(link) = link else { return Ok(chain) };
+        next = folder.join(link);
+    }
+    Err(rustix::io::Errno::LOOP.into())
 }
 
 /// `path` from the root, with links followed as far as it exists.

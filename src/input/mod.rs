@@ -15,6 +15,7 @@ mod head;
 mod headings;
 mod locate;
 mod marks;
+mod members;
 mod misfits;
 mod open;
 mod positions;
@@ -23,24 +24,27 @@ mod record;
 mod samples;
 mod scan;
 mod separator;
+mod snapshot;
 mod sniff;
 mod source;
 mod split;
 mod stream;
+mod walk;
 
 pub use archive::{Codec, unpacked};
 pub use batch::{Batch, ColumnReader, Row};
 pub use chunk::{Chunk, Reading};
 pub use describe::escaped;
 pub use dialect::Dialect;
-pub use locate::{Sources, locate, refuse_output_among};
+pub use locate::{Sources, link_chain, locate, refuse_output_among};
 pub use open::{Input, InputFile};
 pub use problem::{Kind, Note, Problem, Severity};
 pub use record::{Record, Shape};
 pub use samples::{SAMPLES, Sample};
 pub use scan::{Progress, ScanOptions, Turn, lock, scan};
+pub use snapshot::Staleness;
 pub use sniff::{Expected, Guess, sniff};
-pub use source::{Bytes, Source, Staleness};
+pub use source::{Bytes, Source};
 pub use split::{MAX_QUOTED_LINES, Split};
 
 /// A longer line, or quoted record, is an error and is never held in memory.

@@ -144,6 +144,10 @@ impl Scan<'_> {
             batch.file = Arc::clone(&self.input.files[chunk.file]);
             self.read(&mut batch, &bytes, chunk)?;
             self.confirm(number, &mut batch, &bytes)?;
+            if self.is_last_of_file(number, chunk, &bytes) {
+                // Every earlier chunk is confirmed, so one check covers all that was read of the file.
+                bytes.verify().map_err(|error| batch.file.source.failure(error))?;
+            }
             visit(worker, &mut batch, &Turn { scan: self, number })?;
             self.options.progress.advance(batch.raw().len() as u64);
             self.finish(number);
@@ -168,6 +172,11 @@ impl Scan<'_> {
             (cursor.file, cursor.offset) = (cursor.file + 1, 0);
         }
         Ok(None)
+    }
+
+    fn is_last_of_file(&self, number: u64, chunk: Chunk, bytes: &Bytes) -> bool {
+        let is_at_limit = (number + 1) * self.options.chunk_bytes >= self.options.byte_limit;
+        is_at_limit || matches!(bytes, Bytes::File(file) if chunk.end >= file.length())
     }
 
     fn read(&self, batch: &mut Batch, bytes: &Bytes, chunk: Chunk) -> Result<()> {

@@ -1,8 +1,7 @@
 //! One file's bytes, as UTF-8 that can be read at any offset, however they are stored.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -13,6 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::archive::{Codec, Reader, decompressed, is_archive_name};
 use super::lock;
+use super::snapshot::{Snapshot, SnapshotReader, Staleness, changed};
 use super::stream::Stream;
 
 /// Text usually shrinks to about this fraction of its size.
@@ -31,22 +31,15 @@ pub struct Source {
 #[derive(Clone)]
 enum Origin {
     /// A file is read up to the length that it had when it was found.
-    File(PathBuf, Metadata),
+    File(Arc<Snapshot>),
     Pipe(PathBuf),
     Stdin,
     Memory(Arc<[u8]>),
 }
 
-/// How a file differs from what was read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Staleness {
-    Grown,
-    Changed,
-}
-
 /// An open [`Source`].
 pub enum Bytes {
-    File(File, u64),
+    File(SnapshotReader),
     Memory(Arc<[u8]>),
     Stream(Stream),
 }
@@ -63,8 +56,11 @@ impl Source {
             return Ok(Self::new("stdin", Origin::Stdin, encoding));
         }
         let name = path.to_string_lossy();
-        let metadata = path.metadata().with_context(|| format!("cannot read {name}"))?;
-        let origin = if metadata.is_file() { Origin::File(path.into(), metadata) } else { Origin::Pipe(path.into()) };
+        let failure = || format!("cannot read {name}");
+        let origin = match path.metadata().with_context(failure)?.is_file() {
+            true => Origin::File(Snapshot::take(path).with_context(failure)?),
+            false => Origin::Pipe(path.into()),
+        };
         Ok(Self::new(&name, origin, encoding))
     }
 
@@ -74,7 +70,11 @@ impl Source {
 
     /// The path of an ordinary file.
     pub fn path(&self) -> Option<&Path> {
-        if let Origin::File(path, _) = &self.origin { Some(path) } else { None }
+        self.snapshot().map(|snapshot| &*snapshot.path)
+    }
+
+    fn snapshot(&self) -> Option<&Arc<Snapshot>> {
+        if let Origin::File(snapshot) = &self.origin { Some(snapshot) } else { None }
     }
 
     pub fn encoding(&self) -> Option<&'static Encoding> {
@@ -83,7 +83,7 @@ impl Source {
 
     /// Device and inode, which two names for one file share.
     pub fn identity(&self) -> Option<(u64, u64)> {
-        if let Origin::File(_, metadata) = &self.origin { Some(identity(metadata)) } else { None }
+        self.snapshot().map(|snapshot| snapshot.identity())
     }
 
     pub fn is_pipe(&self) -> bool {
@@ -93,21 +93,20 @@ impl Source {
     /// Roughly how much text there is; unknown for a pipe.
     pub fn size(&self) -> Option<u64> {
         match &self.origin {
-            Origin::File(path, metadata) if is_archive_name(path) => Some(metadata.len() * COMPRESSION_RATIO),
-            Origin::File(_, metadata) => Some(metadata.len()),
+            Origin::File(snapshot) if is_archive_name(&snapshot.path) => Some(snapshot.length() * COMPRESSION_RATIO),
+            Origin::File(snapshot) => Some(snapshot.length()),
             Origin::Memory(bytes) => Some(bytes.len() as u64),
             Origin::Pipe(_) | Origin::Stdin => None,
         }
     }
 
     pub fn staleness(&self) -> Option<Staleness> {
-        let Origin::File(path, then) = &self.origin else { return None };
-        match path.metadata() {
-            Ok(now) if identity(&now) != identity(then) => Some(Staleness::Changed),
-            Ok(now) if now.len() > then.len() => Some(Staleness::Grown),
-            Ok(now) if now.len() == then.len() && now.modified().ok() == then.modified().ok() => None,
-            _ => Some(Staleness::Changed),
-        }
+        self.snapshot()?.staleness()
+    }
+
+    /// Fails unless the path still leads to what was read, perhaps with more after it.
+    pub fn verify(&self) -> Result<()> {
+        if self.staleness() == Some(Staleness::Changed) { Err(self.failure(changed())) } else { Ok(()) }
     }
 
     /// Lets the source be read more than once and in any order, by spooling it if need be.
@@ -132,6 +131,9 @@ impl Source {
     }
 
     pub fn failure(&self, error: io::Error) -> anyhow::Error {
+        // An archive that is rewritten under its decoder looks damaged.
+        let reader = self.path().filter(|path| path.is_file()).and_then(|_| self.snapshot()?.open().ok());
+        let error = reader.and_then(|reader| reader.verify().err()).unwrap_or(error);
         anyhow!("cannot read {}: {error}", self.name)
     }
 
@@ -142,16 +144,13 @@ impl Source {
             Origin::Pipe(path) => Box::new(File::open(path)?),
             Origin::Memory(bytes) if self.is_plain(bytes) => return Ok(Bytes::Memory(Arc::clone(bytes))),
             Origin::Memory(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
-            Origin::File(path, then) => {
-                let file = File::open(path)?;
-                if identity(&file.metadata()?) != identity(then) {
-                    return Err(io::Error::other("it has been replaced by another file"));
-                }
+            Origin::File(snapshot) => {
+                let file = snapshot.open()?;
                 let length = file.read_at(&mut magic, 0)?;
                 if self.is_plain(&magic[..length]) {
-                    return Ok(Bytes::File(file, then.len()));
+                    return Ok(Bytes::File(file));
                 }
-                Box::new(file.take(then.len()))
+                Box::new(file)
             }
         };
         // UTF-8 passes as it is, so that the reader can tell its bad bytes apart.
@@ -174,23 +173,20 @@ impl Bytes {
         match self {
             Self::Memory(bytes) => bytes.get(offset as usize..).unwrap_or_default().read(buffer),
             Self::Stream(stream) => stream.read_at(buffer, offset),
-            Self::File(file, length) => {
-                let wanted = length.saturating_sub(offset).min(buffer.len() as u64) as usize;
-                match file.read_exact_at(&mut buffer[..wanted], offset) {
-                    Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
-                        Err(io::Error::other("it has become shorter since it was opened"))
-                    }
-                    outcome => outcome.map(|()| wanted),
-                }
-            }
+            Self::File(file) => file.read_at(buffer, offset),
         }
     }
 
     pub fn reaches(&self, offset: u64) -> io::Result<bool> {
         match self {
-            Self::File(_, length) => Ok(offset < *length),
+            Self::File(file) => Ok(offset < file.length()),
             _ => Ok(self.read_at(&mut [0], offset)? > 0),
         }
+    }
+
+    /// Fails if a file has been rewritten since it was found. A stream checks its own file before it ends.
+    pub fn verify(&self) -> io::Result<()> {
+        if let Self::File(file) = self { file.verify() } else { Ok(()) }
     }
 
     /// Promises that nothing before `offset` will be read again.
@@ -199,10 +195,6 @@ impl Bytes {
             stream.release(offset);
         }
     }
-}
-
-pub fn identity(metadata: &Metadata) -> (u64, u64) {
-    (metadata.dev(), metadata.ino())
 }
 
 fn encoding_named(label: &str) -> Result<&'static Encoding> {
