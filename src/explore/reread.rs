@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::index::Block;
 use super::{Index, LineId};
-use crate::input::{Batch, Reading, Row};
+use crate::input::{Batch, Progress, Reading, Row, Staleness};
 use crate::job::Side;
 use crate::join::Keys;
 
@@ -47,6 +47,23 @@ pub fn row_of(batch: &Batch, line: u32) -> Option<Row> {
 }
 
 impl Index {
+    /// Fails unless every file still holds the lines that were counted. One that has grown is read again to see.
+    pub fn verify_files(&self, progress: &Progress) -> Result<()> {
+        for side in Side::BOTH {
+            let mut has_grown = Vec::new();
+            for file in &self.task.inputs[side].files {
+                file.source.verify()?;
+                has_grown.push(file.source.staleness() == Some(Staleness::Grown));
+            }
+            let mut rereader = Rereader::new(self, side);
+            for block in self.sides[side].blocks.iter().filter(|block| has_grown[block.chunk.file]) {
+                progress.check()?;
+                rereader.read(block)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Visits each block that holds some of `ordinals`, which ascend, with those that it holds.
     pub(super) fn for_blocks(
         &self,

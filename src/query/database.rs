@@ -58,6 +58,11 @@ impl Database {
         }
     }
 
+    /// Makes the next query read the files again.
+    pub fn forget_columns(&self) {
+        lock(&self.0.tables).clear();
+    }
+
     pub fn tables(&self) -> &[TableInfo] {
         &self.catalog().infos
     }

@@ -8,6 +8,7 @@ use tui_input::Input;
 
 use super::app::Stage;
 use super::jobs::{Jobs, Memo, Work};
+use super::prompt::around_cursor;
 use crate::join::Task;
 use crate::query::{Answer, Database, History, Suggestion, TableInfo};
 
@@ -55,9 +56,13 @@ impl Console {
         });
         let Some((database, _)) = self.catalog.value().filter(|_| self.runs > 0) else { return self.answer.clear() };
         let (database, sql) = (database.clone(), self.sql.clone());
+        let index = Arc::clone(&stage.timeline.exploration.index);
         self.answer.get(jobs, (stage.generation, reducers, self.runs), Work("querying", None), move |progress| {
             let started = Instant::now();
-            Ok((Arc::new(database.run(&sql, progress)?), started.elapsed()))
+            let answer = database.run(&sql, progress);
+            // The database keeps the columns of earlier queries, and they must be of the same text as this one's.
+            index.verify_files(progress).inspect_err(|_| database.forget_columns())?;
+            Ok((Arc::new(answer?), started.elapsed()))
         });
     }
 
@@ -109,8 +114,7 @@ impl Console {
     /// Lists what could finish the word before the cursor and, if asked to, puts the likeliest in.
     pub fn complete(&mut self, input: &mut Input, inserts: bool) {
         let Some((database, _)) = self.catalog.value() else { return };
-        let cursor = input.value().char_indices().nth(input.cursor()).map_or(input.value().len(), |(at, _)| at);
-        let (before, after) = input.value().split_at(cursor);
+        let (before, after) = around_cursor(input);
         let (start, mut completions) = database.complete(before);
         if let Some(best) = completions.first().filter(|_| inserts) {
             let before = format!("{}{best}", &before[..start]);

@@ -146,7 +146,7 @@ impl App {
     fn show_command(&mut self) {
         let command = self.command_line();
         let is_drill_down = matches!(self.view().screen, Screen::Tab(Tab::Result)) && self.view().focus == SUBJECTS;
-        let mut text = vec![(command.clone(), Tone::Plain)];
+        let mut text: Vec<_> = command.lines().map(|line| (line.to_owned(), Tone::Plain)).collect();
         if self.view().pane().is_arranged() || !self.view().screen.outlives_a_load() || is_drill_down {
             let remark = format!(
                 "It does not repeat a drill-down, filter, order or counts; {} exports them.",

@@ -1,16 +1,12 @@
 //! Keys in a text box.
 
 use crossterm::event::{Event, KeyCode, KeyEvent};
-use tui_input::InputRequest;
 use tui_input::backend::crossterm::EventHandler;
 
 use crate::query::QueryError;
 use crate::tui::prompt::{Prompt, Purpose};
 use crate::tui::screens::{Asked, Tab};
 use crate::tui::{App, Effect};
-
-/// A longer paste is a mistake, and typing it in takes time that grows with its square.
-const LONGEST_PASTE: usize = 10_000;
 
 impl App {
     pub(super) fn type_key(&mut self, key: KeyEvent, is_interrupt: bool) -> Option<Effect> {
@@ -21,7 +17,9 @@ impl App {
             _ if is_interrupt || key.code == KeyCode::Esc || prompt.is_question() => self.dismiss_prompt(),
             (KeyCode::Enter, _) => self.submit(&prompt.purpose, prompt.input.value().trim()),
             (KeyCode::Up | KeyCode::Down, Purpose::Sql) => {
-                self.console.recall(&mut prompt.input, key.code == KeyCode::Up);
+                if !prompt.move_a_line(key.code == KeyCode::Up) {
+                    self.console.recall(&mut prompt.input, key.code == KeyCode::Up);
+                }
                 self.prompt = Some(prompt);
             }
             _ => {
@@ -37,9 +35,8 @@ impl App {
 
     pub(super) fn paste(&mut self, text: &str) {
         if let Some(prompt) = self.prompt.as_mut().filter(|prompt| !prompt.is_question()) {
-            for c in text.chars().take(LONGEST_PASTE) {
-                prompt.input.handle(InputRequest::InsertChar(if c.is_control() { ' ' } else { c }));
-            }
+            let pasted = prompt.paste(text);
+            self.attempt(|_| pasted);
         }
     }
 

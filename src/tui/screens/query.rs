@@ -18,18 +18,20 @@ pub const QUERIES: usize = 0;
 pub const ANSWER: usize = 1;
 pub const TABLES: usize = 2;
 
+/// The box has this many lines, or more for a query that has line breaks.
 const EDITOR_LINES: u16 = 2;
 /// Finding the largest value means reading them all, so longer answers get no bars.
 const MOST_BARS: usize = 100_000;
 
 pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
     let console = cx.console;
-    let [top, rest] = Layout::vertical([Constraint::Length(EDITOR_LINES + 2), Constraint::Fill(1)]).areas(area);
+    let editor = editor(cx, area);
+    let [_, rest] = Layout::vertical([Constraint::Length(editor.area.height), Constraint::Fill(1)]).areas(area);
     let [left, right] =
         side_by_side(rest, Constraint::Length((area.width * if console.runs == 0 { 3 } else { 2 } / 5).clamp(16, 56)));
     let (queries, tables) = (console.queries(), console.tables());
     let [above, below] = above_a_table(left, tables.len() as u64, left.height / 2);
-    view.panels.push(editor(cx, top));
+    view.panels.push(editor);
 
     let listed = queries.clone();
     cx.show(
@@ -87,26 +89,35 @@ pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
     view.sentence = sentence(view, cx);
 }
 
-fn editor(cx: &Context, area: Rect) -> Panel {
-    let columns = area.width.saturating_sub(4);
-    let mut panel = Panel { area, title: "SQL".into(), is_focused: cx.typing.is_some(), ..Panel::default() };
-    match cx.typing {
+/// The box, at the top of `room`.
+fn editor(cx: &Context, room: Rect) -> Panel {
+    let (columns, sql) =
+        (room.width.saturating_sub(4), cx.typing.map_or(&*cx.console.sql, |prompt| prompt.input.value()));
+    let (lines, cursor) = match cx.typing {
         Some(prompt) => {
-            let (lines, (x, y)) = typed_lines(&prompt.input, columns);
-            let first = y.saturating_sub(EDITOR_LINES - 1);
-            (panel.lines, panel.cursor) =
-                (lines.into_iter().skip(first.into()).map(Line::raw).collect(), Some((x, y - first)));
+            let (lines, cursor) = typed_lines(&prompt.input, columns);
+            (lines.into_iter().map(Line::raw).collect(), Some(cursor))
         }
-        None if cx.console.sql.is_empty() => {
-            panel.lines = wrapped(
-                &format!("Press {} to write a query of your own.", key_for(Action::EditQuery)),
-                columns,
-                cx.theme.faint,
-            );
+        None if sql.is_empty() => {
+            let advice = format!("Press {} to write a query of your own.", key_for(Action::EditQuery));
+            (wrapped(&advice, columns, cx.theme.faint), None)
         }
-        None => panel.lines = wrapped(&cx.console.sql, columns, ratatui::style::Style::new()),
+        None => (sql.lines().flat_map(|line| wrapped(line, columns, ratatui::style::Style::new())).collect(), None),
+    };
+    let wanted = if sql.contains('\n') { lines.len().min(usize::from(room.height / 3)) as u16 } else { 0 };
+    let height = wanted.max(EDITOR_LINES);
+    let first = cursor.map_or(0, |(_, y)| y.saturating_sub(height - 1));
+    let title = match lines.len() {
+        all if all > height.into() => format!("SQL · lines {}-{} of {all}", first + 1, first + height),
+        _ => "SQL".into(),
+    };
+    Panel {
+        area: Rect { height: room.height.min(height + 2), ..room },
+        title,
+        lines: lines.into_iter().skip(first.into()).take(height.into()).collect(),
+        is_focused: cursor.is_some(),
+        cursor: cursor.map(|(x, y)| (x, y - first)),
     }
-    panel
 }
 
 fn explain_error(cx: &Context, error: &anyhow::Error, room: u16) -> Vec<Line<'static>> {

@@ -105,7 +105,7 @@ pub fn wrapped(text: &str, columns: u16, style: Style) -> Vec<Line<'static>> {
     textwrap::wrap(&tame(text), options).into_iter().map(|line| Line::styled(line.into_owned(), style)).collect()
 }
 
-/// Text being typed, broken wherever a line is full; and the column and line of the cursor.
+/// Text being typed, broken at its line breaks and wherever a line is full; and the column and line of the cursor.
 pub fn typed_lines(input: &tui_input::Input, columns: u16) -> (Vec<String>, (u16, u16)) {
     let (mut lines, mut cursor) = (vec![String::new()], (0, 0));
     for (index, c) in input.value().chars().chain([' ']).enumerate() {
@@ -118,6 +118,9 @@ pub fn typed_lines(input: &tui_input::Input, columns: u16) -> (Vec<String>, (u16
             cursor = (width(&lines[row]) as u16, row as u16);
         }
         lines[row].push_str(&shown);
+        if c == '\n' {
+            lines.push(String::new());
+        }
     }
     (lines, cursor)
 }
