@@ -84,8 +84,8 @@ impl Looks {
         signals::clean_up_on_signal()?;
         signals::before_dying(tui::restore)?;
         let has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        let outcome =
-            tui::run(Launch { request, job_name, start, has_colour, is_ascii: self.ascii, history: History::load() });
+        let launch = Launch { request, job_name, start, has_colour, is_ascii: self.ascii, history: History::load() };
+        let outcome = tui::run(launch, signals::has_job_control());
         remove_unfinished_files();
         outcome
     }

@@ -134,6 +134,7 @@ impl TaskArgs {
     /// Writes `job` to the file of `--save-job`, if there is one.
     pub fn save(&self, job: &Job) -> Result<()> {
         let Some(path) = &self.save_job else { return Ok(()) };
+        super::signals::clean_up_on_signal()?;
         let mut file = Destination::file(path)?;
         file.put(job.to_toml().as_bytes())?;
         file.finish()

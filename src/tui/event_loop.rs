@@ -34,21 +34,23 @@ enum Message {
 }
 
 /// Runs the explorer until the user quits, and returns the job as it then stood.
-pub fn run(launch: Launch) -> Result<Option<Job>> {
+///
+/// Without job control nothing would resume it, so it never suspends.
+pub fn run(launch: Launch, has_job_control: bool) -> Result<Option<Job>> {
     let (sender, messages) = channel();
     let waker = sender.clone();
     let mut app = App::new(launch, PATIENCE, move || _ = waker.send(Message::WorkEnded));
     // An input that is refused at once should not make the screen flash.
     app.refresh(size()?)?;
     terminal::guard_against_panics();
-    watch_signals(sender.clone())?;
+    watch_signals(sender.clone(), has_job_control)?;
     watch_for_hang_up(sender.clone());
-    let outcome = terminal::take().and_then(|()| drive(&mut app, &messages, &read_events(sender)));
+    let outcome = terminal::take().and_then(|()| drive(&mut app, &messages, &read_events(sender), has_job_control));
     terminal::restore();
     outcome.map(|()| app.job())
 }
 
-fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>) -> Result<()> {
+fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>, has_job_control: bool) -> Result<()> {
     // This makes crossterm start listening for resizes, which must happen before the first frame is measured.
     event::poll(Duration::ZERO)?;
     let mut screen = new_screen()?;
@@ -84,7 +86,8 @@ fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>) -
         };
         match effect {
             Some(Effect::Quit) => return Ok(()),
-            Some(Effect::Suspend) => terminal::suspend()?,
+            Some(Effect::Suspend) if has_job_control => terminal::suspend()?,
+            Some(Effect::Suspend) => app.say("There is no shell to suspend to."),
             Some(Effect::Copy(text)) => execute!(screen.backend_mut(), CopyToClipboard::to_clipboard_from(text))?,
             Some(Effect::Edit(path, line)) => {
                 app.after_editing(terminal::edit(&path, line));
@@ -159,8 +162,9 @@ fn watch_for_hang_up(messages: Sender<Message>) {
     });
 }
 
-fn watch_signals(messages: Sender<Message>) -> Result<()> {
-    let mut signals = Signals::new([SIGTSTP, SIGCONT])?;
+fn watch_signals(messages: Sender<Message>, has_job_control: bool) -> Result<()> {
+    // Without job control, SIGTSTP is ignored already or the kernel discards it.
+    let mut signals = Signals::new(has_job_control.then_some(SIGTSTP).into_iter().chain([SIGCONT]))?;
     let pass_on = move |signal| match signal {
         SIGCONT => messages.send(Message::Resumed).ok(),
         _ if terminal::is_taken() => messages.send(Message::Stop).ok(),

@@ -9,6 +9,7 @@ mod explorer;
 mod layers;
 mod model;
 mod monkey;
+mod nothing_lost;
 mod polars_judge;
 mod reader;
 mod real_hadoop;

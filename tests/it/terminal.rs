@@ -106,9 +106,9 @@ fn it_steps_quits_and_gives_the_terminal_back() {
 
 #[test]
 fn a_signal_gives_the_terminal_back() {
-    for (signal, code) in [("INT", 130), ("TERM", 143), ("HUP", 129)] {
+    for (signal, code) in [("INT", 130), ("TERM", 143), ("HUP", 129), ("QUIT", 131)] {
         let folder = Folder::new();
-        let mut session = Session::start(&folder, "trap : INT; bash -c 'echo $$ > pid; exec joinscope'");
+        let mut session = Session::start(&folder, "ulimit -c 0; trap : INT; bash -c 'echo $$ > pid; exec joinscope'");
         session.wait_for("one step at a time");
         folder.sh(&format!("kill -{signal} $(cat pid)")).exits(0);
         session.ends_with(code);
@@ -121,6 +121,40 @@ fn it_suspends_and_resumes() {
     let mut session = Session::start(&folder, "set -m; joinscope; echo suspended; read -r; fg >/dev/null");
     session.wait_for("one step at a time").send("4\x1a").wait_for("suspended").is_restored();
     session.send("\n").wait_for("Totals so far").send("\x03").ends_with(0);
+}
+
+#[test]
+fn it_does_not_suspend_with_no_shell_to_resume_it() {
+    let folder = Folder::new().with("edit", "#!/bin/bash\necho editing; read -r\n");
+    for start in ["", "set -m; trap '' TSTP;"] {
+        let script = format!("chmod +x edit; {start} EDITOR=./edit joinscope clicks.log active.log");
+        let mut session = Session::start(&folder, &script);
+        session.wait_for("one step at a time").send("\x1a").wait_for("no shell to suspend to");
+        session.send("o").wait_for("editing").send("\x1a").wait_for("^Z").send("\n").wait_for("Input");
+        session.send("q").ends_with(0);
+    }
+}
+
+#[test]
+fn an_export_beyond_the_limit_on_file_size_is_a_message() {
+    let folder = Folder::new();
+    let mut session = Session::start(&folder, "ulimit -f 0; joinscope");
+    session.wait_for("one step at a time").send("x").wait_for("Export").send("\r").wait_for("too large");
+    session.send("q").ends_with(0);
+    folder.sh("ls -A").gives("active.log\nclicks.log\n");
+}
+
+#[test]
+fn sigquit_removes_an_unfinished_file() {
+    let folder = Folder::new().with("many.log", CLICKS.repeat(4000));
+    folder.sh("mkfifo pipe").exits(0);
+    let run = "echo $$ > pid; exec joinscope run pipe active.log -o out";
+    let mut session = Session::start(&folder, &format!("ulimit -c 0; bash -c '{run}'"));
+    let mut pipe = std::fs::File::options().write(true).open(folder.path("pipe")).unwrap();
+    pipe.write_all(folder.read("many.log").as_bytes()).unwrap();
+    folder.sh("ls .joinscope-* && kill -QUIT $(cat pid)").exits(0);
+    session.ends_with(131);
+    folder.sh("find . -name '.joinscope-*' -o -name out").gives("");
 }
 
 #[test]
