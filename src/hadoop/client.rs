@@ -1,13 +1,15 @@
 //! Hadoop's own commands: finding them, and using its file system through them.
 
 use std::env;
-use std::io::{Read, Seek};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::paths::Entry;
+use super::locale::utf8_locale;
+use super::paths::{Entry, NO_COLONS, as_url};
+use super::site::Site;
 
 /// Where releases and vendors keep the Streaming jar, from Hadoop's home.
 const JAR_FOLDERS: [&str; 2] = ["share/hadoop/tools/lib", "../hadoop-mapreduce"];
@@ -19,6 +21,7 @@ pub struct Client {
     pub(super) streaming: Vec<String>,
     /// Whether Hadoop's default file system is this machine's, so that nothing needs uploading.
     pub(super) is_local: bool,
+    pub(super) site: Site,
 }
 
 impl Client {
@@ -40,14 +43,22 @@ impl Client {
             (None, Some(mapred)) => vec![text(&mapred)?, "streaming".into()],
             (None, None) => return Err(anyhow!("Hadoop's Streaming jar was not found; name it with --streaming-jar")),
         };
-        let mut client = Self { hadoop: text(&hadoop)?, streaming, is_local: false };
-        client.is_local = client.fs(&["-df", "/"])?.lines().any(|line| line.starts_with("file:"));
+        let mut client = Self { hadoop: text(&hadoop)?, streaming, ..Self::assumed() };
+        let usage = client.fs(&["-df", "/"])?;
+        let file_system = usage.lines().find_map(|line| as_url(line.split(' ').next()?.as_ref())).unwrap_or_default();
+        client.is_local = file_system.starts_with("file:");
+        client.site = Site::read(home.iter().chain(&around), file_system);
         Ok(Some(client))
     }
 
     /// A usual cluster's commands, to print where there is no Hadoop to ask.
     pub fn assumed() -> Self {
-        Self { hadoop: "hadoop".into(), streaming: vec!["mapred".into(), "streaming".into()], is_local: false }
+        Self {
+            hadoop: "hadoop".into(),
+            streaming: vec!["mapred".into(), "streaming".into()],
+            is_local: false,
+            site: Site::default(),
+        }
     }
 
     /// The words of a `hadoop` command.
@@ -78,8 +89,8 @@ impl Client {
         take: impl FnOnce(&mut (dyn Read + Send)) -> Result<T>,
     ) -> Result<T> {
         let mut complaints = tempfile::tempfile()?;
-        let mut command = command(&self.words("fs", arguments));
-        let mut child = command.stdout(Stdio::piped()).stderr(complaints.try_clone()?).spawn().context(NO_HADOOP)?;
+        let mut command = command(&self.words("fs", arguments))?;
+        let mut child = command.stdout(Stdio::piped()).stderr(complaints.try_clone()?).spawn().map_err(cannot_start)?;
         let mut out = child.stdout.take().expect("stdout is piped");
         let taken = take(&mut out);
         let was_stopped = (stops_early || taken.is_err()) && out.read(&mut [0])? > 0;
@@ -91,6 +102,9 @@ impl Client {
         complaints.rewind()?;
         let said = std::io::read_to_string(complaints).unwrap_or_default();
         let causes: Vec<&str> = said.lines().filter(|line| !is_noise(line)).collect();
+        // A glob fails on any name with a colon that it has to look at.
+        let has_colon = !status.success() && said.contains("Relative path in absolute URI");
+        ensure!(!has_colon, "{NO_COLONS}, and met one; rename that file:\n{}", causes.first().unwrap_or(&""));
         ensure!(
             was_stopped || status.success(),
             "`hadoop fs {}` failed:\n{}",
@@ -104,11 +118,20 @@ impl Client {
 pub const NO_HADOOP: &str = "there is no `hadoop` on PATH. Add Hadoop's bin folder to PATH or set HADOOP_HOME; \
     `joinscope run` gives the same result on this machine, and --dry-run prints the command";
 
-pub(super) fn command(words: &[String]) -> Command {
+pub(super) fn command(words: &[String]) -> Result<Command> {
+    if let Some(word) = words.iter().find(|word| !word.is_ascii() && utf8_locale().is_none()) {
+        bail!("Java cannot read {word} without a UTF-8 locale, and `locale -a` lists none; install one");
+    }
     let mut command = Command::new(&words[0]);
-    // Java reads its arguments in the locale's encoding, and prints the counters only at this level.
-    command.args(&words[1..]).env("LC_ALL", "C.UTF-8").env("HADOOP_ROOT_LOGGER", "INFO,console").stdin(Stdio::null());
-    command
+    command.args(&words[1..]).envs(utf8_locale().map(|locale| ("LC_ALL", locale))).stdin(Stdio::null());
+    // The counters are printed only at this level.
+    command.env("HADOOP_ROOT_LOGGER", "INFO,console");
+    Ok(command)
+}
+
+/// `hadoop` has been found by now, so the cause is something else.
+pub(super) fn cannot_start(error: io::Error) -> anyhow::Error {
+    anyhow!("cannot start Hadoop's command: {error}")
 }
 
 /// Routine log lines, and the frames of stack traces.

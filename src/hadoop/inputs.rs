@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::Client;
 use super::packing::Head;
-use super::paths::{Entry, as_url, literal, literal_input, without_host};
+use super::paths::{Entry, as_url, literal, refuse_colon, without_host};
 use super::settings::ShippedFile;
 use super::stdin::renamed;
 use crate::input::Codec;
@@ -40,7 +40,7 @@ pub struct Inputs {
 /// The files as the job is given them.
 pub struct Staged {
     pub files: Pair<Vec<ShippedFile>>,
-    /// Each file on the cluster, as `-input` takes it.
+    /// The URL of each file on the cluster that the job is to read.
     pub remote_inputs: Vec<String>,
     pub has_local_files: bool,
 }
@@ -102,8 +102,10 @@ impl Inputs {
             let (path, size) = if let Some(size) = self.remote.get(&name) {
                 (without_host(&name).to_owned(), *size)
             } else {
-                // Hadoop reads zstd only with a native library, which it may lack.
-                let linkable = source.path().zip(head).filter(|(_, head)| head.packing != Some(Codec::Zstd));
+                // Hadoop reads zstd only with a native library, which it may lack. An empty file is copied, so
+                // that it stays empty.
+                let can_link = |head: &Head| head.packing != Some(Codec::Zstd) && source.size() != Some(0);
+                let linkable = source.path().zip(head).filter(|(_, head)| can_link(head));
                 let extension = linkable.as_ref().map_or("", |(_, head)| head.packing.map_or("", Codec::extension));
                 let staged = format!("{STAGED}/{}-{index}{extension}", side.word());
                 match linkable {
@@ -122,12 +124,18 @@ impl Inputs {
         })?;
         let count = files.left.len() + files.right.len();
         ensure!(count > 0, "neither side has a file, so there is nothing for Hadoop to do");
-        let remote_inputs = self.remote.keys().sorted().map(|url| literal_input(url)).collect();
-        Ok(Staged { files, remote_inputs, has_local_files: count > self.remote.len() })
+        // An empty file shows nothing of how it is written, so what it gains later must not reach the mappers.
+        let remote = task.sources().filter(|source| self.remote.contains_key(&*source.name));
+        let (filled, empty): (Vec<_>, Vec<_>) = remote.partition(|source| source.size() != Some(0));
+        let has_local_files = count > self.remote.len();
+        let inputs = if filled.is_empty() && !has_local_files { empty } else { filled };
+        let remote_inputs = inputs.iter().map(|source| source.name.to_string()).sorted().collect();
+        Ok(Staged { files, remote_inputs, has_local_files })
     }
 }
 
 fn files_under(client: &Client, url: &str) -> Result<Vec<Entry>> {
+    refuse_colon(url)?;
     let entries = client.list(&["-R"], url)?.with_context(|| format!("{url} does not exist, or matches no file"))?;
     let is_hidden = |part: &str| part.starts_with(['_', '.']);
     let is_found = |part: &str| !is_hidden(part) || url.split('/').any(|typed| typed == part);
@@ -136,6 +144,7 @@ fn files_under(client: &Client, url: &str) -> Result<Vec<Entry>> {
     if let Some(hidden) = files.iter().find(|file| is_hidden(base_name(&file.path))) {
         bail!("Hadoop skips {}, since its name starts with _ or . ; rename it", hidden.path);
     }
+    files.iter().try_for_each(|file| refuse_colon(&file.path))?;
     Ok(files)
 }
 
@@ -152,30 +161,43 @@ fn refuse_repeats<'e>(entries: impl Iterator<Item = &'e Entry>) -> Result<()> {
 }
 
 /// Writes the first lines of each file to `folder`, under names that sort as `files` do.
+///
+/// One `-cat` prints many files, with a boundary of ours between them. The listed sizes cannot tell them apart: a log
+/// may have grown since, and HDFS lists a file that is open for writing as shorter than it is.
 fn fetch_heads(client: &Client, files: &[Entry], folder: &Path) -> Result<()> {
     std::fs::create_dir(folder)?;
+    let (boundary, boundary_file) = (format!("{:032x}\n", fastrand::u128(..)), folder.with_extension("boundary"));
+    std::fs::write(&boundary_file, &boundary)?;
+    let boundary_url = format!("file:{}", boundary_file.display());
     let copies: Vec<(&Entry, PathBuf)> =
         files.iter().zip((0..).map(|number| folder.join(format!("{number:09}")))).collect();
     let runs = copies.split_inclusive(|(file, _)| file.size > SMALL_FILE_BYTES);
     runs.flat_map(|run| run.chunks(FILES_PER_COMMAND)).collect_vec().into_par_iter().try_for_each(|run| {
-        let arguments = ["-cat".to_owned()].into_iter().chain(run.iter().map(|(file, _)| literal(&file.path)));
-        client.read(&arguments.collect_vec(), true, |out| {
-            let mut stored = out.take(0);
-            for (Entry { path, size, .. }, copy) in run {
-                io::copy(&mut stored, &mut io::sink())?;
-                stored.set_limit(*size);
-                let head = Head::read(&mut stored).with_context(|| format!("cannot read {path}"))?;
-                let ending = head.packing.map_or("", Codec::extension);
-                ensure!(
-                    head.packing == Codec::by_name(path),
-                    "Hadoop unpacks a file by its name, which {path} does not match; rename it to end in {}",
-                    if ending.is_empty() { ".txt" } else { ending }
-                );
-                std::fs::write(copy, head.text)?;
+        let paths = Itertools::intersperse(run.iter().map(|(file, _)| literal(&file.path)), boundary_url.clone());
+        client.read(&["-cat".to_owned()].into_iter().chain(paths).collect_vec(), true, |out| {
+            let (mut out, ((last, last_copy), others)) =
+                (BufReader::new(out), run.split_last().expect("a run has a file"));
+            for (file, copy) in others {
+                let mut stored = Vec::new();
+                while !stored.ends_with(boundary.as_bytes()) {
+                    ensure!(out.read_until(b'\n', &mut stored)? > 0, "`hadoop fs -cat` stopped in {}", file.path);
+                }
+                save_head(&file.path, &stored[..stored.len() - boundary.len()], copy)?;
             }
-            Ok(())
+            save_head(&last.path, out, last_copy)
         })
     })
+}
+
+fn save_head(path: &str, stored: impl Read + Send, copy: &Path) -> Result<()> {
+    let head = Head::read(stored).with_context(|| format!("cannot read {path}"))?;
+    let ending = head.packing.map_or("", Codec::extension);
+    ensure!(
+        head.packing == Codec::by_name(path),
+        "Hadoop unpacks a file by its name, which {path} does not match; rename it to end in {}",
+        if ending.is_empty() { ".txt" } else { ending }
+    );
+    Ok(std::fs::write(copy, head.text)?)
 }
 
 /// Writes `source` to `path` as plain UTF-8.

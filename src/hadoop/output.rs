@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::paths::{as_url, literal};
+use super::paths::{as_url, literal, refuse_colon};
 use super::{Client, Inputs};
 use crate::text::base_name;
 
@@ -11,7 +11,7 @@ pub struct Output {
     pub name: String,
     /// What means the same to a Hadoop that runs in another folder.
     pub(super) path: String,
-    exists: bool,
+    overwrite: bool,
 }
 
 impl Output {
@@ -25,18 +25,28 @@ impl Output {
             None if name.starts_with('-') => format!("./{name}"),
             _ => name.into(),
         };
-        Ok(Self { name: name.into(), path, exists: false })
+        refuse_colon(&path)?;
+        Ok(Self { name: name.into(), path, overwrite: false })
     }
 
     /// Fails unless the folder is new, or is an earlier job's output and `overwrite` is set.
     pub fn claim(client: &Client, typed: &str, overwrite: bool, inputs: &Inputs) -> Result<Self> {
-        let output = Self::unchecked(client, typed)?;
-        let name = &output.name;
+        let output = Self { overwrite, ..Self::unchecked(client, typed)? };
         if let Some(folder) = inputs.folder_around(&output.path) {
-            bail!("{name} would be among the inputs in {folder}; write the result somewhere else");
+            bail!("{} would be among the inputs in {folder}; write the result somewhere else", output.name);
         }
-        let Some(entries) = client.list(&[], &literal(&output.path))? else { return Ok(output) };
-        ensure!(overwrite, "{name} exists already; choose another folder with -o, or add --overwrite to replace it");
+        output.needs_removing(client, inputs)?;
+        Ok(output)
+    }
+
+    /// Whether the folder exists. Fails if it does and may not be replaced.
+    fn needs_removing(&self, client: &Client, inputs: &Inputs) -> Result<bool> {
+        let name = &self.name;
+        let Some(entries) = client.list(&[], &literal(&self.path))? else { return Ok(false) };
+        ensure!(
+            self.overwrite,
+            "{name} exists already; choose another folder with -o, or add --overwrite to replace it"
+        );
         for entry in &entries {
             let file = base_name(&entry.path);
             if let Some(input) = inputs.twin_of(entry) {
@@ -47,7 +57,7 @@ impl Output {
                 "{name} holds {file}, which no job wrote, so --overwrite leaves it alone; choose another folder"
             );
         }
-        Ok(Self { exists: true, ..output })
+        Ok(true)
     }
 
     /// Whether the folder is on this machine, and where.
@@ -55,11 +65,19 @@ impl Output {
         self.path.starts_with("file:").then(|| super::paths::without_host(&self.path))
     }
 
-    /// Puts the folder `finished` in its place.
-    pub(super) fn replace_with(&self, client: &Client, finished: &str) -> Result<()> {
-        if self.exists {
+    /// The path's folder, which is empty or ends in a slash, and its last name.
+    pub(super) fn split(&self) -> (&str, &str) {
+        self.path.split_at(self.path.len() - base_name(&self.path).len())
+    }
+
+    /// Puts the folder `finished`, which has the same last name, in its place.
+    pub(super) fn replace_with(&self, client: &Client, inputs: &Inputs, finished: &str) -> Result<()> {
+        // A job may run for hours, so the folder is looked at again.
+        if self.overwrite && self.needs_removing(client, inputs)? {
             client.fs(&["-rm", "-r", &literal(&self.path)])?;
         }
-        client.fs(&["-mv", &literal(finished), &literal(&self.path)]).map(drop)
+        // Given the output's own path, `-mv` would move inside a folder that has appeared there. This way it fails.
+        let parent = Some(self.split().0).filter(|parent| !parent.is_empty()).unwrap_or(".");
+        client.fs(&["-mv", &literal(finished), &literal(parent)]).map(drop)
     }
 }

@@ -2,6 +2,10 @@
 
 use std::path::Path;
 
+use anyhow::{Result, ensure};
+
+pub const NO_COLONS: &str = "Hadoop cannot use a path with a colon in it";
+
 /// Whether an argument is a URL such as `hdfs://host/logs` or `file:/logs`, and so is Hadoop's to read.
 pub fn as_url(argument: &Path) -> Option<&str> {
     argument.to_str().filter(|text| after_scheme(text).is_some())
@@ -20,6 +24,17 @@ pub fn without_host(url: &str) -> &str {
     rest.strip_prefix("//").map_or(rest, |hosted| hosted.find('/').map_or("/", |slash| &hosted[slash..]))
 }
 
+/// A URL's host and port.
+pub fn host(url: &str) -> Option<&str> {
+    after_scheme(url)?.strip_prefix("//")?.split('/').next()
+}
+
+/// Hadoop takes whatever comes before a colon in a name for a URL's scheme.
+pub fn refuse_colon(url: &str) -> Result<()> {
+    ensure!(!without_host(url).contains(':'), "{NO_COLONS}, as {url} has; use another name");
+    Ok(())
+}
+
 /// The pattern that matches just `path`. `hadoop fs` takes every path for a pattern.
 pub fn literal(path: &str) -> String {
     let escaped = |c| "\\*?[]{}".contains(c).then_some('\\').into_iter().chain([c]);
@@ -29,6 +44,11 @@ pub fn literal(path: &str) -> String {
 /// As [`literal`], for `-input`, which also cuts at every comma outside braces.
 pub fn literal_input(path: &str) -> String {
     literal(path).replace(',', "{\\,}")
+}
+
+/// As [`literal`], for the property that lists a job's inputs, which has its own layer of escapes.
+pub fn literal_in_list(path: &str) -> String {
+    literal(path).replace('\\', "\\\\").replace(',', "\\,")
 }
 
 /// A line of `hadoop fs -ls`.

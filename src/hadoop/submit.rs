@@ -9,18 +9,24 @@ use itertools::{Itertools, chain};
 
 use super::counters::Counters;
 use super::inputs::STAGED;
+use super::locale::utf8_locale;
 use super::map::needs_line_numbers;
-use super::paths::{literal, literal_input};
+use super::paths::{literal, literal_in_list, literal_input};
 use super::settings::VERSION;
+use super::site::configuration;
 use super::{Client, Event, Inputs, Leftovers, Output, Settings, merge, preview};
 use crate::input::lock;
 use crate::job::{Pair, Side};
 use crate::join::{Account, Results, Task};
-use crate::text::base_name;
 
 /// The names of the shipped files. The local runner prefers any file of the same name, so they are unusual.
 const PROGRAM: &str = "joinscope-task";
 const SETTINGS: &str = "joinscope-task.json";
+
+/// More files on the cluster than this are listed in a configuration file, since a command line has a limit.
+const MOST_INPUT_FLAGS: usize = 20;
+const INPUT_LIST: &str = "joinscope-inputs.xml";
+const INPUT_PROPERTY: &str = "mapreduce.input.fileinputformat.inputdir";
 
 /// What the user chooses about a job on the cluster.
 #[derive(clap::Args, Clone)]
@@ -59,6 +65,7 @@ fn property(typed: &str) -> Result<String, &'static str> {
 pub struct Submission<'a> {
     client: &'a Client,
     task: &'a Task,
+    inputs: &'a Inputs,
     options: &'a ClusterOptions,
     output: &'a Output,
     scratch: &'a Path,
@@ -79,7 +86,7 @@ impl<'a> Submission<'a> {
     /// Puts what the job needs in `scratch`.
     pub fn prepare(
         client: &'a Client,
-        (task, inputs): (&'a Task, &Inputs),
+        (task, inputs): (&'a Task, &'a Inputs),
         options: &'a ClusterOptions,
         output: &'a Output,
         scratch: &'a Path,
@@ -100,7 +107,19 @@ impl<'a> Submission<'a> {
         std::fs::write(scratch.join(SETTINGS), serde_json::to_vec(&settings)?)?;
         std::os::unix::fs::symlink(program(client, options)?, scratch.join(PROGRAM))?;
         let (remote_inputs, has_local_files) = (staged.remote_inputs, staged.has_local_files);
-        Ok(Self { client, task, options, output, scratch, remote_inputs, has_local_files, whole_files })
+        let submission =
+            Self { client, task, inputs, options, output, scratch, remote_inputs, has_local_files, whole_files };
+        if let (_, listed @ [_, ..]) = submission.flagged_and_listed() {
+            let list = listed.iter().map(|url| literal_in_list(url)).join(",");
+            std::fs::write(scratch.join(INPUT_LIST), configuration(INPUT_PROPERTY, &list))?;
+        }
+        Ok(submission)
+    }
+
+    /// The files on the cluster that `-input` names, and the rest. Streaming needs one `-input`, and adds it to the list.
+    fn flagged_and_listed(&self) -> (&[String], &[String]) {
+        let count = self.remote_inputs.len();
+        self.remote_inputs.split_at(if count > MOST_INPUT_FLAGS { 1 } else { count })
     }
 
     /// The commands that run the job straight into the output folder, quoted for a shell.
@@ -118,6 +137,7 @@ impl<'a> Submission<'a> {
             notify(Event::Step("uploading the local inputs"));
         }
         self.upload().iter().try_for_each(|words| leftovers.watch(words, &folder, notify).map(drop))?;
+        self.verify_local_files()?;
         let mut counters = leftovers.watch(&self.job(&self.parts()), &folder, notify)?;
         if counters.has_open_quotes() && !self.whole_files {
             notify(Event::Step("a quoted value may run across two splits, so the job runs again on whole files"));
@@ -125,10 +145,18 @@ impl<'a> Submission<'a> {
             self.client.fs(&["-rm", "-r", "-skipTrash", &literal(&self.parts())])?;
             counters = leftovers.watch(&self.job(&self.parts()), &folder, notify)?;
         }
+        // With nothing uploaded, the mappers have read the user's own files.
+        if self.client.is_local {
+            self.verify_local_files()?;
+        }
         self.collect(&counters).with_context(|| {
             lock(&leftovers.made).work = None;
             format!("the job ended, and its unchecked output is in {}", self.parts())
         })
+    }
+
+    fn verify_local_files(&self) -> Result<()> {
+        self.task.sources().try_for_each(|source| source.verify())
     }
 
     /// Moves the parts into the output folder.
@@ -137,7 +165,7 @@ impl<'a> Submission<'a> {
         let mut made = lock(&leftovers.made);
         let work = made.work.take();
         let failure = || format!("the result is in {}, and could not be moved", self.parts());
-        self.output.replace_with(self.client, &self.parts()).with_context(failure)?;
+        self.output.replace_with(self.client, self.inputs, &self.parts()).with_context(failure)?;
         made.work = work;
         Ok(())
     }
@@ -160,13 +188,12 @@ impl<'a> Submission<'a> {
 
     /// A folder beside the output that no other submission uses.
     fn work(&self) -> String {
-        let (path, own) = (&self.output.path, self.scratch.file_name().unwrap_or_default().display());
         // The underscore keeps other jobs from reading it.
-        format!("{}_{own}", &path[..path.len() - base_name(path).len()])
+        format!("{}_{}", self.output.split().0, self.scratch.file_name().unwrap_or_default().display())
     }
 
     fn parts(&self) -> String {
-        format!("{}/parts", self.work())
+        format!("{}/parts/{}", self.work(), self.output.split().1)
     }
 
     fn upload(&self) -> Vec<Vec<String>> {
@@ -184,11 +211,15 @@ impl<'a> Submission<'a> {
         let has_totals = self.task.plan.job.has_totals();
         let place = if self.client.is_local { scratch.clone() } else { self.work() };
         let staged = literal_input(&format!("{place}/{STAGED}"));
-        let inputs = self.remote_inputs.iter().cloned().chain(self.has_local_files.then_some(staged));
+        let (flagged, listed) = self.flagged_and_listed();
+        let inputs = flagged.iter().map(|url| literal_input(url)).chain(self.has_local_files.then_some(staged));
         let options = chain!(
+            (!listed.is_empty()).then(|| ("-conf", format!("{}/{INPUT_LIST}", self.scratch.display()))),
             self.properties().into_iter().map(|property| ("-D", property)),
             [("-files", format!("{scratch}/{PROGRAM},{scratch}/{SETTINGS}"))],
             inputs.map(|input| ("-input", input)),
+            // Each property becomes a variable, and one as long as the list would keep a task from starting.
+            (!listed.is_empty()).then(|| ("-cmdenv", format!("{}=many", INPUT_PROPERTY.replace('.', "_")))),
             [("-output", output.into()), ("-mapper", stage("map"))],
             has_totals.then(|| ("-combiner", stage("combine"))),
             [("-reducer", stage(if has_totals { "reduce --partial" } else { "reduce" }))],
@@ -216,10 +247,9 @@ impl<'a> Submission<'a> {
             ("mapreduce.input.fileinputformat.split.minsize", when(self.whole_files, &i64::MAX.to_string())),
             // Otherwise a row with no tab gains one.
             ("stream.reduce.output", when(!job.has_totals(), "keyonlytext")),
-            // Each property becomes a variable, and a long list of inputs would keep the task from starting.
-            ("stream.jobconf.truncate.limit", when(self.remote_inputs.len() > 20, "20000")),
-            // In any other locale, Java hands the mapper its file's name as question marks.
-            ("mapreduce.map.env.LC_ALL", when(has_wide_names, "C.UTF-8")),
+            // In any other locale, Java hands the mapper its file's name as question marks. The nodes are
+            // likely to have the locales that this machine has.
+            ("mapreduce.map.env.LC_ALL", utf8_locale().and_then(|locale| when(has_wide_names, locale))),
         ];
         let own = properties.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?)));
         own.chain(options.properties.iter().cloned()).collect_vec()
@@ -232,7 +262,7 @@ fn program(client: &Client, options: &ClusterOptions) -> Result<PathBuf> {
     let read = File::open(&path).and_then(|mut file| file.read_exact(&mut start));
     read.with_context(|| format!("cannot read the program {}", path.display()))?;
     ensure!(
-        client.is_local || matches!(&start, b"\x7fELF" | [b'#', b'!', ..]),
+        client.site.runs_tasks_here(&options.properties) || matches!(&start, b"\x7fELF" | [b'#', b'!', ..]),
         "{} is not a Linux program, so the nodes cannot run it; build one that is, and name it with --binary",
         path.display()
     );

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::Client;
-use super::client::{NO_HADOOP, command, is_noise};
+use super::client::{cannot_start, command, is_noise};
 use super::counters::Counters;
 use super::paths::literal;
 use crate::input::lock;
@@ -75,7 +75,7 @@ impl Leftovers {
         }
         // A job on a cluster outlives its client.
         if let Some(job) = made.job.filter(|job| !is_local_job(job)) {
-            _ = command(&self.client.words("job", &["-kill", &job])).output();
+            _ = command(&self.client.words("job", &["-kill", &job])).map(|mut kill| kill.output());
         }
         if let Some(work) = made.work {
             _ = self.client.fs(&["-rm", "-r", "-f", "-skipTrash", &literal(&work)]);
@@ -88,12 +88,12 @@ impl Leftovers {
     /// Runs one of Hadoop's commands in `folder` to its end, and returns any counters that it listed.
     pub(super) fn watch(&self, words: &[String], folder: &Path, notify: &mut dyn FnMut(Event)) -> Result<Counters> {
         let mut log = tempfile::tempfile()?;
-        let mut command = command(words);
+        let mut command = command(words)?;
         // In a group of its own, it leaves Ctrl+C to us, who know what to undo.
         command.current_dir(folder).stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
         let mut child = {
             let mut made = lock(&self.made);
-            let child = command.spawn().context(NO_HADOOP)?;
+            let child = command.spawn().map_err(cannot_start)?;
             made.process = Some(Pid::from_child(&child));
             child
         };

@@ -7,6 +7,7 @@ mod docs;
 mod driver;
 mod explorer;
 mod layers;
+mod mock_hadoop;
 mod model;
 mod monkey;
 mod nothing_lost;

@@ -146,6 +146,39 @@ fn inputs_on_the_cluster_keep_odd_names() {
 
 #[test]
 #[ignore = "needs Hadoop"]
+fn inputs_too_many_for_one_variable_all_reach_the_mappers() {
+    // Linux starts no program with a variable of over 128 KiB.
+    let deep = format!("logs/{}", format!("{}/", "d".repeat(250)).repeat(12));
+    let names = (0..48).map(|number| format!("{deep}{number}, [a] & <b> {{点击}}.log"));
+    let folder = names.fold(Folder::new(), |folder, name| folder.with(&name, CLICKS));
+    folder.sh(r#"hadoop fs -mkdir -p "$PWD/far" && LC_ALL=C.UTF-8 hadoop fs -put logs "$PWD/far""#).exits(0);
+    agree(&folder, "logs active.log", r#""$DEFAULT_FS$PWD/far/logs" active.log"#, "")
+        .prints("{\"android\": 192, \"ios\": 48}\n");
+}
+
+#[test]
+#[ignore = "needs Hadoop"]
+fn an_output_folder_that_appears_during_the_job_is_left_alone() {
+    let folder = Folder::new();
+    let (started, go) = (folder.path("started"), folder.path("go"));
+    let (started, go, binary) = (started.display(), go.display(), crate::support::BINARY);
+    let slow = format!("#!/bin/sh\ntouch {started}; until [ -e {go} ]; do sleep 0.1; done; exec {binary} \"$@\"\n");
+    let script = r#"joinscope hadoop clicks.log active.log -o "$PWD/out" --binary slow &
+        until [ -e started ]; do kill -0 $! || exit; sleep 0.1; done
+        hadoop fs -mkdir "$PWD/out"; touch go; wait $!; code=$?; hadoop fs -ls "$PWD/out"; exit $code"#;
+    folder.with("slow", slow).sh(script).refuses("could not be moved");
+}
+
+#[test]
+#[ignore = "needs Hadoop"]
+fn a_colon_that_a_glob_meets_is_named() {
+    let folder = Folder::new().with("in/a.log", CLICKS).with("in/at:8.txt", "");
+    let ran = folder.sh(r#"joinscope hadoop "file:$PWD/in/*.log" active.log -o "$PWD/out""#);
+    assert!(!ran.refuses("a path with a colon").says("at:8.txt").err.contains("Usage"));
+}
+
+#[test]
+#[ignore = "needs Hadoop"]
 fn quoted_line_breaks_stay_whole_even_far_down_a_file() {
     let note = |n| if n < 1300 { "x".into() } else { format!("\"{}end\"", "more\n".repeat(60)) };
     let notes = format!("id,note\n{}", lines(1400, |n| format!("{},{}", n % 3, note(n))));
