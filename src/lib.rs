@@ -14,3 +14,4 @@ pub mod query;
 pub mod report;
 pub mod text;
 pub mod tui;
+pub mod value;

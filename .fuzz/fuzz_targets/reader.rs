@@ -13,6 +13,8 @@ mod input;
 mod job;
 #[path = "../../src/text/mod.rs"]
 mod text;
+#[path = "../../src/value/mod.rs"]
+mod value;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let [low, high, chunk_bytes, text @ ..] = data {

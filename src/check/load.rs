@@ -44,13 +44,16 @@ impl<'a> Loader<'a> {
         let mut files = Vec::new();
         for side in Side::BOTH {
             for input in &task.inputs[side].files {
-                let mut start = vec![0; PREAMBLE_BYTES * usize::from(input.dialect.header.is_some())];
+                let (dialect, skipped) = (&input.dialect, input.dialect.skipped_lines as usize);
+                let mut start = vec![0; PREAMBLE_BYTES * usize::from(dialect.header.is_some() || skipped > 0)];
                 let length =
                     input.source.open()?.read_at(&mut start, 0).map_err(|error| input.source.failure(error))?;
                 let start = without_byte_order_mark(&start[..length]);
                 let lines = || streaming::lines(start);
-                let header = lines().position(|line| input.dialect.header.as_ref().is_some_and(|it| it == line.trim()));
-                let preamble = bstr::concat(lines().take(header.map_or(0, |at| at + 1)).flat_map(|line| [line, b"\n"]));
+                let header = lines().position(|line| dialect.header.as_ref().is_some_and(|it| it == line.trim()));
+                let preamble = bstr::concat(
+                    lines().take(header.map_or(0, |at| at + 1).max(skipped)).flat_map(|line| [line, b"\n"]),
+                );
                 files.push(File { side, input: Arc::clone(input), preamble });
             }
         }

@@ -12,7 +12,7 @@ use super::job_args::TaskArgs;
 use super::output_args::ReportArgs;
 use super::stages::print_totals;
 use super::{Status, signals, tell};
-use crate::hadoop::{Client, ClusterOptions, Event, Finished, Inputs, Leftovers, NO_HADOOP, Output, Submission};
+use crate::hadoop::{self, Client, ClusterOptions, Event, Finished, Inputs, Leftovers, NO_HADOOP, Output, Submission};
 use crate::job::Side;
 use crate::join::Task;
 use crate::report::{Destination, Format};
@@ -81,6 +81,7 @@ impl Hadoop {
             false => Output::claim(client, &self.output, self.overwrite, &inputs)?,
         };
         output.local_path().into_iter().try_for_each(|path| request.refuse_output(path.as_ref(), &inputs.sources))?;
+        let near_misses = hadoop::near_misses(&task)?.map(|near| format!("at the start of the files, {near}"));
         let mut submission = Submission::prepare(client, (&task, &inputs), &self.cluster, &output, scratch)?;
         if self.dry_run {
             print_script(&submission.script()?)?;
@@ -103,7 +104,7 @@ impl Hadoop {
         let has_keys_but_no_match =
             |side: &Side| matches!(accounts[*side].total(), all if all.unmatched > 0 && all.matched == 0);
         let hint = Side::BOTH.iter().all(has_keys_but_no_match).then(|| "no line matched; check --on".to_owned());
-        Ok(self.report.conclude(&task, &accounts, hint.as_slice()))
+        Ok(self.report.conclude(&task, &accounts, near_misses, hint.as_slice()))
     }
 
     /// Runs the job, with its progress on one line of a terminal, or else a line for each change.

@@ -8,10 +8,10 @@ use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, ValueHint, value_pa
 use itertools::Itertools;
 
 use crate::input::{SAMPLES, Sample, Sources};
-use crate::job::{Changes, How, Job, MAX_REDUCERS, MeasureSpec, Pair, Quotes, ReadOptions, Separator};
+use crate::job::{Changes, How, Job, MAX_REDUCERS, Matching, MeasureSpec, Pair, Quotes, ReadOptions, Separator};
 use crate::join::{Origin, Request, Task};
 use crate::report::Destination;
-use crate::text::DecimalMark;
+use crate::value::{DateOrder, DecimalMark};
 
 const JOB: &str = "Job";
 const READING: &str = "Reading (each also as --left-… and --right-…)";
@@ -51,6 +51,9 @@ pub struct JobArgs {
     /// The kind of join [default: the job's, else inner]
     #[arg(long, ignore_case = true)]
     how: Option<How>,
+    /// Which differences between keys count [default: exact, unless most matches would be lost]
+    #[arg(long = "match", value_name = "RULE", ignore_case = true)]
+    matching: Option<Matching>,
     /// Give rows with these columns, such as left.3,right.title
     #[arg(long, value_name = "COLS", value_delimiter = ',', conflicts_with_all = ["group_by", "count", "sum", "count_distinct"])]
     select: Vec<String>,
@@ -78,6 +81,7 @@ impl JobArgs {
         Changes {
             on: self.on.clone(),
             how: self.how,
+            matching: self.matching,
             select: self.select.clone(),
             group_by: self.group_by.clone(),
             measures: self.measures.0.clone(),
@@ -201,6 +205,9 @@ impl Args for ReadArgs {
                     .value_parser(value_parser!(Separator)),
                 flag("header", "The first line names the columns").conflicts_with(format!("{prefix}no-header")),
                 flag("no-header", "The first line is data"),
+                arg("skip-lines", "Skip this many lines at the top of each file, in place of any guess at its titles")
+                    .value_name("N")
+                    .value_parser(value_parser!(u64)),
                 arg("encoding", "Such as gbk or windows-1252 [default: UTF-8, or what a byte-order mark says]")
                     .value_name("NAME"),
                 arg("quotes", "Whether double quotes wrap values [default: csv]")
@@ -208,6 +215,10 @@ impl Args for ReadArgs {
                     .value_parser(value_parser!(Quotes)),
                 flag("decimal-comma", "1,234 has three decimals").conflicts_with(format!("{prefix}decimal-point")),
                 flag("decimal-point", "1,234 is over a thousand"),
+                arg("date-order", "The order of a date's numbers, where its column does not prove one")
+                    .value_name("ORDER")
+                    .ignore_case(true)
+                    .value_parser(value_parser!(DateOrder)),
             ]
         }))
     }
@@ -230,6 +241,8 @@ impl FromArgMatches for ReadArgs {
                 decimal: is_set("decimal-comma")
                     .then_some(DecimalMark::Comma)
                     .or(is_set("decimal-point").then_some(DecimalMark::Point)),
+                date_order: matches.get_one(&id("date-order")).copied(),
+                skip_lines: matches.get_one(&id("skip-lines")).copied(),
             }
         };
         Ok(Self(Pair::from_fn(|side| options(&format!("{}-", side.word())).or(&options("")))))

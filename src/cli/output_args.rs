@@ -46,7 +46,7 @@ pub fn destination(output: Option<&Path>) -> Result<Destination> {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Output")]
 pub struct ReportArgs {
-    /// Say nothing on stderr but the lines left out
+    /// Say nothing on stderr but the lines left out and near misses
     #[arg(short, long)]
     pub quiet: bool,
     /// Exit with 0 even if lines were left out, however many
@@ -63,11 +63,18 @@ impl ReportArgs {
             .try_for_each(|side| accounts[*side].require_most_lines(&task.inputs[*side]))
     }
 
-    /// Says what was guessed and left out, once the result is printed.
-    pub(super) fn conclude(&self, task: &Task, accounts: &Pair<Account>, hints: &[String]) -> Status {
+    /// Says what was guessed, nearly matched and left out, once the result is printed.
+    pub(super) fn conclude(
+        &self,
+        task: &Task,
+        accounts: &Pair<Account>,
+        near_misses: Option<String>,
+        hints: &[String],
+    ) -> Status {
         if !self.quiet {
             tell(report::guesses(task, accounts).into_iter().chain(hints.iter().map(|hint| format!("hint: {hint}"))));
         }
+        tell(near_misses.map(|near| format!("warning: {near}")));
         let left_out = report::left_out(accounts);
         tell(&left_out);
         if left_out.is_empty() || self.skip_bad { Status::Complete } else { Status::Flawed }

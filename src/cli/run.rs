@@ -34,8 +34,9 @@ impl Run {
         let report = &self.output.report;
         let outcome = join::run(&task, &ScanOptions::default(), &printer, !report.quiet)?;
         report.require_most_lines(&task, &outcome.accounts)?;
+        outcome.near_misses.require_fewer(&task, &outcome.accounts)?;
         outcome.results.iter().try_for_each(|results| results.write_to(&printer))?;
         printer.finish()?;
-        Ok(report.conclude(&task, &outcome.accounts, &outcome.hints))
+        Ok(report.conclude(&task, &outcome.accounts, outcome.near_misses.described(&task), &outcome.hints))
     }
 }

@@ -49,15 +49,14 @@ impl Sql {
         let (destination, format) = self.output.open()?;
         let (database, progress) = (Database::new(Arc::clone(&task)), Arc::default());
         let answer = database.run(&self.query, &progress).map_err(|error| with_place(error, &self.query))?;
-        let (accounts, hints) = database.accounts(&progress)?;
+        let outcome = database.outcome(&answer)?;
         let report = &self.output.report;
-        report.require_most_lines(&task, &accounts)?;
+        report.require_most_lines(&task, &outcome.accounts)?;
+        outcome.near_misses.require_fewer(&task, &outcome.accounts)?;
         let printer = Printer::new(destination, format, PlainForm::Tabs, answer.header.clone(), answer.numeric.clone());
         print(&answer, &printer)?;
         printer.finish()?;
-        let status = report.conclude(&task, &accounts, &hints);
-        super::tell(answer.notes.iter().map(|note| format!("warning: {note}")));
-        Ok(status)
+        Ok(report.conclude(&task, &outcome.accounts, outcome.near_misses.described(&task), &outcome.hints))
     }
 }
 

@@ -116,7 +116,7 @@ pub struct Combine {
 impl Combine {
     pub(super) fn execute(&self) -> Result<Status> {
         let mut out = StageOutput::new();
-        hadoop::combine(&self.stage.plan()?, piped_input()?, &mut out)?;
+        hadoop::combine(&self.stage.plan()?.after_map(), piped_input()?, &mut out)?;
         out.flush()?;
         Ok(Status::Complete)
     }
@@ -141,7 +141,7 @@ pub struct Reduce {
 
 impl Reduce {
     pub(super) fn execute(&self) -> Result<Status> {
-        let (plan, input) = (self.stage.plan()?, piped_input()?);
+        let (plan, input) = (self.stage.plan()?.after_map(), piped_input()?);
         let ledgers = if self.merge {
             print_totals(&plan, &hadoop::merge(&plan, input)?, self.format)?;
             return Ok(Status::Complete);

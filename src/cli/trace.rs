@@ -62,14 +62,18 @@ impl PageArgs {
         let timeline =
             Timeline::new(Exploration::load(Arc::clone(&task), &ScanOptions::default())?, task.plan.job.reducers);
         self.report.require_most_lines(&task, &timeline.index().accounts)?;
+        let near_misses = timeline.exploration.problems.near_misses();
         write(&timeline, &mut page)?;
         page.finish()?;
-        Ok(self.report.conclude(&task, &timeline.index().accounts, &[]))
+        Ok(self.report.conclude(&task, &timeline.index().accounts, near_misses.described(&task), &[]))
     }
 }
 
 impl Trace {
     pub(super) fn execute(&self) -> Result<Status> {
-        self.page.print(&self.task, report::trace)
+        self.page.print(&self.task, |timeline, page| {
+            timeline.exploration.require_few_near_misses()?;
+            report::trace(timeline, page)
+        })
     }
 }

@@ -5,8 +5,9 @@ use hashbrown::HashMap;
 use super::Index;
 use super::index::Block;
 use crate::input::Kind;
-use crate::job::Side;
-use crate::join::{key, near};
+use crate::job::{Pair, Side};
+use crate::join::{NearMisses, key, near};
+use crate::value::is_missing;
 
 pub struct Comparisons {
     /// For an unmatched key, a key of the other side that it would match if spelled more loosely.
@@ -34,6 +35,16 @@ impl Comparisons {
 
     pub fn near_miss(&self, id: u32) -> Option<u32> {
         self.near_misses.get(&id).copied()
+    }
+
+    pub fn near_misses(&self, index: &Index) -> NearMisses {
+        let lines = Pair::from_fn(|side| self.near_misses.keys().map(|id| index.lines(*id)[side]).sum());
+        let keys = self.near_misses.iter().map(|(id, close)| {
+            let side = if index.lines(*id).left > 0 { Side::Left } else { Side::Right };
+            Pair::facing(side, index.key(*id), index.key(*close))
+        });
+        let example = keys.min_by_key(|keys| (keys.left, keys.right));
+        NearMisses { lines, example: Pair::from_fn(|side| example.map(|keys| keys[side].to_vec()).unwrap_or_default()) }
     }
 
     pub fn first_right_line(&self, id: u32) -> Option<u64> {
@@ -74,7 +85,7 @@ impl Comparisons {
         let mut parts = key::parts(index.key(id));
         let part = match self.near_miss(id) {
             Some(close) => parts.zip(key::parts(index.key(close))).position(|(own, other)| own != other),
-            None => parts.position(key::is_null_part),
+            None => parts.position(is_missing),
         };
         part.unwrap_or(0)
     }
@@ -86,8 +97,8 @@ fn near_misses(index: &Index) -> HashMap<u32, u32> {
         families.entry(near::loose(index.key(id)).into_owned()).or_default().push(id);
     }
     let mut near_misses = HashMap::new();
-    for (loose, mut family) in families {
-        family.extend(index.find_key(&loose).filter(|id| !family.contains(id) && !key::is_null(&loose)));
+    for (loose, mut family) in families.into_iter().filter(|(loose, _)| !key::is_null(loose)) {
+        family.extend(index.find_key(&loose).filter(|id| !family.contains(id)));
         family.sort_by_key(|id| index.key(*id));
         for side in Side::BOTH {
             let Some(partner) = family.iter().find(|id| index.lines(**id)[side] > 0) else { continue };

@@ -6,7 +6,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{Drill, Index, Problems};
-use crate::input::ScanOptions;
+use crate::input::{Ambiguity, ScanOptions};
 use crate::join::{Keys, Results, Task, Totals, shuffle};
 
 pub struct Exploration {
@@ -33,6 +33,11 @@ impl Exploration {
         let (drill, results) = totals?;
         options.progress.check()?;
         Ok(Arc::new(Self { index, problems, results, drill, sorted_keys }))
+    }
+
+    /// Fails if the totals should not be shown until the user has said how keys match.
+    pub fn require_few_near_misses(&self) -> Result<(), Ambiguity> {
+        self.problems.near_misses().require_fewer(&self.index.task, &self.index.accounts)
     }
 }
 

@@ -6,7 +6,8 @@ use super::index::Block;
 use crate::input::{Batch, Kind, Note, Severity};
 use crate::job::SidePlan;
 use crate::join::Mapper;
-use crate::text::{is_invisible, is_null};
+use crate::text::is_invisible;
+use crate::value::is_placeholder;
 
 const STRETCH_BYTES: usize = 64;
 
@@ -44,7 +45,7 @@ fn note_wrong_types(side: &SidePlan, batch: &Batch, notes: &mut Vec<Note>) {
     for (index, column) in side.columns.iter().enumerate() {
         // An empty key has a warning of its own, and an empty value is merely missing.
         let misfits =
-            batch.misfits(index, column.kind).into_iter().filter(|row| !is_null(batch.column(index).get(*row)));
+            batch.misfits(index, column.kind).into_iter().filter(|row| !is_placeholder(batch.column(index).get(*row)));
         notes.extend(misfits.map(|row| Note::on(row, Kind::WrongType, batch.file.dialect.order[index])));
     }
 }

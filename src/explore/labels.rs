@@ -3,6 +3,7 @@
 use crate::input::Batch;
 use crate::job::Plan;
 use crate::join::{KeyTable, Keys, key};
+use crate::value::Spelling;
 
 #[derive(Default)]
 pub struct Labels {
@@ -37,7 +38,7 @@ impl Labels {
             batch.rows.iter().zip(keys.iter()).filter(|(row, key)| !reader.get(**row).is_empty() && !key::is_null(key))
         {
             name.clear();
-            key::push_canonical(reader.get(*row), false, &mut name);
+            Spelling::default().push(reader.get(*row), &mut name);
             let subject = self.subjects.intern(key::part(key, part));
             let naming = Naming { ordinal: self.lines_seen + u64::from(row.line), name: self.names.intern(&name) };
             match self.first.get(subject as usize) {

@@ -85,6 +85,7 @@ impl Loading<'_> {
             account.merge(worker.account);
             blocks.extend(worker.blocks);
         }
+        account.require_one_reading()?;
         blocks.sort_by_key(|block| (block.chunk.file, block.first_line));
         let mut lines = 0;
         for block in &mut blocks {

@@ -98,7 +98,7 @@ fn mapping(exploration: &Exploration, line: LineId) -> Result<String> {
         Fate::Repeated => {
             format!("{place} repeats an earlier line exactly, and identical {} count once.", plural(&side.noun))
         }
-        Fate::Skipped => format!("{place} {}, so the mapper emits nothing.", index.why_skipped(line)?.described()),
+        Fate::Skipped => format!("{place} {}, so the mapper emits nothing.", index.why_skipped(line)?),
     })
 }
 

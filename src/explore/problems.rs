@@ -16,6 +16,7 @@ use super::reread::{Rereader, row_of};
 use super::{Index, LineId, inspect};
 use crate::input::{Batch, Kind, Note, Severity};
 use crate::job::{Pair, Side};
+use crate::join::NearMisses;
 
 pub struct Problems {
     pub index: Arc<Index>,
@@ -46,6 +47,10 @@ impl Problems {
 
     pub fn count(&self, severity: Severity) -> u64 {
         self.causes.iter().filter(|cause| cause.kind.severity() == severity).map(|cause| cause.count).sum()
+    }
+
+    pub fn near_misses(&self) -> NearMisses {
+        self.comparisons.near_misses(&self.index)
     }
 
     /// In order, the blocks that hold the first `limit` problems of every cause.

@@ -1,66 +1,55 @@
-//! Why a line holds no record.
+//! Saying why a line holds no record.
 
 use anyhow::Result;
 
 use super::{Index, LineId};
-use crate::input::{Dialect, escaped};
+use crate::input::{Dialect, Record, Shape, Skipped, escaped};
 use crate::text::without_byte_order_mark;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Skipped {
-    Blank,
-    Header,
-    Title,
-    /// It is part of a quoted value that starts on an earlier line.
-    Continuation,
+/// For a line that the reader is known to have skipped.
+pub fn reason(line: &[u8], number: u64, dialect: &Dialect) -> Skipped {
+    let (mut record, text) = (Record::default(), without_byte_order_mark(line).trim_ascii());
+    let starts = |heading: &bstr::BString| heading.split(|byte| b"\r\n".contains(byte)).next() == Some(text);
+    record.read_alone(dialect, line);
+    match record.shape {
+        _ if number <= dialect.skipped_lines => Skipped::Title,
+        _ if record.is_row_of_totals(line) => Skipped::Totals,
+        Shape::Skipped(reason) => reason,
+        _ if dialect.header.iter().any(starts) => Skipped::Header,
+        _ if dialect.titles.iter().any(starts) => Skipped::Title,
+        _ => Skipped::Continuation,
+    }
 }
 
-impl Skipped {
-    /// For a line that the reader is known to have skipped.
-    pub fn of(line: &[u8], dialect: &Dialect) -> Self {
-        let line = without_byte_order_mark(line).trim_ascii();
-        let starts = |heading: &bstr::BString| {
-            !line.is_empty() && heading.split(|byte| b"\r\n".contains(byte)).next() == Some(line)
-        };
-        if dialect.header.iter().any(starts) {
-            Self::Header
-        } else if dialect.titles.iter().any(starts) {
-            Self::Title
-        } else if dialect.skips(line) {
-            Self::Blank
-        } else {
-            Self::Continuation
-        }
-    }
-
-    /// The line as a table shows it.
-    pub fn labelled(self, line: &[u8]) -> String {
-        let label = match self {
-            Self::Blank => "",
-            Self::Header => "header: ",
-            Self::Title => "title: ",
-            Self::Continuation => "continued: ",
-        };
-        format!("{label}{}", escaped(without_byte_order_mark(line)))
-    }
-
-    pub fn described(self) -> &'static str {
-        match self {
-            Self::Blank => "holds no values",
-            Self::Header => "is the header",
-            Self::Title => "is a title",
-            Self::Continuation => "continues a quoted value of the record above",
-        }
-    }
+/// The line as a table shows it.
+pub fn labelled(reason: Skipped, line: &[u8]) -> String {
+    let label = match reason {
+        Skipped::Blank | Skipped::Rule | Skipped::Comment => "",
+        Skipped::Header => "header: ",
+        Skipped::Title => "title: ",
+        Skipped::Totals => "totals: ",
+        Skipped::Continuation => "continued: ",
+    };
+    format!("{label}{}", escaped(without_byte_order_mark(line)))
 }
 
 impl Index {
-    pub(super) fn why_skipped(&self, line: LineId) -> Result<Skipped> {
-        let mut reason = Skipped::Blank;
+    /// Such as `is the header`.
+    pub(super) fn why_skipped(&self, line: LineId) -> Result<&'static str> {
+        let mut found = Skipped::Blank;
         self.for_blocks(line.side, &[line.ordinal], |block, batch, _| {
-            let text = batch.raw_lines().nth((line.ordinal - block.first) as usize);
-            reason = Skipped::of(text.unwrap_or_default(), &batch.file.dialect);
+            let within = (line.ordinal - block.first) as u32;
+            let text = batch.raw_lines().nth(within as usize).unwrap_or_default();
+            found = reason(text, batch.line_number(within), &batch.file.dialect);
         })?;
-        Ok(reason)
+        Ok(match found {
+            Skipped::Blank => "holds no values",
+            Skipped::Rule => "is a rule",
+            Skipped::Comment => "is a comment",
+            Skipped::Header => "is the header",
+            Skipped::Title => "is a title or a footer",
+            Skipped::Totals => "is the file's own row of totals",
+            Skipped::Continuation => "continues a quoted value of the record above",
+        })
     }
 }

@@ -31,7 +31,7 @@ pub fn group_of_key(plan: &Plan, key: &[u8]) -> Option<Vec<u8>> {
     let Output::Totals { groups, .. } = &plan.output else { return None };
     let part = |field: &Field| {
         let (side, column) = plan.column_of(*field);
-        Some(key::part(key, plan.sides[side].key_part(column)?))
+        Some(key::group_value(key::part(key, plan.sides[side].key_part(column)?)))
     };
     groups.iter().map(part).collect::<Option<Vec<_>>>().filter(|parts| !parts.is_empty()).map(key::from_parts)
 }

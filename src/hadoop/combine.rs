@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::wire::{for_each_value, write_totals};
 use crate::job::{Plan, SidePlan};
 use crate::join::{KeyTable, key, shuffle};
-use crate::text::Decimal;
+use crate::value::Decimal;
 
 /// Roughly how much is held before it is printed. Printing early only leaves more for the reducer to add.
 const HELD_BYTES: usize = 4 << 20;

@@ -4,15 +4,18 @@ use std::collections::HashMap;
 
 use crate::job::{Pair, Side};
 use crate::join::Ledger;
+use crate::value::Bearing;
 
 const GROUP: &str = "joinscope";
 const UNFIT: &str = "lines that fit no one side";
 const OPEN_QUOTES: &str = "splits that end inside quotes";
 
 /// What one mapper did. Lines that it printed are unmatched, as far as it knows.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Mapped {
     pub ledgers: Pair<Ledger>,
+    /// The columns in which it relied on the guess of a decimal mark or date order, or saw it contradicted.
+    pub bearings: Vec<(Side, usize, Bearing)>,
     /// Lines left out because their side could not be told.
     pub unfit: u64,
     /// A quote was open near the end, so a record may go on in the next split.
@@ -38,7 +41,8 @@ impl Mapped {
                 .map(|(what, lines)| (name(side, what), lines))
         };
         let open_quotes = self.ends_in_quote.then(|| (OPEN_QUOTES.into(), 1));
-        Side::BOTH.into_iter().flat_map(of_side).chain(open_quotes).map(report).collect()
+        let bearings = self.bearings.iter().map(|(side, column, bearing)| (bearing_name(*side, *column, *bearing), 1));
+        Side::BOTH.into_iter().flat_map(of_side).chain(open_quotes).chain(bearings).map(report).collect()
     }
 }
 
@@ -54,6 +58,11 @@ pub fn reducer_reports(ledgers: &Pair<Ledger>) -> Vec<String> {
 
 fn name(side: Side, what: &str) -> String {
     format!("{} lines {what}", side.word())
+}
+
+fn bearing_name(side: Side, column: usize, bearing: Bearing) -> String {
+    let verb = if bearing == Bearing::Relies { "rely on" } else { "contradict" };
+    format!("splits that {verb} the style of {} column {}", side.word(), column + 1)
 }
 
 fn report((name, amount): (String, u64)) -> String {
@@ -87,6 +96,13 @@ impl Counters {
 
     pub fn has_open_quotes(&self) -> bool {
         self.values.contains_key(OPEN_QUOTES)
+    }
+
+    /// Whether one split has relied on the guess of a column's conventions, and another has contradicted it.
+    pub fn has_two_readings(&self, side: Side, column: usize) -> bool {
+        [Bearing::Relies, Bearing::Contradicts]
+            .iter()
+            .all(|it| self.values.contains_key(&bearing_name(side, column, *it)))
     }
 
     pub fn ledger(&self, side: Side) -> Ledger {

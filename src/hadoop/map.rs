@@ -4,14 +4,14 @@ use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::Mapped;
 use super::wire::write_totals;
-use crate::input::{Batch, ColumnReader, Input, Kind, MAX_QUOTED_LINES, ScanOptions, Severity, scan};
+use crate::input::{Batch, ColumnReader, Input, Kind, MAX_LINE_BYTES, ScanOptions, Severity, scan};
 use crate::job::{Pair, Plan, Quotes, Side, SidePlan};
 use crate::join::key::PART_END;
 use crate::join::{Account, Keys, Ledger, Mapper, shuffle};
-use crate::text::DecimalMark;
 
 /// A mapper shares its machine with others, and each thread costs memory.
 const MAX_THREADS: usize = 4;
@@ -46,13 +46,24 @@ impl Pending {
             self.complain(sink, || batch.problem(*note, &side.columns));
         }
         let readers: Vec<ColumnReader> = side.carried.iter().map(|column| batch.column(*column)).collect();
-        // The reducer does not know how each file writes numbers, and takes a point for the decimal mark.
-        let spells_amounts = !side.summed.is_empty() && batch.file.dialect.decimal == DecimalMark::Comma;
-        if !spells_amounts && self.write_plain(side, batch, &readers) {
+        // The reducer knows no column's style, so what it groups, counts or adds travels in its plain form.
+        let is_respelled = |column: &usize| side.key_part(*column).is_none() && !side.spellings[*column].is_textual();
+        let spells_amounts =
+            !side.summed.is_empty() && (self.mapper.has_styled_amounts || side.summed.iter().any(is_respelled));
+        let needs_respelling = |(column, reader): (&usize, &ColumnReader)| {
+            is_respelled(column) && !batch.rows.iter().all(|row| side.spellings[*column].keeps(reader.get(*row)))
+        };
+        let respells = side.carried.iter().zip(&readers).map(needs_respelling).collect_vec();
+        if !spells_amounts && !respells.contains(&true) && self.write_plain(side, batch, &readers) {
             return;
         }
+        let mut scratch = vec![Vec::new(); readers.len()];
         for (index, row) in batch.rows.iter().enumerate() {
-            let carried = readers.iter().map(|reader| reader.get(*row));
+            let columns = itertools::izip!(&side.carried, &readers, &respells, &mut scratch);
+            let carried = columns.map(|(column, reader, respells, scratch)| match respells {
+                true => side.spellings[*column].apply(reader.get(*row), scratch),
+                false => reader.get(*row),
+            });
             shuffle::write_line(self.mapper.keys.get(index), &side.tag, carried, &mut self.text);
             if spells_amounts {
                 write_totals(1, self.mapper.amounts(index), &mut self.text);
@@ -120,34 +131,41 @@ pub(super) fn scan_options() -> ScanOptions {
 }
 
 pub fn map_side(plan: &Plan, side: Side, input: &Input, sink: &MapSink) -> Result<Mapped> {
-    let (own, last_open_quote) = (&plan.sides[side], AtomicU64::new(0));
+    let (own, last_open_quote, end) = (&plan.sides[side], AtomicU64::new(0), AtomicU64::new(0));
     let new_worker = || (Pending::default(), Account::new(input));
     let workers = scan(input, &scan_options(), new_worker, |(pending, account), batch, turn| {
-        last_open_quote.fetch_max(last_line_with_open_quote(batch).unwrap_or(0), Relaxed);
+        last_open_quote.fetch_max(if may_have_open_quote(batch) { batch.extent().end } else { 0 }, Relaxed);
+        end.fetch_max(batch.extent().end, Relaxed);
         pending.map(own, batch, sink);
         account.enter(own, batch, &pending.mapper);
         turn.wait()?;
         pending.print(sink)
     })?;
-    let mut ledger = Ledger::default();
-    workers.iter().for_each(|(_, account)| ledger += account.total());
+    let mut account = Account::new(input);
+    workers.into_iter().for_each(|(_, own)| account.merge(own));
+    account.require_one_reading()?;
     let open = last_open_quote.into_inner();
-    let ends_in_quote = open > 0 && ledger.read - open < MAX_QUOTED_LINES.into();
-    Ok(Mapped { ledgers: Pair::facing(side, ledger, Ledger::default()), unfit: 0, ends_in_quote })
+    Ok(Mapped {
+        ledgers: Pair::facing(side, account.total(), Ledger::default()),
+        bearings: account.conventions.bearings().map(|(column, bearing)| (side, column, bearing)).collect(),
+        unfit: 0,
+        ends_in_quote: open > 0 && end.into_inner() - open < MAX_LINE_BYTES as u64,
+    })
 }
 
 /// The first half of a record that a split has cut reads as a line with a quote and a fault.
-fn last_line_with_open_quote(batch: &Batch) -> Option<u64> {
+fn may_have_open_quote(batch: &Batch) -> bool {
     let suspects =
         batch.notes.iter().filter(|note| note.kind == Kind::StrayQuote || note.kind.severity() == Severity::Error);
-    let mut suspects = suspects.rev().peekable();
-    suspects.peek().filter(|_| batch.file.dialect.quotes == Quotes::Csv && batch.raw().contains(&b'"'))?;
-    let lines: Vec<&[u8]> = batch.raw_lines().collect();
-    suspects.find(|note| lines[note.line as usize].contains(&b'"')).map(|note| batch.line_number(note.line))
+    let mut suspects = suspects.peekable();
+    suspects.peek().is_some() && batch.file.dialect.quotes == Quotes::Csv && batch.raw().contains(&b'"') && {
+        let lines: Vec<&[u8]> = batch.raw_lines().collect();
+        suspects.any(|note| lines[note.line as usize].contains(&b'"'))
+    }
 }
 
-/// Whether the side's `_line` is used, which a mapper knows only if it reads its file from the start.
-pub(super) fn needs_line_numbers(side: &SidePlan) -> bool {
-    let filtered = side.filters.iter().map(|filter| &filter.column);
-    side.key.iter().chain(&side.carried).chain(filtered).any(|column| *column == side.columns.len() + 1)
+/// Whether a side needs line numbers, which a mapper knows only if it reads its file from the start.
+pub(super) fn needs_line_numbers(plan: &Plan, side: Side) -> bool {
+    let own = &plan.sides[side];
+    own.used().contains(&(own.columns.len() + 1)) || plan.job.side(side).read.skip_lines > Some(0)
 }

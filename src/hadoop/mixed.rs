@@ -13,11 +13,12 @@ use memchr::{memchr, memchr2};
 use super::map::{Pending, scan_options};
 use super::{MapSink, Mapped};
 use crate::input::{
-    Batch, Bytes, Chunk, Dialect, Expected, Input, InputFile, Kind, Reading, Record, Severity, Shape, Source, escaped,
-    scan, sniff,
+    Batch, Bytes, Candidates, Chunk, Dialect, Ends, Expected, Input, InputFile, Kind, Neighbours, Reading, Record,
+    Severity, Shape, Source, escaped, scan,
 };
-use crate::job::{Column, ColumnType, Pair, Plan, Quotes, ReadOptions, Separator, Side};
-use crate::text::{DecimalMark, counted, fit};
+use crate::job::{Column, ColumnType, Demands, Pair, Plan, Quotes, ReadOptions, Separator, Side, SidePlan};
+use crate::text::{counted, fit};
+use crate::value::{Defaults, Profile, Spelling, find_name};
 
 /// The least and the most text that is read in the hope that all of its lines are alike.
 const WINDOW_BYTES: (usize, usize) = (256, 128 << 10);
@@ -27,6 +28,11 @@ pub fn map_mixed(plan: &Plan, source: Arc<Source>, sink: &MapSink) -> Result<Map
     ensure!(
         !types.left.is_empty() && !types.right.is_empty() && types.left != types.right,
         "the lines of this job do not show which side they are from; map each side with --side left or --side right"
+    );
+    let options = Pair::from_fn(|side| &plan.job.side(side).read);
+    ensure!(
+        options.left.skip_lines.or(options.right.skip_lines).is_none(),
+        "--skip-lines needs to know where a file starts; map each side with --side left or --side right"
     );
     let dialect = Dialect::new(Separator::None, Quotes::None, 1, Vec::new());
     let lines = Arc::new(InputFile { source, dialect });
@@ -68,10 +74,18 @@ fn may_overlap(types: &Pair<Vec<ColumnType>>) -> bool {
 
 /// What one line turned out to be.
 enum Verdict {
-    Fits(Side, Arc<InputFile>),
+    /// With the place of its form.
+    Fits(Side, usize),
     FitsBoth,
     FitsNeither,
     Skipped,
+}
+
+/// How one side's lines with one separator are read.
+struct Form {
+    file: Arc<InputFile>,
+    /// A line alone shows no column's style, so this has those that the separator and the flags suggest.
+    plan: SidePlan,
 }
 
 struct Worker<'a> {
@@ -79,7 +93,7 @@ struct Worker<'a> {
     sink: &'a MapSink<'a>,
     sides_overlap: bool,
     /// How each side is read, for each separator met so far.
-    forms: Vec<Pair<Arc<InputFile>>>,
+    forms: Vec<Pair<Form>>,
     record: Record,
     batch: Batch,
     window: usize,
@@ -96,13 +110,13 @@ impl Worker<'_> {
             let mut taken = (line.len() + if text[at + line.len()..].starts_with(b"\r\n") { 2 } else { 1 }, 1);
             match self.judge(line, number)? {
                 Verdict::Fits(side, form) => {
-                    self.batch.file = form;
+                    self.batch.file = Arc::clone(&self.forms[form][side].file);
                     match self.read_alike(&bytes, text, at)? {
                         Some(length) => taken = (length, self.batch.lines),
                         None => self.read(&Bytes::Memory(line.into()), 0, line.len())?,
                     }
                     self.window = (taken.0 * 2).clamp(WINDOW_BYTES.0, WINDOW_BYTES.1);
-                    self.map_batch(side, number);
+                    self.map_batch(side, form, number);
                 }
                 Verdict::FitsBoth => self.leave_out(number, line, "fits both"),
                 Verdict::FitsNeither => self.leave_out(number, line, "fits neither"),
@@ -118,7 +132,11 @@ impl Worker<'_> {
     }
 
     fn read(&mut self, bytes: &Bytes, start: usize, end: usize) -> Result<()> {
-        Ok(self.batch.read(bytes, Chunk { file: 0, start: start as u64, end: end as u64 }, Reading::Tuned)?)
+        Ok(self.batch.read(
+            bytes,
+            Chunk { file: 0, start: start as u64, end: end as u64, skipped_lines: 0 },
+            Reading::Tuned,
+        )?)
     }
 
     /// Fills the batch with lines from `at` on that have its form, and returns their length, if there are any.
@@ -147,9 +165,9 @@ impl Worker<'_> {
         Ok(Some(length))
     }
 
-    fn map_batch(&mut self, side: Side, first_line: u64) {
+    fn map_batch(&mut self, side: Side, form: usize, first_line: u64) {
         self.batch.first_line = first_line;
-        self.pending.map(&self.plan.sides[side], &mut self.batch, self.sink);
+        self.pending.map(&self.forms[form][side].plan, &mut self.batch, self.sink);
         let errors = self.batch.notes.iter().filter(|note| note.kind.severity() == Severity::Error);
         self.mapped.ledgers[side].left_out += errors.count() as u64;
     }
@@ -173,14 +191,14 @@ impl Worker<'_> {
         let mut has_guessed = false;
         for index in 0.. {
             if index == self.forms.len() && !std::mem::replace(&mut has_guessed, true) {
-                self.guess_forms(line);
+                self.guess_forms(line)?;
             }
             let Some(forms) = self.forms.get(index) else { break };
             let mut fitting = Vec::new();
-            for side in Side::BOTH.into_iter().filter(|side| is_cut_by(&forms[*side].dialect.separator, line)) {
-                let (dialect, columns) = (&forms[side].dialect, &self.plan.sides[side].columns);
+            for side in Side::BOTH.into_iter().filter(|side| is_cut_by(&forms[*side].file.dialect.separator, line)) {
+                let (dialect, columns) = (&forms[side].file.dialect, &self.plan.sides[side].columns);
                 self.record.read_alone(dialect, line);
-                if self.record.shape == Shape::Skipped || is_header(&self.record, line, columns, number)? {
+                if matches!(self.record.shape, Shape::Skipped(_)) || is_header(&self.record, line, columns, number)? {
                     return Ok(Verdict::Skipped);
                 }
                 let fits = self.record.shape == Shape::Row && self.record.misfit(dialect, line).is_none();
@@ -188,7 +206,7 @@ impl Worker<'_> {
             }
             match fitting[..] {
                 [] => {}
-                [side] => return Ok(Verdict::Fits(side, Arc::clone(&forms[side]))),
+                [side] => return Ok(Verdict::Fits(side, index)),
                 _ => return Ok(Verdict::FitsBoth),
             }
         }
@@ -196,28 +214,48 @@ impl Worker<'_> {
     }
 
     /// Adds the separators that `line` would be guessed to have, were it a file of either side.
-    fn guess_forms(&mut self, line: &[u8]) {
+    fn guess_forms(&mut self, line: &[u8]) -> Result<()> {
         for side in Side::BOTH {
-            let spec = self.plan.job.side(side);
-            let options = ReadOptions { header: Some(false), ..spec.read.clone() };
-            let expected = Expected { options: &options, columns: &spec.columns, is_declared: true, names: &[] };
-            let Ok(guess) = sniff("", line, expected) else { continue };
-            let forms = Pair::from_fn(|side| self.dialect(side, &guess.dialect.separator));
-            if !self.forms.iter().any(|known| Side::BOTH.iter().all(|side| known[*side].dialect == forms[*side])) {
-                let source = &self.batch.file.source;
-                let file = |side| Arc::new(InputFile { source: Arc::clone(source), dialect: forms[side].clone() });
-                self.forms.push(Pair::from_fn(file));
+            let (spec, ends, demands) = (self.plan.job.side(side), Ends::of_whole(line), &Demands::default());
+            let options = &ReadOptions { header: Some(false), ..spec.read.clone() };
+            let expected = Expected { side, options, columns: &spec.columns, is_declared: true, demands };
+            let Ok(guess) = Candidates::new("", &ends, expected).guess(expected, &Neighbours::default()) else {
+                continue;
+            };
+            let dialects = Pair::from_fn(|side| self.dialect(side, &guess.dialect.separator));
+            if !self
+                .forms
+                .iter()
+                .any(|known| Side::BOTH.iter().all(|side| known[*side].file.dialect == dialects[*side]))
+            {
+                self.forms.push(Pair::try_from_fn(|side| self.form(side, dialects[side].clone()))?);
             }
         }
+        Ok(())
     }
 
     fn dialect(&self, side: Side, separator: &Separator) -> Dialect {
         let spec = self.plan.job.side(side);
         let separator = spec.read.sep.as_ref().unwrap_or(separator).clone();
-        let by_default = if separator.bytes() == b"," { DecimalMark::Point } else { DecimalMark::Unknown };
         let types = spec.columns.iter().map(|column| column.kind).collect();
-        let dialect = Dialect::new(separator, spec.read.quotes.unwrap_or_default(), spec.columns.len(), types);
-        Dialect { decimal: spec.read.decimal.unwrap_or(by_default), ..dialect }
+        Dialect::new(separator, spec.read.quotes.unwrap_or_default(), spec.columns.len(), types)
+    }
+
+    fn form(&self, side: Side, dialect: Dialect) -> Result<Form> {
+        let (mut plan, read) = (self.plan.sides[side].clone(), &self.plan.job.side(side).read);
+        let defaults =
+            Defaults { stated_mark: read.decimal, stated_order: read.date_order, mark: dialect.default_mark() };
+        let style = Profile::default().style(defaults);
+        plan.columns.iter_mut().for_each(|column| column.style = style.clone());
+        let spelling = |column: &usize| match plan.columns.get(*column).map(|column| column.kind) {
+            Some(ColumnType::Text | ColumnType::Integer) => {
+                Spelling::of_unseen_key(style.mark).loosened(plan.spellings[*column].is_loose())
+            }
+            _ => plan.spellings[*column].clone(),
+        };
+        let key = plan.key.iter().map(spelling).collect_vec();
+        plan.apply_styles(key.into_iter())?;
+        Ok(Form { file: Arc::new(InputFile { source: Arc::clone(&self.batch.file.source), dialect }), plan })
     }
 }
 
@@ -228,7 +266,8 @@ fn is_cut_by(separator: &Separator, line: &[u8]) -> bool {
 
 /// Fails on a header in another order, since the lines below it could fit and be misread.
 fn is_header(record: &Record, line: &[u8], columns: &[Column], number: u64) -> Result<bool> {
-    let place = |field: &[u8]| columns.iter().position(|column| column.name.as_bytes().eq_ignore_ascii_case(field));
+    let place =
+        |field: &[u8]| find_name(str::from_utf8(field).ok()?, columns.iter().map(|column| column.name.as_str()));
     let places: Option<Vec<usize>> = record.split.raw(line).map(place).collect();
     let Some(places) = places.filter(|places| places.len() == columns.len()) else { return Ok(false) };
     ensure!(

@@ -33,6 +33,7 @@ pub use inputs::Inputs;
 pub use map::MapSink;
 pub use output::Output;
 pub use partial::merge;
+pub use preview::near_misses;
 pub use rows::reduce_rows;
 pub use settings::Settings;
 pub use stdin::{Split, map, plan_without_files};

@@ -18,7 +18,7 @@ use itertools::{Itertools, chain};
 use super::wire::for_each_run;
 use crate::job::{Measure, Output, Pair, Plan, Side};
 use crate::join::{Results, Totals, key, shuffle};
-use crate::text::{Decimal, DecimalMark};
+use crate::value::{Decimal, DecimalMark};
 
 const VERSION: &str = "1";
 

@@ -6,8 +6,8 @@ use anyhow::Result;
 use memchr::memchr2;
 
 use crate::input::{Batch, Input, ScanOptions, Turn, scan};
-use crate::job::SidePlan;
-use crate::join::{Account, Ledger, Mapper};
+use crate::job::{Job, MeasureSpec, Pair, Plan, SidePlan};
+use crate::join::{self, Account, Ledger, Mapper, NoRows, Task};
 
 /// A small part of a second's reading, however large the side.
 const BYTES_READ: u64 = 64 << 20;
@@ -27,6 +27,16 @@ pub fn has_quoted_line_breaks(input: &Input) -> Result<bool> {
     };
     scan(input, &options(), || (), visit)?;
     Ok(found.into_inner())
+}
+
+/// No reducer meets two spellings of a key, so near misses are looked for here. Fails if they outnumber the matches.
+pub fn near_misses(task: &Task) -> Result<Option<String>> {
+    let job = Job { select: vec![], group_by: vec![], measures: vec![MeasureSpec::Count], ..task.plan.job.clone() };
+    let counting =
+        Task { plan: Plan::new(job, Pair::from_fn(|side| &task.plan.sides[side].columns[..]))?, ..task.clone() };
+    let outcome = join::run(&counting, &options(), &NoRows, false)?;
+    outcome.near_misses.require_fewer(task, &outcome.accounts)?;
+    Ok(outcome.near_misses.described(task))
 }
 
 /// The account of a side that Hadoop counted, with the first lines left out if they are near its start.

@@ -10,15 +10,16 @@ use super::map::map_side;
 use super::{MapSink, Mapped, Split, stdin};
 use crate::input::{Dialect, Input, InputFile};
 use crate::job::{Column, Job, Pair, Plan, Side};
+use crate::value::Style;
 
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Settings {
-    pub(super) version: u32,
-    pub(super) job: Job,
-    pub(super) columns: Pair<Vec<Column>>,
-    pub(super) files: Pair<Vec<ShippedFile>>,
+    version: u32,
+    job: Job,
+    columns: Pair<Vec<(Column, Style)>>,
+    files: Pair<Vec<ShippedFile>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,6 +35,12 @@ pub(super) struct ShippedFile {
 }
 
 impl Settings {
+    pub(super) fn new(plan: &Plan, files: Pair<Vec<ShippedFile>>) -> Self {
+        let with_style = |column: &Column| (column.clone(), column.style.clone());
+        let columns = Pair::from_fn(|side| plan.sides[side].columns.iter().map(with_style).collect());
+        Self { version: VERSION, job: plan.job.clone(), columns, files }
+    }
+
     pub fn load(path: &Path) -> Result<Self> {
         let failure = || format!("cannot read the settings in {}; `joinscope hadoop` writes them", path.display());
         let settings: Self =
@@ -43,7 +50,9 @@ impl Settings {
     }
 
     pub fn plan(&self) -> Result<Plan> {
-        Plan::new(self.job.clone(), Pair::from_fn(|side| &self.columns[side][..]))
+        let styled = |(column, style): &(Column, Style)| Column { style: style.clone(), ..column.clone() };
+        let columns: Pair<Vec<Column>> = Pair::from_fn(|side| self.columns[side].iter().map(styled).collect());
+        Plan::new(self.job.clone(), Pair::new(&columns.left, &columns.right))
     }
 
     /// Maps stdin, which is `split` of one of the job's files.

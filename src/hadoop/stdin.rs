@@ -13,6 +13,8 @@ use super::mixed::map_mixed;
 use super::{MapSink, Mapped};
 use crate::input::{Dialect, Input, InputFile, Source};
 use crate::job::{Column, Job, Names, Pair, Plan, Side};
+use crate::join::Task;
+use crate::value::find_name;
 
 /// The part of a file that Hadoop gave a mapper.
 pub struct Split {
@@ -79,8 +81,9 @@ pub fn map(plan: &Plan, side: Option<Side>, split: Option<&Split>, sink: &MapSin
     let encodings = Pair::from_fn(|side| plan.job.side(side).read.encoding.as_deref());
     ensure!(chosen.is_some() || encodings.left == encodings.right, "the sides differ in encoding, so give --side");
     ensure!(
-        !is_later_split || !Side::BOTH.iter().any(|side| needs_line_numbers(&plan.sides[*side])),
-        "a later split of a file does not know its _line; `joinscope hadoop` keeps such files whole"
+        !is_later_split || !Side::BOTH.iter().any(|side| needs_line_numbers(plan, *side)),
+        "a later split of a file does not know its line numbers, which _line and --skip-lines need; \
+         `joinscope hadoop` keeps such files whole"
     );
     let name = split.map_or("stdin".into(), |split| split.title(&split.path, plan));
     let source = source(&name, encodings[chosen.unwrap_or(Side::Left)])?;
@@ -95,28 +98,30 @@ pub fn map(plan: &Plan, side: Option<Side>, split: Option<&Split>, sink: &MapSin
         split.is_none() || input.files[0].dialect.order.is_sorted(),
         "{name} has its columns in another order, which its later splits cannot see; use `joinscope hadoop`"
     );
-    if job.side(chosen).columns.is_empty() {
-        map_side(plan, chosen, &narrowed(input, plan, chosen)?, sink)
-    } else if side.is_none() && input.fitting * 2 < input.sampled {
+    let is_declared = !job.side(chosen).columns.is_empty();
+    if is_declared && side.is_none() && input.fitting * 2 < input.sampled {
         // The name was only like the side's by chance.
-        map_mixed(plan, source, sink)
-    } else {
-        map_side(plan, chosen, &input, sink)
+        return map_mixed(plan, source, sink);
     }
+    input.ambiguity.clone().map_or(Ok(()), Err)?;
+    let input = if is_declared { input } else { narrowed(input, plan, chosen)? };
+    let inputs = Pair::facing(chosen, input, Input::default());
+    let task = Task { plan: plan.clone(), inputs, swapped: false, sample: None }.settled()?;
+    map_side(&task.plan, chosen, &task.inputs[chosen], sink)
 }
 
 /// `input`, with the plan's columns in the place of all that it has.
 fn narrowed(mut input: Input, plan: &Plan, side: Side) -> Result<Input> {
-    let columns = plan.sides[side].columns.clone();
+    let mut columns = plan.sides[side].columns.clone();
     if input.sampled == 0 {
         input.assume_columns(columns);
         return Ok(input);
     }
     let file = &input.files[0];
-    let field = |(index, column): (usize, &Column)| {
-        let by_name = input.columns.iter().position(|known| known.name.to_lowercase() == column.name.to_lowercase());
+    let find = |(index, column): (usize, &Column)| {
+        let by_name = find_name(&column.name, input.columns.iter().map(|known| known.name.as_str()));
         let by_number = (column.name == format!("c{}", index + 1)).then_some(index);
-        by_number.or(by_name).and_then(|found| file.dialect.order.get(found).copied()).with_context(|| {
+        by_number.or(by_name).filter(|found| *found < input.columns.len()).with_context(|| {
             format!(
                 "{} has no column {name}. Write right.{name} for a column of the right side, \
                  and give numbers for columns where Hadoop may split the header off",
@@ -125,7 +130,10 @@ fn narrowed(mut input: Input, plan: &Plan, side: Side) -> Result<Input> {
             )
         })
     };
-    let dialect = Dialect { order: columns.iter().enumerate().map(field).try_collect()?, ..file.dialect.clone() };
+    let found: Vec<usize> = columns.iter().enumerate().map(find).try_collect()?;
+    columns.iter_mut().zip(&found).for_each(|(column, found)| column.style = input.columns[*found].style.clone());
+    let dialect =
+        Dialect { order: found.iter().map(|found| file.dialect.order[*found]).collect(), ..file.dialect.clone() };
     let files = vec![Arc::new(InputFile { source: Arc::clone(&file.source), dialect })];
     Ok(Input { files, columns, ..input })
 }

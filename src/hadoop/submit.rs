@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::{Itertools, chain};
 
 use super::counters::Counters;
@@ -12,7 +12,6 @@ use super::inputs::STAGED;
 use super::locale::utf8_locale;
 use super::map::needs_line_numbers;
 use super::paths::{literal, literal_in_list, literal_input};
-use super::settings::VERSION;
 use super::site::configuration;
 use super::{Client, Event, Inputs, Leftovers, Output, Settings, merge, preview};
 use crate::input::lock;
@@ -99,11 +98,10 @@ impl<'a> Submission<'a> {
                 "equal lines of {} count once, and Hadoop does not keep the first; leave out its _file and _line",
                 own.name
             );
-            whole_files |= needs_line_numbers(own) || preview::has_quoted_line_breaks(&task.inputs[side])?;
+            whole_files |= needs_line_numbers(&task.plan, side) || preview::has_quoted_line_breaks(&task.inputs[side])?;
         }
         let staged = inputs.stage(task, scratch)?;
-        let columns = Pair::from_fn(|side| task.plan.sides[side].columns.clone());
-        let settings = Settings { version: VERSION, job: task.plan.job.clone(), columns, files: staged.files };
+        let settings = Settings::new(&task.plan, staged.files);
         std::fs::write(scratch.join(SETTINGS), serde_json::to_vec(&settings)?)?;
         std::os::unix::fs::symlink(program(client, options)?, scratch.join(PROGRAM))?;
         let (remote_inputs, has_local_files) = (staged.remote_inputs, staged.has_local_files);
@@ -179,6 +177,12 @@ impl<'a> Submission<'a> {
             let ledger = counters.ledger(side);
             let accounted: u64 = ledger.parts().iter().map(|(_, lines)| lines).sum();
             ensure!(accounted == ledger.read, "not every line reached a reducer ({ledger}); check any -D");
+            if let Some(column) = plan.sides[side].used().find(|column| counters.has_two_readings(side, *column)) {
+                bail!(
+                    "no result, since {} is written in two ways; say which with --decimal-comma, --decimal-point or --date-order",
+                    plan.sides[side].column_name(column)
+                );
+            }
             preview::account(&plan.sides[side], &self.task.inputs[side], ledger)
         })?;
         let parts = format!("{}/part-*", literal(&self.parts()));

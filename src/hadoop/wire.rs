@@ -12,8 +12,9 @@ use memchr::memchr;
 use crate::input::{MAX_LINE_BYTES, escaped};
 use crate::job::{Pair, Plan, Side, SidePlan};
 use crate::join::key::{self, PART_END};
-use crate::join::{amount, shuffle};
-use crate::text::{Decimal, DecimalMark, counted, fit};
+use crate::join::shuffle;
+use crate::text::{counted, fit};
+use crate::value::{Decimal, DecimalMark, is_placeholder};
 
 const BLOCK_BYTES: usize = 128 << 10;
 /// A byte of input becomes at most four, as `\xNN`, and a column may travel in the key and beside it.
@@ -130,7 +131,8 @@ fn read_value(plan: &Plan, tags: &Pair<Vec<u8>>, text: &[u8], repeats: u64, valu
     value.amounts.clear();
     for column in &side.summed {
         let (text, times) = fields.next().map_or((value.column(side, *column), value.count), |total| (total, repeats));
-        let parsed = amount(text, DecimalMark::Point).ok();
+        let parsed =
+            Decimal::parse(text, DecimalMark::Point).ok().or_else(|| is_placeholder(text).then(Decimal::default));
         let parsed = parsed.with_context(|| format!("its {} is not a number", side.column_name(*column)))?;
         value.amounts.push(if side.distinct { parsed } else { parsed.times(times) });
     }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use super::dialect::trim;
 use super::marks::Marks;
 use super::split::{line_end, next_line};
+use super::suspects::Suspects;
 use super::{Chunk, InputFile, MAX_LINE_BYTES, Note, Record};
 use crate::job::Quotes;
+use crate::text::without_formula_guard;
 
 /// How much of a line that is too long is shown.
 const EXCERPT_BYTES: usize = 200;
@@ -44,6 +46,7 @@ pub struct Batch {
     /// Bytes to read past a chunk's end, for its last record.
     pub(super) slack: usize,
     pub(super) marks: Marks,
+    pub(super) suspects: Suspects,
     pub(super) record: Record,
     /// `_file` and `_line` of each row, as marks into `text`.
     virtual_marks: Vec<u32>,
@@ -60,6 +63,7 @@ pub struct ColumnReader<'a> {
     /// The bytes between this field and the next mark.
     gap: usize,
     quotes: bool,
+    has_formula_guards: bool,
     /// Virtual columns have marks for each line, not for each row.
     by_line: bool,
 }
@@ -83,15 +87,23 @@ impl<'a> ColumnReader<'a> {
     pub fn span(&self, row: Row) -> (usize, usize) {
         let (start, length) = self.span_from(if self.by_line { row.line * 2 } else { row.first });
         let written = &self.text[start..start + length];
-        // Blanks, line ends and the quote all sort before `#`.
-        if let (Some(b'#'..), Some(b'!'..)) = (written.first(), written.last()) {
+        // Blanks, line ends and both quotes all sort before `(`.
+        if let (Some(b'('..), Some(b'!'..)) = (written.first(), written.last()) {
             return (start, written.len());
         }
         let mut value = trim(written);
         if let ([b'"', inside @ .., _], true) = (value, self.quotes) {
             value = trim(inside);
         }
+        if self.has_formula_guards {
+            value = without_formula_guard(value);
+        }
         (value.as_ptr().addr() - self.text.as_ptr().addr(), value.len())
+    }
+
+    /// Whether the value is written in double quotes.
+    pub fn is_quoted(&self, row: Row) -> bool {
+        self.quotes && self.text[self.written_span(row).0] == b'"'
     }
 
     /// Like [`Self::span`], with any blanks and quotes around the value. Not for `_file` and `_line`.
@@ -137,6 +149,7 @@ impl Batch {
             covered: 0..0,
             slack: 0,
             marks: Marks::default(),
+            suspects: Suspects::default(),
             record: Record::default(),
             virtual_marks: Vec::new(),
             used: 0,
@@ -151,7 +164,14 @@ impl Batch {
         order.get(column).map_or_else(
             || {
                 let marks = self.virtual_marks.get(column - order.len()..).unwrap_or_default();
-                ColumnReader { text: &self.text, marks, gap: 0, quotes: false, by_line: true }
+                ColumnReader {
+                    text: &self.text,
+                    marks,
+                    gap: 0,
+                    quotes: false,
+                    has_formula_guards: false,
+                    by_line: true,
+                }
             },
             |field| self.field(*field),
         )
@@ -167,6 +187,7 @@ impl Batch {
             marks,
             gap: dialect.gap_after(field),
             quotes: dialect.quotes == Quotes::Csv,
+            has_formula_guards: dialect.has_formula_guards(),
             by_line: false,
         }
     }

@@ -5,13 +5,11 @@ use std::ops::Range;
 
 use memchr::memrchr2;
 
-use super::dialect::is_blank;
 use super::marks::PADDING;
 use super::record::Shape;
 use super::split::{NeedMore, line_end, next_line};
-use super::{Batch, Bytes, Dialect, Kind, MAX_LINE_BYTES, Note, Row};
+use super::{Batch, Bytes, Kind, MAX_LINE_BYTES, Note, Record, Row};
 use crate::job::{Quotes, Separator};
-use crate::text::BYTE_ORDER_MARK;
 
 const LINES_AT_ONCE: usize = 64;
 const LEAST_SLACK: usize = 1 << 11;
@@ -23,6 +21,8 @@ pub struct Chunk {
     pub file: usize,
     pub start: u64,
     pub end: u64,
+    /// How many of its first lines `--skip-lines` covers. That is known once the chunks before it have been read.
+    pub skipped_lines: u64,
 }
 
 /// Which reader takes plain lines. Both give the same batch, and a test holds them to it.
@@ -72,24 +72,45 @@ impl Batch {
         self.covered = whole_lines.clone();
         self.marks.find(&self.text, whole_lines.start, whole_lines.end, &self.file.dialect);
 
-        let suspects = suspects(&self.file.dialect, reading);
-        let mut line = 0;
+        self.suspects.prepare(&self.file, reading);
+        let mut line = self.marks.line_ends().len().min(self.chunk.skipped_lines as usize);
         while line < self.marks.line_ends().len() {
-            line = self.take_plain_lines(line, &suspects, reading);
+            line = self.take_plain_lines(line);
             if line < self.marks.line_ends().len() {
                 line += self.take_any_line(line)?;
             }
         }
         self.lines = line as u32;
         if is_cut_short && self.covered.end == whole_lines.end {
-            self.notes.push(Note {
-                kind: Kind::LineTooLong,
-                line: self.lines,
-                start: whole_lines.end as u32,
-                field: 0,
-            });
+            let note = Note { kind: Kind::LineTooLong, line: self.lines, start: whole_lines.end as u32, field: 0 };
+            self.notes.extend((u64::from(self.lines) >= self.chunk.skipped_lines).then_some(note));
             self.lines += 1;
+            return Ok(());
         }
+        self.skip_row_of_totals()
+    }
+
+    /// Takes back the batch's last record if it is a row of totals, and no data follows it in the file.
+    fn skip_row_of_totals(&mut self) -> Result<(), NeedMore> {
+        let (dialect, text) = (&self.file.dialect, &self.text[..self.loaded]);
+        let last = self.rows.last().map(|row| row.start).max(self.notes.last().map(|note| note.start));
+        let Some(start) = last.filter(|_| dialect.may_end_in_totals) else { return Ok(()) };
+        if !self.reread(start).is_row_of_totals(text) {
+            return Ok(());
+        }
+        let (mut record, mut at) = (Record::default(), self.covered.end);
+        while at < text.len() || !self.is_whole_file {
+            if line_end(text, at) + 1 >= text.len() && !self.is_whole_file {
+                return if text.len() - self.covered.end > MAX_LINE_BYTES { Ok(()) } else { Err(NeedMore) };
+            }
+            record.read(dialect, text, at, self.is_whole_file)?;
+            if !matches!(record.shape, Shape::Skipped(_)) {
+                return Ok(());
+            }
+            at = record.split.next;
+        }
+        self.rows.pop_if(|row| row.start == start);
+        self.notes.retain(|note| note.start != start);
         Ok(())
     }
 
@@ -116,15 +137,16 @@ impl Batch {
     }
 
     /// Takes lines from `from` on while they are plain, and returns the first that is not.
-    fn take_plain_lines(&mut self, from: usize, suspects: &[bool; 256], reading: Reading) -> usize {
+    fn take_plain_lines(&mut self, from: usize) -> usize {
         let mut rows = std::mem::take(&mut self.rows);
         let (dialect, text, starts) = (&self.file.dialect, &self.text[..], &self.marks.starts[..]);
+        let suspects = &self.suspects;
         let may_shift = dialect.separator == Separator::Blanks && dialect.ends_in_free_text();
         let checked = dialect.types.iter().enumerate().filter(|(_, kind)| may_shift && !kind.takes_anything());
         let typed: Vec<_> = checked.map(|(field, kind)| (*kind, self.field(field))).collect();
         let is_ordinary = |row: &Row| {
             let line = &text[row.start as usize..starts[row.first as usize + dialect.width] as usize];
-            !(suspects[usize::from(line[usize::from(line[0] == b'"')])] && is_special(dialect, line, reading))
+            !suspects.is_special(dialect, line, &text[row.start as usize..])
                 && typed.iter().all(|(kind, reader)| kind.fits(reader.get(*row)))
         };
         // A few lines at a time, so that little is taken in vain where few lines are plain.
@@ -136,7 +158,7 @@ impl Batch {
             rows.extend((0..count).map(|index| {
                 let first = first + index * width;
                 let start = starts[first as usize];
-                is_suspect |= suspects[usize::from(text[start as usize])];
+                is_suspect |= suspects.may_start(&text[start as usize..]);
                 Row { first, line: line as u32 + index, start }
             }));
             if is_suspect {
@@ -158,7 +180,7 @@ impl Batch {
         self.covered.end = self.covered.end.max(self.record.split.next);
         let row = Row { first: self.marks.start_count as u32 + 1, line: line as u32, start };
         match self.record.shape {
-            Shape::Skipped => {}
+            Shape::Skipped(_) => {}
             Shape::Fault(kind, field) => self.notes.push(Note::on(row, kind, field)),
             Shape::Row => self.rewrite(row),
         }
@@ -178,7 +200,8 @@ impl Batch {
             if self.record.split.write_value(&self.text, field, plain) {
                 self.notes.push(Note::on(row, Kind::UndecodableText, field));
             }
-            if dialect.quotes == Quotes::Csv && plain.get(start) == Some(&b'"') {
+            if dialect.quotes == Quotes::Csv && (self.record.split.is_quoted(field) || plain.get(start) == Some(&b'"'))
+            {
                 plain.insert(start, b'"');
                 plain.push(b'"');
             }
@@ -192,24 +215,4 @@ impl Batch {
         self.marks.start_count = self.marks.starts.len() - 1;
         self.rows.push(row);
     }
-}
-
-/// The bytes, after any opening quote, with which a line that [`is_special`] can start.
-fn suspects(dialect: &Dialect, reading: Reading) -> [bool; 256] {
-    let mut suspects = [reading == Reading::General || !dialect.is_cut_by_vector(); 256];
-    let headings = dialect.headings().filter_map(|heading| heading.strip_prefix(b"\"").unwrap_or(heading).first());
-    let fillers = b" \t\r\n\"\x1a".iter().chain(dialect.separator.bytes().first());
-    for byte in headings.chain(fillers).chain(&BYTE_ORDER_MARK[..1]) {
-        suspects[usize::from(*byte)] = true;
-    }
-    suspects
-}
-
-/// Whether a line with the right number of marks still needs the general reader.
-fn is_special(dialect: &Dialect, line: &[u8], reading: Reading) -> bool {
-    reading == Reading::General
-        || !dialect.is_cut_by_vector()
-        || line.starts_with(BYTE_ORDER_MARK)
-        || (dialect.separator == Separator::Blanks && is_blank(line[0]))
-        || dialect.skips(line)
 }

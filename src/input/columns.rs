@@ -5,10 +5,13 @@ use itertools::Itertools;
 
 use super::{Dialect, Expected, Guess};
 use crate::job::{Column, ColumnType};
+use crate::value::find_name;
 
 /// The first header's columns, else as many as most lines have.
 pub fn shared_columns(guesses: &[Guess]) -> Vec<Column> {
-    let names = guesses.iter().find_map(|guess| guess.names.clone()).unwrap_or_else(|| {
+    let names =
+        guesses.iter().map(|guess| &guess.dialect.names[guess.dialect.border()..]).find(|names| !names.is_empty());
+    let names = names.map(<[String]>::to_vec).unwrap_or_else(|| {
         let lines_by_width = guesses.iter().map(|guess| (guess.dialect.width, guess.lines)).into_grouping_map().sum();
         match lines_by_width.into_iter().max_by_key(|(width, lines)| (*lines, *width)) {
             Some((width, lines)) if lines > 0 => vec![String::new(); width],
@@ -31,18 +34,19 @@ fn named(names: &[String]) -> Vec<Column> {
 
 /// Finds the side's columns among a header's names. A job's own columns may go by other names, and then
 /// keep their order.
-pub fn read_by_name(dialect: &mut Dialect, file: &str, names: &[String], expected: Expected) -> Result<()> {
-    let own = named(names);
-    let mut free: Vec<usize> = (0..names.len()).collect();
+pub fn read_by_name(dialect: &mut Dialect, file: &str, expected: Expected) -> Result<()> {
+    let names = dialect.names.clone();
+    let (border, own) = (dialect.border(), named(&names[dialect.border()..]));
+    let mut free: Vec<usize> = (border..names.len()).collect();
     let mut take = |column: &Column| {
-        let place = free.iter().position(|field| same_name(&own[*field].name, &column.name))?;
+        let place = find_name(&column.name, free.iter().map(|field| own[*field - border].name.as_str()))?;
         Some(free.remove(place))
     };
     let found: Vec<Option<usize>> = expected.columns.iter().map(&mut take).collect();
     let missing = expected.columns.iter().zip(&found).find(|(_, field)| field.is_none());
     if let Some((column, _)) = missing {
         ensure!(expected.is_declared, "{file} has no column {}, which the other files of its side have", column.name);
-        if names.len() != expected.columns.len() {
+        if own.len() != expected.columns.len() {
             return Ok(());
         }
     }
@@ -60,10 +64,4 @@ pub fn read_by_name(dialect: &mut Dialect, file: &str, names: &[String], expecte
         }
     }
     Ok(())
-}
-
-/// Names are the same in any case, and with spaces or dashes for underscores.
-pub fn same_name(a: &str, b: &str) -> bool {
-    let letters = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
-    letters(a) == letters(b)
 }

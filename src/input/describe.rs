@@ -9,6 +9,7 @@ use super::split::write_escaped;
 use super::{Batch, Kind, Note, Problem, Row};
 use crate::job::Column;
 use crate::text::{counted, fit};
+use crate::value::{Timestamp, Type, Unreadable};
 
 impl Batch {
     /// Puts a note into words. Kinds that compare lines get only their title, for the caller to improve on.
@@ -19,7 +20,7 @@ impl Batch {
         let written = if too_long { self.line_at(start) } else { &self.text[start..record.split.end] };
         let width = self.file.dialect.width;
         let span = match note.kind {
-            Kind::LineTooLong => start..start,
+            Kind::LineTooLong | Kind::MovedHeader => start..start,
             Kind::TooManyFields => record.split.span(width).start..record.split.end,
             _ => record.split.span(field),
         };
@@ -36,11 +37,18 @@ impl Batch {
             Kind::LineTooLong => "the line is longer than 1 MiB".into(),
             Kind::UndecodableKey | Kind::UndecodableText => format!("{name} is not UTF-8; try --encoding"),
             Kind::NotANumber => format!("{name} is \"{value}\", not a number"),
-            Kind::NotADate => format!("{name} is \"{value}\", not a date that reads only one way"),
+            Kind::NotADate if Timestamp::parse(value.as_bytes(), None) == Err(Unreadable::AmbiguousDate) => {
+                format!("{name} is \"{value}\"; add --date-order dmy or --date-order mdy")
+            }
+            Kind::NotADate => {
+                let kind = column.map(|column| column.style.kind).filter(|kind| *kind == Type::TimeOfDay);
+                format!("{name} is \"{value}\", not {}", kind.unwrap_or(Type::Date).described())
+            }
+            Kind::MovedHeader => "this is a second header, and its columns are not those of the first".into(),
             Kind::AmbiguousNumber => format!("{name} is \"{value}\"; add --decimal-comma or --decimal-point"),
             Kind::StrayQuote => format!("the quote in {name} is stray, and is kept as text"),
             Kind::CutAtBlanks => "the line has no tab, so it was cut at its spaces".into(),
-            Kind::EmptyKey => format!("{name} is empty, so the line matches nothing"),
+            Kind::EmptyKey => format!("{name} is missing, so the line matches nothing"),
             Kind::Invisible => format!("{name} holds an invisible character"),
             Kind::NearMiss | Kind::Disagreement | Kind::RepeatedKey => note.kind.title().to_lowercase(),
         };

@@ -4,10 +4,10 @@ use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
 use crate::job::{ColumnType, Quotes, Separator};
-use crate::text::DecimalMark;
+use crate::text::counted;
+use crate::value::DecimalMark;
 
-/// Everything needed to read a line. Nothing here depends on where the line is, so any chunk or
-/// Hadoop split can be read by itself.
+/// Everything needed to read a line, so that any chunk or Hadoop split can be read by itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dialect {
     pub separator: Separator,
@@ -18,27 +18,105 @@ pub struct Dialect {
     pub types: Vec<ColumnType>,
     /// For each of the side's columns, the field that holds it.
     pub order: Vec<usize>,
-    /// Lines equal to the header or to a title are skipped wherever they stand.
+    /// The header as it is written, and its name for each field. It is skipped wherever it stands.
     pub header: Option<BString>,
+    pub names: Vec<String>,
+    /// Lines above and below the table. They too are skipped wherever they stand, as in `cat *.csv`.
     pub titles: Vec<BString>,
-    pub decimal: DecimalMark,
+    pub hash_lines: HashLines,
+    /// A last row such as `Total,9` is skipped.
+    pub may_end_in_totals: bool,
+    /// A quoted value of two lines is one value, even if both lines look like records.
+    pub is_strict_csv: bool,
+    /// `--skip-lines`: the one rule that needs a line's number.
+    pub skipped_lines: u64,
+}
+
+/// What a line that starts with `#` is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum HashLines {
+    Comments,
+    /// A comment if a space follows the `#`, or if it lacks the file's width.
+    ByShape,
+    /// The first column has values such as `#1001`.
+    Data,
+}
+
+/// Why a line holds no record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skipped {
+    Blank,
+    /// A rule of dashes.
+    Rule,
+    Comment,
+    Header,
+    Title,
+    Totals,
+    /// It is part of a quoted value that starts on an earlier line.
+    Continuation,
 }
 
 impl Dialect {
     pub fn new(separator: Separator, quotes: Quotes, width: usize, types: Vec<ColumnType>) -> Self {
-        let order = (0..width).collect();
-        Self { separator, quotes, width, types, order, header: None, titles: Vec::new(), decimal: DecimalMark::Unknown }
+        Self {
+            separator,
+            quotes,
+            width,
+            types,
+            order: (0..width).collect(),
+            header: None,
+            names: Vec::new(),
+            titles: Vec::new(),
+            hash_lines: HashLines::ByShape,
+            may_end_in_totals: false,
+            is_strict_csv: false,
+            skipped_lines: 0,
+        }
     }
 
-    /// Whether `line` holds no data.
+    /// Why `line` holds no data, if that shows without cutting it into fields.
     #[inline]
-    pub fn skips(&self, line: &[u8]) -> bool {
-        let line = trim(line);
-        is_bare(line, &self.separator) || self.headings().any(|heading| heading == line)
+    pub fn skips(&self, line: &[u8]) -> Option<Skipped> {
+        let is_comment = match self.hash_lines {
+            HashLines::Comments => line.starts_with(b"#"),
+            HashLines::ByShape => is_plainly_a_comment(line),
+            HashLines::Data => false,
+        };
+        filler(line, &self.separator).or_else(|| self.heading(line)).or(is_comment.then_some(Skipped::Comment))
     }
 
-    pub fn headings(&self) -> impl Iterator<Item = &BString> {
-        self.header.iter().chain(&self.titles)
+    /// Whether `text` is the header or a title, as they are written.
+    #[inline]
+    pub(super) fn heading(&self, text: &[u8]) -> Option<Skipped> {
+        let text = trim(text);
+        let header = self.header.as_ref().is_some_and(|header| header == text).then_some(Skipped::Header);
+        header.or_else(|| self.titles.iter().any(|title| title == text).then_some(Skipped::Title))
+    }
+
+    /// Whether a line that starts with this field may be a header.
+    #[inline]
+    pub(super) fn has_name(&self, field: &[u8]) -> bool {
+        self.names.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(field))
+    }
+
+    /// 1 if bars enclose the header, as in a database's boxed table, so that the first field is no column.
+    pub(super) fn border(&self) -> usize {
+        let is_boxed = self.header.as_ref().is_some_and(|header| header.starts_with(b"|") && header.ends_with(b"|"));
+        usize::from(is_boxed && self.separator.bytes() == b"|" && self.names.len() > 1)
+    }
+
+    /// The decimal mark of a column whose own values show none. Semicolons make room for a decimal comma.
+    pub fn default_mark(&self) -> DecimalMark {
+        match self.separator.bytes() {
+            b"," => DecimalMark::Point,
+            b";" => DecimalMark::Unknown,
+            _ => DecimalMark::LikelyPoint,
+        }
+    }
+
+    /// Whether this may be CSV for a spreadsheet, in which text that looks like a formula follows a `'`.
+    pub(super) fn has_formula_guards(&self) -> bool {
+        self.header.is_some() && self.quotes == Quotes::Csv && self.separator.bytes() == b","
     }
 
     /// Whether the last column takes the rest of a line that is cut at blanks.
@@ -70,18 +148,34 @@ impl Dialect {
             parts.push(if self.order.is_sorted() { "header skipped" } else { "header in another order" }.into());
         }
         if !self.titles.is_empty() {
-            parts.push(format!("{} skipped", crate::text::counted(self.titles.len(), "title line")));
-        }
-        if self.decimal == DecimalMark::Comma {
-            parts.push("decimal comma".into());
+            parts.push(format!("{} skipped", counted(self.titles.len(), "title or footer line")));
         }
         parts.join(", ")
     }
 }
 
+/// What a rule between rows is drawn with.
+pub(super) const RULE_BYTES: &[u8] = b"-=+|_*#:~ \t\"";
+
+/// Whether `line` is blank or a rule.
+#[inline]
+pub fn filler(line: &[u8], separator: &Separator) -> Option<Skipped> {
+    let is_rule = || {
+        line.iter().all(|byte| RULE_BYTES.contains(byte) || separator.bytes().contains(byte) || b"\r\n".contains(byte))
+            && ["--", "==", "___", "***", "###", "~~~"].iter().any(|stroke| line.contains_str(stroke))
+    };
+    if is_bare(line, separator) { Some(Skipped::Blank) } else { is_rule().then_some(Skipped::Rule) }
+}
+
+/// A `#` alone, or before a space.
+#[inline]
+pub fn is_plainly_a_comment(line: &[u8]) -> bool {
+    matches!(line, [b'#'] | [b'#', b' ' | b'\r' | b'\n', ..])
+}
+
 /// A blank line, or one of nothing but separators and empty quotes.
 #[inline]
-pub fn is_bare(line: &[u8], separator: &Separator) -> bool {
+fn is_bare(line: &[u8], separator: &Separator) -> bool {
     let mut rest = trim(line);
     while !rest.is_empty() {
         let filler =

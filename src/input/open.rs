@@ -1,4 +1,4 @@
-//! One side's files, with their dialects and the columns that they share.
+//! Each side's files, with their dialects and the columns that they share.
 
 use std::sync::Arc;
 
@@ -7,13 +7,16 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::columns::shared_columns;
-use super::head::head;
-use super::{Dialect, Expected, Guess, Source, sniff};
-use crate::job::{Column, Job, Names, Side};
-use crate::text::DecimalMark;
+use super::head::Ends;
+use super::{Ambiguity, Candidates, Dialect, Expected, Guess, Neighbours, Source, Witness, styles};
+use crate::job::{Column, Demands, Job, Pair, Side};
+use crate::text::counted;
+use crate::value::{DateOrder, DecimalMark, Defaults};
 
 /// A side of many files has fewer lines of each sampled, or guessing would take longer than reading.
 const SAMPLED_LINES_IN_ALL: usize = 100_000;
+/// This many of a side's first files are evidence for the others, and give its columns their styles.
+const LEADING_FILES: usize = 8;
 
 pub struct InputFile {
     pub source: Arc<Source>,
@@ -27,45 +30,32 @@ pub struct Input {
     /// The sampled lines that hold data, and those of them that have the columns' width and types.
     pub sampled: usize,
     pub fitting: usize,
+    /// A doubt that could change the result. The files are read in the likelier way, which is enough to choose a key.
+    pub ambiguity: Option<Ambiguity>,
+    /// What is assumed of a column whose own values say nothing.
+    pub defaults: Defaults,
+}
+
+/// One side, while its files are being guessed.
+struct Opening<'a> {
+    sources: &'a [Arc<Source>],
+    job: &'a Job,
+    side: Side,
+    demands: Demands,
+    /// The leading files that are not empty, each with its place.
+    leading: Vec<(usize, Ends, Witness)>,
 }
 
 impl Input {
-    /// Guesses how each source is written, as `side` of `job`.
-    pub fn open(sources: &[Arc<Source>], job: &Job, side: Side) -> Result<Self> {
-        let spec = job.side(side);
-        let names = Names::used_by(job, side);
-        let expected = Expected {
-            options: &spec.read,
-            columns: &spec.columns,
-            is_declared: !spec.columns.is_empty(),
-            names: &names,
-        };
-        let lines = (SAMPLED_LINES_IN_ALL / sources.len().max(1)).clamp(100, 1000);
-        let guess =
-            |source: &Source, expected: Expected| sniff(&source.name, &head(source, &spec.read, lines)?, expected);
-        let mut guesses = each(sources, |_, source| guess(source, expected))?;
+    /// Guesses how each source is written, with each side as evidence for the other.
+    pub fn open_both(sources: Pair<&[Arc<Source>]>, job: &Job) -> Result<Pair<Self>> {
+        let sides = Pair::try_from_fn(|side| Opening::new(sources[side], job, side))?;
+        Pair::try_from_fn(|side| sides[side].finish(sides[side.other()].witness(None)))
+    }
 
-        let mut columns = spec.columns.clone();
-        if columns.is_empty() {
-            columns = shared_columns(&guesses);
-            let header = guesses.iter().find_map(|guess| guess.names.clone());
-            let agrees = |guess: &Guess| guess.names == header && guess.dialect.width == columns.len();
-            let second = each(sources, |index, source| {
-                (!agrees(&guesses[index]))
-                    .then(|| guess(source, Expected { columns: &columns, ..expected }))
-                    .transpose()
-            })?;
-            guesses = guesses.into_iter().zip(second).map(|(first, second)| second.unwrap_or(first)).collect();
-        }
-        share_decimal_mark(&mut guesses);
-        Ok(Self {
-            columns,
-            sampled: guesses.iter().map(|guess| guess.lines).sum(),
-            fitting: guesses.iter().map(|guess| guess.fitting).sum(),
-            files: (sources.iter().cloned().zip(guesses))
-                .map(|(source, guess)| Arc::new(InputFile { source, dialect: guess.dialect }))
-                .collect(),
-        })
+    /// Like [`Self::open_both`], for a mapper that sees one side only.
+    pub fn open(sources: &[Arc<Source>], job: &Job, side: Side) -> Result<Self> {
+        Opening::new(sources, job, side)?.finish(Witness::default())
     }
 
     /// Gives columns to a side whose files showed none.
@@ -77,6 +67,11 @@ impl Input {
         self.columns = columns;
     }
 
+    /// Lets a pipe be read from its start again, after a look ahead.
+    pub fn keep_pipes(&self) {
+        self.files.iter().filter(|file| file.source.is_pipe()).for_each(|file| file.source.keep());
+    }
+
     /// Roughly how much text there is; unknown if any of it comes from a pipe.
     pub fn size(&self) -> Option<u64> {
         self.files.iter().map(|file| file.source.size()).sum()
@@ -86,37 +81,99 @@ impl Input {
     pub fn title(&self) -> String {
         match &self.files[..] {
             [file] => file.source.name.to_string(),
-            files => crate::text::counted(files.len(), "file"),
+            files => counted(files.len(), "file"),
         }
     }
 
     /// What was guessed, with each different guess once.
     pub fn summary(&self) -> String {
-        let mut guesses = self.files.iter().map(|file| match file.source.encoding() {
+        let mut dialects = self.files.iter().map(|file| match file.source.encoding() {
             Some(encoding) => format!("{}, {}", encoding.name(), file.dialect.summary()),
             None => file.dialect.summary(),
         });
-        if self.sampled == 0 { "no data".into() } else { guesses.by_ref().unique().join("; ") }
+        let conventions = self.columns.iter().filter_map(|Column { style, .. }| match (style.mark, style.order) {
+            (DecimalMark::Comma, _) if style.kind.is_number() => Some("decimal comma"),
+            (_, Some(DateOrder::Dmy)) if style.kind.has_date() => Some("day first"),
+            (_, Some(DateOrder::Mdy)) if style.kind.has_date() => Some("month first"),
+            _ => None,
+        });
+        let conventions: String = conventions.unique().map(|convention| format!(", {convention}")).collect();
+        if self.sampled == 0 { "no data".into() } else { dialects.by_ref().unique().join("; ") + &conventions }
     }
 }
 
-/// A file whose numbers prove no decimal mark follows those with its separator, if they agree.
-fn share_decimal_mark(guesses: &mut [Guess]) {
-    let shown = guesses.iter().map(|guess| &guess.dialect).filter(|dialect| dialect.decimal != DecimalMark::Unknown);
-    if let Ok((separator, mark)) = shown.map(|dialect| (dialect.separator.clone(), dialect.decimal)).all_equal_value() {
-        guesses
-            .iter_mut()
-            .filter(|guess| guess.dialect.separator == separator)
-            .for_each(|guess| guess.dialect.decimal = mark);
+impl<'a> Opening<'a> {
+    fn new(sources: &'a [Arc<Source>], job: &'a Job, side: Side) -> Result<Self> {
+        let mut opening = Self { sources, job, side, demands: Demands::new(job, side), leading: Vec::new() };
+        for (place, source) in sources.iter().enumerate().filter(|(_, source)| source.size() != Some(0)) {
+            let ends = opening.read_ends(source)?;
+            let witness = Candidates::new(&source.name, &ends, opening.expected()).witness(opening.expected());
+            opening.leading.extend((!ends.head.is_empty()).then_some((place, ends, witness)));
+            if opening.leading.len() == LEADING_FILES {
+                break;
+            }
+        }
+        Ok(opening)
+    }
+
+    fn expected(&self) -> Expected<'_> {
+        let spec = self.job.side(self.side);
+        let is_declared = !spec.columns.is_empty();
+        Expected { side: self.side, options: &spec.read, columns: &spec.columns, is_declared, demands: &self.demands }
+    }
+
+    fn read_ends(&self, source: &Source) -> Result<Ends> {
+        Ends::read(source, self.expected().options, (SAMPLED_LINES_IN_ALL / self.sources.len()).clamp(100, 1000))
+    }
+
+    /// What the leading files show, but for the one at `except`.
+    fn witness(&self, except: Option<usize>) -> Witness {
+        Witness::together(self.leading.iter().filter(|(place, ..)| Some(*place) != except).map(|(.., witness)| witness))
+    }
+
+    fn finish(&self, other_side: Witness) -> Result<Input> {
+        let (expected, for_later_files) = (self.expected(), Neighbours { other_side, same_side: self.witness(None) });
+        let guess = |place: usize, expected: Expected| {
+            let source = &self.sources[place];
+            match self.leading.iter().find(|(leading, ..)| *leading == place) {
+                Some((_, ends, _)) => {
+                    let (other_side, same_side) = (for_later_files.other_side.clone(), self.witness(Some(place)));
+                    Candidates::new(&source.name, ends, expected).guess(expected, &Neighbours { other_side, same_side })
+                }
+                None => {
+                    Candidates::new(&source.name, &self.read_ends(source)?, expected).guess(expected, &for_later_files)
+                }
+            }
+        };
+        let mut guesses = each(self.sources.len(), |place| guess(place, expected))?;
+
+        let mut columns = expected.columns.to_vec();
+        if columns.is_empty() {
+            columns = shared_columns(&guesses);
+            let names = guesses.iter().map(|guess| &guess.dialect.names).find(|names| !names.is_empty());
+            let agrees = |Guess { dialect, .. }: &Guess| {
+                names.is_none_or(|names| dialect.names == *names) && dialect.order.len() == columns.len()
+            };
+            let again = |place| guess(place, Expected { columns: &columns, ..expected });
+            let second = each(guesses.len(), |place| (!agrees(&guesses[place])).then(|| again(place)).transpose())?;
+            guesses = guesses.into_iter().zip(second).map(|(first, second)| second.unwrap_or(first)).collect();
+        }
+        let samples = self.leading.iter().map(|(place, ends, _)| (&guesses[*place].dialect, &ends.head[..]));
+        let defaults = styles::learn(&mut columns, &samples.collect_vec(), expected.options);
+        Ok(Input {
+            columns,
+            defaults,
+            sampled: guesses.iter().map(|guess| guess.lines).sum(),
+            fitting: guesses.iter().map(|guess| guess.fitting).sum(),
+            ambiguity: guesses.iter().find_map(|guess| guess.ambiguity.clone()),
+            files: (self.sources.iter().cloned().zip(guesses))
+                .map(|(source, guess)| Arc::new(InputFile { source, dialect: guess.dialect }))
+                .collect(),
+        })
     }
 }
 
-/// Maps sources in parallel, unless that would cost more than it saves.
-fn each<T: Send>(sources: &[Arc<Source>], work: impl Fn(usize, &Source) -> Result<T> + Sync) -> Result<Vec<T>> {
-    let work = |(index, source): (usize, &Arc<Source>)| work(index, source);
-    if sources.len() < 4 {
-        sources.iter().enumerate().map(work).collect()
-    } else {
-        sources.par_iter().enumerate().map(work).collect()
-    }
+/// Works on each of `count` files in parallel, unless that would cost more than it saves.
+fn each<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
+    if count < 4 { (0..count).map(work).collect() } else { (0..count).into_par_iter().map(work).collect() }
 }

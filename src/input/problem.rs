@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Row;
+use crate::value::Unreadable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -22,6 +23,7 @@ impl fmt::Display for Severity {
 /// Errors first, then warnings, each from the most to the least likely to change a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
+    MovedHeader,
     TooFewFields,
     TooManyFields,
     ShiftedColumns,
@@ -46,6 +48,11 @@ impl Kind {
         if self <= Self::AmbiguousNumber { Severity::Error } else { Severity::Warning }
     }
 
+    /// Whether it is about a value that cannot be read as its type.
+    pub fn is_about_a_value(self) -> bool {
+        matches!(self, Self::NotANumber | Self::NotADate | Self::AmbiguousNumber)
+    }
+
     /// The name in machine-readable output.
     pub fn id(self) -> &'static str {
         self.words().0
@@ -63,16 +70,17 @@ impl Kind {
     #[rustfmt::skip]
     fn words(self) -> (&'static str, &'static str, &'static str) {
         match self {
+            Self::MovedHeader => ("moved-header", "Another header", "Save each table in a file of its own, and name their folder: files are read by their own headers."),
             Self::TooFewFields => ("too-few-fields", "Too few fields", "Restore the missing field, or set --sep if the separator was misread."),
             Self::TooManyFields => ("too-many-fields", "Too many fields", "Put a value that holds the separator in double quotes, or part two lines that ran together."),
             Self::ShiftedColumns => ("shifted-columns", "Columns shifted", "A value holds a space or is missing. Put it in double quotes, or separate fields with tabs."),
             Self::LineTooLong => ("line-too-long", "Line over 1 MiB", "Line breaks may have been lost. Split or remove the line."),
             Self::UndecodableKey => ("undecodable-key", "Key is not UTF-8", "Name the file's encoding, such as --encoding gbk or --encoding windows-1252."),
-            Self::NotANumber => ("not-a-number", "Not a number", "Remove units and currency signs, or leave the value empty."),
-            Self::NotADate => ("not-a-date", "Not a date", "Save dates with the year first, as 2024-02-01, or pick them as text with = or ^=."),
-            Self::AmbiguousNumber => ("ambiguous-number", "Ambiguous number", "Say what the comma means, with --decimal-comma or --decimal-point."),
-            Self::NearMiss => ("near-miss", "Near miss", "Keys are compared as text. Spell it one way in both files, or join l and r in SQL."),
-            Self::EmptyKey => ("empty-key", "Empty key", "A key with an empty or \\N part matches nothing. Fill it in if the line should match."),
+            Self::NotANumber => ("not-a-number", "Not a number", "Remove words and units, write one currency in a column, or leave the value empty."),
+            Self::NotADate => ("not-a-date", "Not a date", "Correct the date or leave it empty. If it reads two ways, add --date-order."),
+            Self::AmbiguousNumber => ("ambiguous-number", "Ambiguous number", "Say which sign is the decimal mark, with --decimal-comma or --decimal-point."),
+            Self::NearMiss => ("near-miss", "Near miss", "Spell it one way in both files, or add --match loose."),
+            Self::EmptyKey => ("empty-key", "Empty key", "A key with a missing part matches nothing. Fill it in if the line should match."),
             Self::Disagreement => ("disagreement", "Lines disagree", "Two lines say different things about one key. Check which is right."),
             Self::RepeatedKey => ("repeated-key", "Repeated key", "If each key should stand once, remove the repeat. A semi or anti join ignores it."),
             Self::StrayQuote => ("stray-quote", "Stray quote", "The quote is kept as text. If quotes mean nothing in this file, use --quotes none."),
@@ -80,6 +88,16 @@ impl Kind {
             Self::WrongType => ("wrong-type", "Wrong type", "The value is used as it stands. Check that the line's fields are in order."),
             Self::UndecodableText => ("undecodable-text", "Text is not UTF-8", "The bytes are kept as \\xNN. Name the file's encoding, such as --encoding gbk."),
             Self::Invisible => ("invisible", "Invisible character", "It is part of the value, and keeps it from equalling one that looks the same."),
+        }
+    }
+}
+
+impl From<Unreadable> for Kind {
+    fn from(fault: Unreadable) -> Self {
+        match fault {
+            Unreadable::NotANumber => Self::NotANumber,
+            Unreadable::AmbiguousNumber => Self::AmbiguousNumber,
+            Unreadable::NotADate | Unreadable::AmbiguousDate => Self::NotADate,
         }
     }
 }

@@ -1,16 +1,35 @@
 //! The general reader: every rule about what a line means.
 
 use super::Kind;
-use super::dialect::Dialect;
-use super::split::{Cut, NeedMore, Split, line_end};
+use super::dialect::{Dialect, HashLines, Skipped};
+use super::split::{Cut, NeedMore, Quoting, Split, line_end, next_line};
 use crate::job::{ColumnType, Separator};
 use crate::text::without_byte_order_mark;
+use crate::value::{Type, same_name};
+
+/// What a spreadsheet calls its last row.
+const TOTAL_WORDS: [&str; 14] = [
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "totaal",
+    "totale",
+    "summe",
+    "gesamt",
+    "gesamtergebnis",
+    "итого",
+    "合计",
+    "总计",
+    "合計",
+    "總計",
+];
 
 /// What a line turned out to be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
+    Skipped(Skipped),
     #[default]
-    Skipped,
     Row,
     /// The fault, and the field as [`Note::field`](super::Note::field) means it.
     Fault(Kind, usize),
@@ -23,13 +42,17 @@ pub struct Record {
     pub shape: Shape,
     /// Each with its field.
     pub warnings: Vec<(Kind, usize)>,
-    trial: Split,
+    /// Its quote could as well close on the next line, which looks like a record too.
+    pub has_doubtful_quote: bool,
+    first_line: Split,
+    later_line: Split,
 }
 
 impl Record {
     /// Reads the record at `start`, whose first line `text` holds whole.
     pub fn read(&mut self, dialect: &Dialect, text: &[u8], start: usize, is_whole_file: bool) -> Result<(), NeedMore> {
         self.warnings.clear();
+        self.has_doubtful_quote = false;
         let line = &text[start..line_end(text, start)];
         let cut_at_blanks = !dialect.types.is_empty()
             && dialect.separator.bytes() == b"\t"
@@ -38,15 +61,23 @@ impl Record {
         let separator = if cut_at_blanks { &Separator::Blanks } else { &dialect.separator };
         let has_free_text = *separator == Separator::Blanks && dialect.ends_in_free_text();
         let last = has_free_text.then(|| dialect.width - 1);
-        let cut = Cut { separator, quotes: dialect.quotes, last, spans_lines: true, is_whole_file };
+        let skipped = dialect.skips(without_byte_order_mark(line));
+        let (spans_lines, quoting) = (skipped.is_none(), Quoting::Doubled);
+        let cut = Cut { separator, quotes: dialect.quotes, last, spans_lines, is_whole_file, quoting };
 
-        self.split.cut(text, start, cut)?;
-        if self.split.lines > 1 && !self.is_one_record(dialect, text, start, cut)? {
-            self.split.cut(text, start, Cut { spans_lines: false, ..cut })?;
+        let has_width = |split: &Split| split.has_width(dialect.width);
+        self.split.cut_either_way(text, start, cut, has_width)?;
+        // A title may have line breaks in its quotes, and any width.
+        let skipped = skipped.or_else(|| dialect.heading(without_byte_order_mark(&text[start..self.split.end])));
+        if self.split.lines > 1 && skipped.is_none() && !self.is_one_record(dialect, text, start, cut)? {
+            self.split.cut_either_way(text, start, Cut { spans_lines: false, ..cut }, has_width)?;
         }
-        let whole = &text[start..self.split.end];
-        if dialect.skips(without_byte_order_mark(whole)) {
-            self.shape = Shape::Skipped;
+        if let Some(shape) = skipped.map(Shape::Skipped).or_else(|| self.as_header(dialect, text)) {
+            self.shape = shape;
+            return Ok(());
+        }
+        if line.starts_with(b"#") && dialect.hash_lines == HashLines::ByShape && !has_width(&self.split) {
+            self.shape = Shape::Skipped(Skipped::Comment);
             return Ok(());
         }
         if Some(self.split.len()) == last {
@@ -83,27 +114,73 @@ impl Record {
         }
     }
 
-    /// Whether a quote that spans lines is meant to, rather than swallowing lines that stand alone.
+    /// Whether the record's first value is a word for a total, and its others are numbers or missing.
+    pub fn is_row_of_totals(&self, text: &[u8]) -> bool {
+        let mut filled = self.split.raw(text).filter(|field| !field.is_empty());
+        filled.next().is_some_and(is_total_word) && {
+            let kinds: Vec<Type> = filled.map(Type::of).filter(|kind| *kind != Type::Unknown).collect();
+            !kinds.is_empty() && kinds.iter().all(|kind| kind.is_number())
+        }
+    }
+
+    /// What the record is if most of its values are the header's names: the header again, or another one.
+    fn as_header(&self, dialect: &Dialect, text: &[u8]) -> Option<Shape> {
+        let names = &dialect.names;
+        dialect.has_name(self.split.raw(text).next()?).then_some(())?;
+        let values = (0..self.split.len()).map(|field| self.split.value(text, field));
+        let values: Vec<String> = values.filter(|value| !value.is_empty()).collect();
+        let names = names.iter().filter(|name| !name.is_empty());
+        if values.len() == names.clone().count() && names.clone().zip(&values).all(|(a, b)| same_name(a, b)) {
+            return Some(Shape::Skipped(Skipped::Header));
+        }
+        let is_met =
+            |name: &&String| Type::of(name.as_bytes()).is_text() && values.iter().any(|it| same_name(it, name));
+        let met = names.filter(is_met).count();
+        (met > 1 && met * 2 > values.len()).then_some(Shape::Fault(Kind::MovedHeader, 0))
+    }
+
+    /// Valid CSV is one record, unless the lines inside its quotes look like records of the file.
     fn is_one_record(&mut self, dialect: &Dialect, text: &[u8], start: usize, cut: Cut) -> Result<bool, NeedMore> {
         if !self.split.has_width(dialect.width) {
             return Ok(false);
         }
-        let is_number = |field: &[u8]| ColumnType::Integer.fits(field);
-        let (mut at, mut whole_lines) = (start, 0);
-        while at < self.split.end && (at == start || whole_lines == 1) {
-            self.trial.cut(text, at, Cut { spans_lines: false, ..cut })?;
-            let numbers_agree = self
-                .split
-                .raw(text)
-                .zip(self.trial.raw(text))
-                .all(|(joined, alone)| !is_number(joined) || is_number(alone));
-            let is_typed = misfit(&dialect.types, self.trial.raw(text)).is_none();
-            whole_lines +=
-                usize::from(dialect.width > 1 && self.trial.has_width(dialect.width) && numbers_agree && is_typed);
-            at = self.trial.next;
+        let one_line = Cut { spans_lines: false, ..cut };
+        self.first_line.cut(text, start, one_line)?;
+        if dialect.width == 1 || !self.first_line.has_width(dialect.width) {
+            return Ok(true);
         }
-        Ok(whole_lines < 2)
+        let (mut at, mut lines, mut alike) = (self.first_line.next, 0, 0);
+        while at < self.split.end {
+            self.later_line.cut(text, at, one_line)?;
+            lines += usize::from(self.later_line.end > at);
+            alike += usize::from(self.later_line.has_width(dialect.width) && self.are_lines_alike(dialect, text));
+            at = next_line(text, self.later_line.end);
+        }
+        let has_digit = |field: &[u8]| field.iter().any(u8::is_ascii_digit) && !field.starts_with(b"\"");
+        self.has_doubtful_quote =
+            (lines, alike) == (1, 1) && !dialect.is_strict_csv && self.first_line.raw(text).any(has_digit);
+        Ok(!self.has_doubtful_quote && (alike < 2 || alike * 2 <= lines))
     }
+
+    /// Whether the two lines have numbers in the same fields, and the same gaps between their fields.
+    fn are_lines_alike(&self, dialect: &Dialect, text: &[u8]) -> bool {
+        let (first, later) = (&self.first_line, &self.later_line);
+        let is_gap_wide = |split: &Split, field| text[..split.span(field).start].ends_with(b" ");
+        let has_digit = |split: &Split, field| text[split.span(field)].iter().any(u8::is_ascii_digit);
+        let is_number = |split: &Split, field| Type::of(&text[split.span(field)]).is_number();
+        let is_alike = |field| {
+            let is_free = Some(field) == first.stray || first.span(field).is_empty() || later.span(field).is_empty();
+            let looks = |split| (has_digit(split, field), is_number(split, field));
+            is_gap_wide(first, field) == is_gap_wide(later, field) && (is_free || looks(first) == looks(later))
+        };
+        (0..dialect.width).all(is_alike) && misfit(&dialect.types, later.raw(text)).is_none()
+    }
+}
+
+/// `Total`, `合计:` and their like.
+pub(super) fn is_total_word(field: &[u8]) -> bool {
+    let word = str::from_utf8(field).unwrap_or_default().trim_end_matches([':', '：']);
+    word.len() <= 16 && TOTAL_WORDS.contains(&word.to_lowercase().as_str())
 }
 
 #[inline]

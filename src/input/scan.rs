@@ -164,7 +164,8 @@ impl Scan<'_> {
         {
             let bytes = cursor.bytes.take().map_or_else(|| file.source.open(), Ok)?;
             if bytes.reaches(cursor.offset).map_err(|error| file.source.failure(error))? {
-                let chunk = Chunk { file: cursor.file, start: cursor.offset, end: cursor.offset + size };
+                let chunk =
+                    Chunk { file: cursor.file, start: cursor.offset, end: cursor.offset + size, skipped_lines: 0 };
                 *cursor =
                     Cursor { number: cursor.number + 1, offset: chunk.end, bytes: Some(Arc::clone(&bytes)), ..*cursor };
                 return Ok(Some((cursor.number - 1, chunk, bytes)));
@@ -183,14 +184,16 @@ impl Scan<'_> {
         batch.read(bytes, chunk, self.options.reading).map_err(|error| batch.file.source.failure(error))
     }
 
-    /// Waits for the chunk before, reads this one again if a record ran into it, and numbers its lines.
+    /// Waits for the chunk before, reads this one again if a record ran into it or it has lines to skip, and numbers its lines.
     fn confirm(&self, number: u64, batch: &mut Batch, bytes: &Bytes) -> Result<()> {
         let mut state = self.wait_until(|state| state.confirmed == number)?;
         if batch.chunk.start == 0 {
             (state.reached, state.lines) = (0, 0);
         }
-        if batch.lines > 0 && batch.extent().start < state.reached {
-            self.read(batch, bytes, Chunk { start: state.reached, ..batch.chunk })?;
+        let skipped_lines = batch.file.dialect.skipped_lines.saturating_sub(state.lines);
+        if batch.lines > 0 && (batch.extent().start < state.reached || skipped_lines > 0) {
+            let start = state.reached.max(batch.chunk.start);
+            self.read(batch, bytes, Chunk { start, skipped_lines, ..batch.chunk })?;
         }
         batch.first_line = state.lines + 1;
         state.lines += u64::from(batch.lines);

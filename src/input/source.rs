@@ -177,6 +177,15 @@ impl Bytes {
         }
     }
 
+    /// Unknown for a stream, until it has been read.
+    pub fn length(&self) -> Option<u64> {
+        match self {
+            Self::File(file) => Some(file.length()),
+            Self::Memory(bytes) => Some(bytes.len() as u64),
+            Self::Stream(_) => None,
+        }
+    }
+
     pub fn reaches(&self, offset: u64) -> io::Result<bool> {
         match self {
             Self::File(file) => Ok(offset < file.length()),

@@ -2,15 +2,13 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use memchr::{memchr, memchr2, memmem};
 
 use super::MAX_LINE_BYTES;
 use super::dialect::{is_blank, trim};
 use crate::job::{Quotes, Separator};
 use crate::text::BYTE_ORDER_MARK;
-
-/// A quote that stays open for longer is stray.
-pub const MAX_QUOTED_LINES: u32 = 100;
 
 /// A line cut into fields, with no judgement yet.
 #[derive(Clone, Debug, Default)]
@@ -23,12 +21,24 @@ pub struct Split {
     pub lines: u32,
     /// The first field whose opening quote was kept as text.
     pub(super) stray: Option<usize>,
+    knows_quotes: bool,
 }
 
 #[derive(Clone, Debug)]
 struct Piece {
     span: Range<usize>,
-    quoted: bool,
+    quoting: Quoting,
+}
+
+/// How a quote is written inside a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Quoting {
+    /// As itself: the field is not in quotes.
+    Bare,
+    /// Twice, as CSV has it.
+    Doubled,
+    /// After a backslash, as R, MySQL and Spark write it.
+    Escaped,
 }
 
 /// The text ended inside a quoted field, and is not the end of the file.
@@ -44,6 +54,8 @@ pub(super) struct Cut<'a> {
     /// Whether a quoted field may run on to later lines.
     pub spans_lines: bool,
     pub is_whole_file: bool,
+    /// What a field in quotes is taken to do with quotes of its own.
+    pub quoting: Quoting,
 }
 
 impl Split {
@@ -65,16 +77,25 @@ impl Split {
         self.fields.iter().map(|piece| &text[piece.span.clone()])
     }
 
+    pub fn is_quoted(&self, field: usize) -> bool {
+        self.fields.get(field).is_some_and(|piece| piece.quoting != Quoting::Bare)
+    }
+
     /// Appends a field's value as UTF-8, with other bytes as `\xNN`. Returns whether there were any.
     pub fn write_value(&self, text: &[u8], field: usize, out: &mut Vec<u8>) -> bool {
         let piece = &self.fields[field];
         let written = &text[piece.span.clone()];
-        let (mut rest, mut is_escaped) = (written, false);
-        while let Some(quote) = rest.iter().position(|byte| *byte == b'"').filter(|_| piece.quoted) {
-            is_escaped |= write_escaped(&rest[..=quote], out);
-            rest = rest.get(quote + 2..).unwrap_or_default();
+        if !written.contains(&b'"') {
+            return write_escaped(written, out);
         }
-        write_escaped(rest, out) | is_escaped
+        let value = match piece.quoting {
+            Quoting::Bare => written.to_vec(),
+            Quoting::Doubled => written.replace("\"\"", "\""),
+            Quoting::Escaped => bstr::join(r"\", written.split_str(r"\\").map(|between| between.replace("\\\"", "\""))),
+        };
+        // `="007"` is how a spreadsheet is told to keep the zeros.
+        let kept = value.strip_prefix(b"=\"").and_then(|rest| rest.strip_suffix(b"\""));
+        write_escaped(kept.filter(|kept| self.knows_quotes && !kept.contains(&b'"')).unwrap_or(&value), out)
     }
 
     pub fn value(&self, text: &[u8], field: usize) -> String {
@@ -90,18 +111,44 @@ impl Split {
 
     /// Drops fields, or adds empty ones, to leave `width`.
     pub(super) fn resize(&mut self, width: usize) {
-        self.fields.resize(width, Piece { span: self.end..self.end, quoted: false });
+        self.fields.resize(width, Piece { span: self.end..self.end, quoting: Quoting::Bare });
     }
 
     /// Cuts the record at `start` with no knowledge of its width, for guessing one.
     pub fn loosely(&mut self, text: &[u8], start: usize, separator: &Separator, quotes: Quotes) {
-        let cut = Cut { separator, quotes, last: None, spans_lines: true, is_whole_file: true };
-        self.cut(text, start, cut).expect("a whole file needs no more");
+        let quoting = Quoting::Doubled;
+        let cut = Cut { separator, quotes, last: None, spans_lines: true, is_whole_file: true, quoting };
+        self.cut_either_way(text, start, cut, |_| true).expect("a whole file needs no more");
+    }
+
+    /// Cuts the record as CSV. If that gives no sound record and `\"` for a quote does, the record is cut that way.
+    pub(super) fn cut_either_way(
+        &mut self,
+        text: &[u8],
+        start: usize,
+        cut: Cut,
+        has_right_width: impl Fn(&Self) -> bool,
+    ) -> Result<(), NeedMore> {
+        let is_sound = |split: &Self| split.stray.is_none() && has_right_width(split);
+        self.cut(text, start, cut)?;
+        if (is_sound(self) && self.lines == 1) || cut.quotes == Quotes::None {
+            return Ok(());
+        }
+        // An escaped quote may stand on a later line of a field that opens on this one.
+        let next_quote = self.stray.and_then(|_| memchr(b'"', &text[self.end..])).map_or(0, |offset| offset + 1);
+        if text[start..self.end + next_quote].contains_str(r#"\""#) {
+            let mut escaped = Self::default();
+            escaped.cut(text, start, Cut { quoting: Quoting::Escaped, ..cut })?;
+            if is_sound(&escaped) && (!is_sound(self) || escaped.lines < self.lines) {
+                *self = escaped;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn cut(&mut self, text: &[u8], start: usize, cut: Cut) -> Result<(), NeedMore> {
         self.fields.clear();
-        (self.lines, self.stray) = (1, None);
+        (self.lines, self.stray, self.knows_quotes) = (1, None, cut.quotes == Quotes::Csv);
         self.end = line_end(text, start);
         let separator = cut.separator.bytes();
         let mut at = start + if text[start..].starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
@@ -124,7 +171,7 @@ impl Split {
                     _ => None,
                 };
                 let stop = length.map_or(self.end, |length| at + length);
-                self.push(text, at..stop, false);
+                self.push(text, at..stop, Quoting::Bare);
                 stop
             });
             if at == self.end {
@@ -147,15 +194,22 @@ impl Split {
     ) -> Result<Option<usize>, NeedMore> {
         let (mut at, mut end, mut lines) = (open + 1, self.end, self.lines);
         let close = loop {
-            match memchr(b'"', &text[at..end]).map(|offset| at + offset) {
-                Some(quote) if text.get(quote + 1) == Some(&b'"') => at = quote + 2,
+            let escape = if cut.quoting == Quoting::Escaped { b'\\' } else { b'"' };
+            match memchr2(b'"', escape, &text[at..end]).map(|offset| at + offset) {
+                Some(backslash) if text[backslash] == b'\\' => at = end.min(backslash + 2),
+                Some(quote) if escape == b'"' && text.get(quote + 1) == Some(&b'"') => at = quote + 2,
                 Some(quote) => break quote,
-                None if !cut.spans_lines || lines >= MAX_QUOTED_LINES => return Ok(None),
-                None if lines == self.lines && cannot_close(&text[end..], cut.separator) => return Ok(None),
+                None if !cut.spans_lines => return Ok(None),
                 None => {
-                    at = next_line(text, end);
-                    (end, lines) = (line_end(text, at), lines + 1);
-                    if end - start > MAX_LINE_BYTES || (at == text.len() && cut.is_whole_file) {
+                    let Some(quote) = memchr(b'"', &text[end..]).map(|offset| end + offset) else {
+                        let is_hopeless = cut.is_whole_file || text.len() - start > MAX_LINE_BYTES;
+                        return if is_hopeless { Ok(None) } else { Err(NeedMore) };
+                    };
+                    while end < quote {
+                        at = next_line(text, end);
+                        (end, lines) = (line_end(text, at), lines + 1);
+                    }
+                    if end - start > MAX_LINE_BYTES {
                         return Ok(None);
                     }
                     // A CR at the very end may be half of a CRLF.
@@ -175,23 +229,17 @@ impl Split {
         if stop < end && !is_at_separator {
             return Ok(None);
         }
-        self.push(text, open + 1..close, true);
+        self.push(text, open + 1..close, cut.quoting);
         (self.end, self.lines) = (end, lines);
         Ok(Some(stop))
     }
 
     #[inline]
-    fn push(&mut self, text: &[u8], span: Range<usize>, quoted: bool) {
+    fn push(&mut self, text: &[u8], span: Range<usize>, quoting: Quoting) {
         let field = trim(&text[span]);
         let start = field.as_ptr().addr() - text.as_ptr().addr();
-        self.fields.push(Piece { span: start..start + field.len(), quoted });
+        self.fields.push(Piece { span: start..start + field.len(), quoting });
     }
-}
-
-/// Whether text follows the next quote. One search tells most stray quotes so, with no walk over a hundred lines.
-fn cannot_close(text: &[u8], separator: &Separator) -> bool {
-    let follower = memchr(b'"', text).and_then(|quote| text.get(quote + 1));
-    follower.is_some_and(|byte| !b"\" \t\r\n".contains(byte) && !separator.bytes().contains(byte))
 }
 
 /// Appends `bytes` with what is not UTF-8 as `\xNN`. Returns whether there was any.

@@ -1,11 +1,13 @@
 //! Flags that amend a job.
 
-use super::{How, Job, MeasureSpec, Pair, PlainForm, ReadOptions, Side};
+use super::read::value_name;
+use super::{How, Job, Matching, MeasureSpec, Pair, PlainForm, ReadOptions, Side};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Changes {
     pub on: Option<String>,
     pub how: Option<How>,
+    pub matching: Option<Matching>,
     pub select: Vec<String>,
     pub group_by: Vec<String>,
     pub measures: Vec<MeasureSpec>,
@@ -14,11 +16,37 @@ pub struct Changes {
     pub read: Pair<ReadOptions>,
 }
 
+/// The user's choice where input reads two ways.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    Read(Side, ReadOptions),
+    Match(Matching),
+}
+
+impl Answer {
+    /// The flag that gives this answer: for its own side alone, or for both.
+    pub fn flag(&self, is_for_both: bool) -> String {
+        match self {
+            Self::Read(_, options) if is_for_both => options.flags("").join(" "),
+            Self::Read(side, options) => options.flags(&format!("{}-", side.word())).join(" "),
+            Self::Match(matching) => format!("--match={}", value_name(*matching)),
+        }
+    }
+}
+
 impl Changes {
+    pub fn add(&mut self, answer: Answer) {
+        match answer {
+            Answer::Read(side, options) => self.read[side] = options.or(&self.read[side]),
+            Answer::Match(matching) => self.matching = Some(matching),
+        }
+    }
+
     pub fn applied_to(&self, original: &Job) -> Job {
         let mut job = original.clone();
         job.on = self.on.clone().unwrap_or(job.on);
         job.how = self.how.unwrap_or(job.how);
+        job.matching = self.matching.or(job.matching);
         job.reducers = self.reducers.unwrap_or(job.reducers);
         job.filters.extend(self.filters.iter().cloned());
         for side in Side::BOTH {

@@ -1,8 +1,10 @@
-//! `--where`: a condition on one column.
+//! `--where`: a condition on one column, compared by that column's type.
 
-use anyhow::{Context, Result, ensure};
+use std::cmp::Ordering;
 
-use crate::text::{Date, Decimal, DecimalMark, NotADate, NotANumber, is_null};
+use anyhow::{Context, Result, bail};
+
+use crate::value::{Bearing, Spelling, Style, Type, Unreadable, Value, is_missing, is_placeholder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
@@ -28,104 +30,174 @@ const SIGNS: [(&str, Comparison); 9] = [
     (">", Comparison::Greater),
 ];
 
+/// A condition as it was typed, with its column found.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Filter {
+pub struct Condition {
     pub column: usize,
     pub comparison: Comparison,
     pub value: String,
-    scale: Scale,
 }
 
-/// What `<` and `>` compare fields as, which the filter's value decides.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Scale {
-    Number(Decimal),
-    Date(Date),
-    Text,
+/// A condition that is ready to test fields.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Filter {
+    pub column: usize,
+    comparison: Comparison,
+    bound: Bound,
 }
 
-/// Why a field is neither less nor greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Incomparable {
-    Number(NotANumber),
-    Date,
+#[derive(Clone, Debug, PartialEq)]
+enum Bound {
+    /// Fields are respelled, and compared byte by byte.
+    Text(Spelling, Vec<u8>),
+    /// Fields are read as this type.
+    Value(Style, Type, Value),
 }
 
 impl Comparison {
     fn is_order(self) -> bool {
         !matches!(self, Self::Equal | Self::NotEqual | Self::StartsWith)
     }
+
+    /// A missing value has no order: it differs from every value, and is neither less nor greater.
+    #[inline]
+    fn holds(self, order: Option<Ordering>) -> bool {
+        order.map_or(self == Self::NotEqual, |order| match self {
+            Self::Equal | Self::StartsWith => order.is_eq(),
+            Self::NotEqual => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::LessOrEqual => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::GreaterOrEqual => order.is_ge(),
+        })
+    }
+}
+
+impl Condition {
+    /// Cuts `COLUMN<sign>VALUE` at its first sign.
+    pub fn split(typed: &str) -> Result<(&str, Comparison, &str)> {
+        let cut_at = |at: usize| {
+            let (sign, comparison) = SIGNS.iter().find(|(sign, _)| typed[at..].starts_with(sign))?;
+            Some((typed[..at].trim(), *comparison, typed[at + sign.len()..].trim()))
+        };
+        let cut = typed.char_indices().find_map(|(at, _)| cut_at(at));
+        cut.with_context(|| format!("--where {typed} has no comparison; write COLUMN=VALUE, or use != < > <= >= ^="))
+    }
+
+    /// The type that fields are read as, unless they are compared as text. Text such as `08` takes the value's type.
+    pub fn reads_as(&self, style: &Style) -> Option<Type> {
+        let is_readable = |kind: &Type| style.literal(*kind, &self.value).is_ok_and(|value| value != Value::Missing);
+        match style.kind {
+            kind if self.comparison.is_order() && kind.is_text() => {
+                Some(Type::of(self.value.as_bytes())).filter(|kind| !kind.is_text())
+            }
+            kind if self.comparison.is_order() => Some(kind),
+            _ if self.comparison == Comparison::StartsWith => None,
+            kind => Some(kind).filter(|kind| kind.has_date() || *kind == Type::TimeOfDay).filter(is_readable),
+        }
+    }
+
+    /// `spelling` makes the column's equal values alike. Fails if the value cannot be compared with the column.
+    pub fn to_filter(&self, name: &str, style: &Style, spelling: &Spelling) -> Result<Filter> {
+        let Self { column, comparison, value } = self;
+        let bound = match self.reads_as(style).map(|kind| (kind, style.literal(kind, value))) {
+            Some((kind, Ok(bound))) if bound != Value::Missing => Bound::Value(style.clone(), kind, bound),
+            Some((_, Err(Unreadable::AmbiguousDate))) => {
+                bail!("{name} is compared with {value}, which reads two ways; write the year first, as 2024-02-01")
+            }
+            Some((kind, _)) => {
+                bail!("{name} is {}, so it cannot be compared with {value}; ^= compares text", kind.described())
+            }
+            None => {
+                let is_as_written = comparison.is_order() || *comparison == Comparison::StartsWith;
+                let as_written = || Spelling::text(spelling.is_lowercase);
+                let spelling =
+                    if is_as_written || is_placeholder(value.as_bytes()) { as_written() } else { spelling.clone() };
+                return Ok(Filter::on_text(*column, *comparison, &spelling, value));
+            }
+        };
+        Ok(Filter { column: *column, comparison: *comparison, bound })
+    }
 }
 
 impl Filter {
-    /// Cuts `COLUMN<sign>VALUE` at its first sign.
-    pub fn split(condition: &str) -> Result<(&str, Comparison, &str)> {
-        let cut_at = |at: usize| {
-            let (sign, comparison) = SIGNS.iter().find(|(sign, _)| condition[at..].starts_with(sign))?;
-            Some((condition[..at].trim(), *comparison, condition[at + sign.len()..].trim()))
-        };
-        let (column, comparison, value) =
-            condition.char_indices().find_map(|(at, _)| cut_at(at)).with_context(|| {
-                format!("--where {condition} has no comparison; write COLUMN=VALUE, or use != < > <= >= ^=")
-            })?;
-        ensure!(
-            !comparison.is_order() || Date::parse(value.as_bytes()) != Err(NotADate::Ambiguous),
-            "--where {condition} has a date that reads two ways; write the year first, as 2024-02-01"
-        );
-        Ok((column, comparison, value))
+    /// Compares fields with `text` byte by byte, once `spelling` has been applied to both.
+    pub fn on_text(column: usize, comparison: Comparison, spelling: &Spelling, text: &str) -> Self {
+        Self { column, comparison, bound: Bound::Text(spelling.clone(), spelling.literal(text)) }
     }
 
-    pub fn new(column: usize, comparison: Comparison, value: String) -> Self {
-        let number = Decimal::parse(value.as_bytes(), DecimalMark::Point).map(Scale::Number);
-        let scale = number.or_else(|_| Date::parse(value.as_bytes()).map(Scale::Date)).unwrap_or(Scale::Text);
-        Self { column, comparison, value, scale }
-    }
-
-    /// Whether `field` meets the condition. Equality is of text, so `007` is not `7`. Order is by value
-    /// against a number or a date, and a null is neither less nor greater.
+    /// Whether `field` meets the condition. One that cannot be read is an error only where its order is asked for.
     #[inline]
-    pub fn test(&self, field: &[u8], mark: DecimalMark) -> Result<bool, Incomparable> {
-        let value = self.value.as_bytes();
-        let order = || match self.scale {
-            Scale::Number(own) => {
-                Decimal::parse(field, mark).map(|field| field.compare(own)).map_err(Incomparable::Number)
+    pub fn test(&self, field: &[u8], scratch: &mut Vec<u8>) -> Result<(bool, Bearing), Unreadable> {
+        match &self.bound {
+            Bound::Text(spelling, bound) => {
+                let field = spelling.apply(field, scratch);
+                let holds = match self.comparison {
+                    Comparison::Equal => field == bound,
+                    Comparison::NotEqual => field != bound,
+                    Comparison::StartsWith => field.starts_with(bound),
+                    comparison => comparison.holds((!is_missing(field)).then(|| field.cmp(bound))),
+                };
+                Ok((holds, Bearing::None))
             }
-            Scale::Date(own) => Date::parse(field).map(|field| field.cmp(&own)).or(Err(Incomparable::Date)),
-            Scale::Text => Ok(field.cmp(value)),
-        };
-        Ok(match self.comparison {
-            Comparison::Equal => field == value,
-            Comparison::NotEqual => field != value,
-            Comparison::StartsWith => field.starts_with(value),
-            _ if field.is_empty() || (is_null(field) && self.scale != Scale::Text) => false,
-            Comparison::Less => order()?.is_lt(),
-            Comparison::LessOrEqual => order()?.is_le(),
-            Comparison::Greater => order()?.is_gt(),
-            Comparison::GreaterOrEqual => order()?.is_ge(),
-        })
+            Bound::Value(style, kind, bound) => match style.read(*kind, field) {
+                Ok((value, bearing)) => Ok((self.comparison.holds(value.compare(*bound)), bearing)),
+                Err(Unreadable::NotADate) if !self.comparison.is_order() => {
+                    Ok((self.comparison.holds(None), Bearing::None))
+                }
+                Err(fault) => Err(fault),
+            },
+        }
     }
 
-    pub fn keeps(&self, field: &[u8], mark: DecimalMark) -> bool {
-        self.test(field, mark) == Ok(true)
+    pub fn keeps(&self, field: &[u8]) -> bool {
+        matches!(self.test(field, &mut Vec::new()), Ok((true, _)))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::value::{Defaults, Profile};
 
-    fn keeps(condition: &str, field: &str) -> bool {
-        let (_, comparison, value) = Filter::split(condition).unwrap();
-        Filter::new(0, comparison, value.into()).keeps(field.as_bytes(), DecimalMark::Unknown)
+    /// The fields, of those between bars, that a column of them keeps.
+    fn kept(typed: &str, fields: &str) -> Result<String> {
+        let mut profile = Profile::default();
+        fields.split('|').for_each(|field| profile.add(field.as_bytes(), false));
+        let (style, (name, comparison, value)) = (profile.style(Defaults::default()), Condition::split(typed)?);
+        let condition = Condition { column: 0, comparison, value: value.into() };
+        let filter = condition.to_filter(name, &style, &Spelling::of_values(&style))?;
+        Ok(fields.split('|').filter(|field| filter.keeps(field.as_bytes())).collect::<Vec<_>>().join("|"))
     }
 
     #[test]
-    fn numbers_compare_by_value_and_the_rest_as_text() {
-        assert!(keeps("age>9", "10"));
-        assert!(keeps("age <= 3.5", "3,50"));
-        assert!(!keeps("age>9", "unknown"));
-        assert!(!keeps("id=7", "007"));
-        assert!(keeps("day<2024-02-01", "2024-01-31"));
-        assert!(keeps("url^=a=b", "a=b&c"));
+    fn fields_compare_by_their_column_s_type() {
+        for (condition, fields, expected) in [
+            ("age>9", "10|9|NA|unknown", "10"),
+            ("kg <= 3.5", "3,50|3,75", "3,50"),
+            ("price=5", "5.00|5.50", "5.00"),
+            ("price>$100", "$20|$150", "$150"),
+            ("share>5", "4%|12%", "12%"),
+            ("id=7", "007|7", "7"),
+            ("hour>=9", "08|12", "12"),
+            ("at>=10:00", "9:05|11:30", "11:30"),
+            ("day=2024-01-15", "15/01/2024|16/01/2024", "15/01/2024"),
+            ("day>=2024-02", "2024-01-31|2024-02-01|", "2024-02-01"),
+            ("at<2024-03-06T00:00Z", "2024-03-06T07:00+08:00|2024-03-06T01:00Z", "2024-03-06T07:00+08:00"),
+            ("paid=true", "TRUE|FALSE", "TRUE"),
+            ("age!=9", "9|10|NA", "10|NA"),
+            ("age=NA", "9|10|NA|", "NA"),
+            ("url^=a=b", "a=b&c|b", "a=b&c"),
+            ("name>b", "ann|cy|NULL", "cy"),
+        ] {
+            assert_eq!(kept(condition, fields).unwrap(), expected, "{condition}");
+        }
+    }
+
+    #[test]
+    fn a_value_of_another_type_is_refused() {
+        for (condition, fields) in [("age>old", "1|2"), ("day>5", "2024-01-31"), ("price>€5", "$1|$2")] {
+            assert!(kept(condition, fields).unwrap_err().to_string().contains("which is not a"), "{condition}");
+        }
     }
 }

@@ -3,8 +3,9 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
 
-use super::{Column, Filter, Job, Pair, Side};
+use super::{Column, Condition, Emits, Job, Pair, Side};
 use crate::text::{closest, counted};
+use crate::value::{find_name, same_name};
 
 /// Columns that every side has, numbered after its own.
 pub const VIRTUAL_COLUMNS: [&str; 2] = ["_file", "_line"];
@@ -15,6 +16,48 @@ pub enum Field {
     /// A part of the key, from whichever side is present.
     Key(usize),
     Of(Side, usize),
+}
+
+/// What a job asks of one side's columns, which is evidence of how its files are written.
+#[derive(Clone, Debug, Default)]
+pub struct Demands {
+    /// Names that the side must have, and names that either side may have.
+    pub certain: Vec<String>,
+    pub possible: Vec<String>,
+    /// The highest column number that the job uses.
+    pub width: usize,
+    /// The name or number of the key's first column.
+    key: Option<String>,
+    /// Whether a line with no partner adds to the result.
+    pub keeps_unmatched: bool,
+}
+
+impl Demands {
+    pub fn new(job: &Job, side: Side) -> Self {
+        let (numbered, named): (Vec<_>, Vec<_>) = mentions(job, side).partition(|(name, _)| position(name).is_some());
+        let declared = &job.side(side).columns;
+        // Declared columns may go by other names in a file.
+        let is_certain = |(_, is_this_side): &(&str, bool)| *is_this_side && declared.is_empty();
+        let (certain, possible): (Vec<_>, Vec<_>) = named.into_iter().partition(is_certain);
+        let possible = possible.iter().map(|(name, _)| *name).chain(declared.iter().map(|column| &*column.name));
+        let numbers = numbered.iter().filter(|(_, is_this_side)| *is_this_side).filter_map(|(name, _)| position(name));
+        Self {
+            certain: certain.iter().map(|(name, _)| (*name).into()).unique().collect(),
+            possible: possible.unique().map(str::to_owned).collect(),
+            width: numbers.max().map_or(0, |last| last + 1),
+            key: mentions(job, side).next().filter(|_| !job.on.trim().is_empty()).map(|(name, _)| name.into()),
+            keeps_unmatched: job.how.emits(side, false) != Emits::Nothing,
+        }
+    }
+
+    pub fn has_key(&self) -> bool {
+        self.key.is_some()
+    }
+
+    /// The place of the key's first column among `names`, or the place that its number gives.
+    pub fn key_among<'n>(&self, names: impl Iterator<Item = &'n str> + Clone) -> Option<usize> {
+        position(self.key.as_ref()?).or_else(|| find_name(self.key.as_ref()?, names))
+    }
 }
 
 /// Resolves names against the columns of both sides.
@@ -38,13 +81,6 @@ impl<'a> Names<'a> {
         Ok(names)
     }
 
-    /// Every name that `job` expects among the columns of `side`.
-    pub fn used_by(job: &Job, side: Side) -> Vec<String> {
-        let declared = job.side(side).columns.iter().map(|column| column.name.as_str());
-        let names = mentions(job, side).map(|(name, _)| name).filter(|name| position(name).is_none());
-        names.chain(declared).map(str::to_owned).collect()
-    }
-
     /// Columns for a side with no lines: whichever the job asks for and the other side lacks.
     pub fn asked_of(job: &Job, side: Side, other: &[Column]) -> Vec<Column> {
         let is_elsewhere = |name: &str| {
@@ -53,7 +89,7 @@ impl<'a> Names<'a> {
                     .iter()
                     .map(|column| column.name.as_str())
                     .chain(VIRTUAL_COLUMNS)
-                    .any(|known| known.eq_ignore_ascii_case(name))
+                    .any(|known| same_name(known, name))
         };
         let asked: Vec<&str> = mentions(job, side)
             .filter(|(name, is_certain)| *is_certain || !is_elsewhere(name))
@@ -76,16 +112,32 @@ impl<'a> Names<'a> {
         }
         let part = |side| self.key[side].iter().position(|column| Some(*column) == found[side]);
         let parts = Pair::from_fn(part);
-        let left_wins = VIRTUAL_COLUMNS.contains(&name) || !self.job.how.keeps_right();
+        let left_wins = VIRTUAL_COLUMNS.iter().any(|known| same_name(known, name)) || !self.job.how.keeps_right();
         match (found.left, found.right, parts.left, parts.right) {
             (_, None, Some(part), _) | (None, _, _, Some(part)) => Ok(Field::Key(part)),
             (_, _, Some(left), Some(right)) if left == right => Ok(Field::Key(left)),
             (Some(column), None, ..) => Ok(Field::Of(Side::Left, column)),
             (None, Some(column), ..) => Ok(Field::Of(Side::Right, column)),
             (Some(column), Some(_), ..) if left_wins => Ok(Field::Of(Side::Left, column)),
-            (Some(_), Some(_), ..) => bail!("both sides have a column {name}; write left.{name} or right.{name}"),
+            (Some(left), Some(right), ..) => {
+                let columns = Pair::new(left, right);
+                let is_as_typed = |side: &Side| self.names(*side).nth(columns[*side]) == Some(name);
+                match Side::BOTH.into_iter().filter(is_as_typed).exactly_one() {
+                    Ok(side) if !self.columns.left[left].name.eq_ignore_ascii_case(&self.columns.right[right].name) => {
+                        Ok(Field::Of(side, columns[side]))
+                    }
+                    _ => bail!("both sides have a column {name}; write left.{name} or right.{name}"),
+                }
+            }
             (None, None, ..) => self.renamed_right(name).ok_or_else(|| self.unknown(name, &Side::BOTH)),
         }
+    }
+
+    /// Whether `value` is a side's name, a point and one of that side's columns, as `right.amount` is.
+    pub fn is_qualified_column(&self, value: &str) -> bool {
+        Side::BOTH
+            .into_iter()
+            .any(|side| strip_side(self.job, side, value).is_some_and(|it| self.find(side, it).is_some()))
     }
 
     /// A right column by the name that it has in output.
@@ -102,14 +154,13 @@ impl<'a> Names<'a> {
     }
 
     fn find(&self, side: Side, name: &str) -> Option<usize> {
-        let lower = name.to_lowercase();
         let by_number = position(name).filter(|index| *index < self.columns[side].len());
         let by_name = || self.names(side).position(|known| known == name);
-        let in_any_case = || self.names(side).position(|known| known.to_lowercase() == lower);
-        if name.starts_with('c') { by_name().or(by_number) } else { by_number.or_else(by_name) }.or_else(in_any_case)
+        let respelled = || find_name(name, self.names(side));
+        if name.starts_with('c') { by_name().or(by_number) } else { by_number.or_else(by_name) }.or_else(respelled)
     }
 
-    fn names(&self, side: Side) -> impl Iterator<Item = &str> {
+    fn names(&self, side: Side) -> impl Iterator<Item = &str> + Clone {
         self.columns[side].iter().map(|column| column.name.as_str()).chain(VIRTUAL_COLUMNS)
     }
 
@@ -117,7 +168,8 @@ impl<'a> Names<'a> {
         let place = if let [side] = sides { format!("the {} side has no", side.word()) } else { "there is no".into() };
         let close = closest(name, sides.iter().flat_map(|side| self.names(*side)));
         if let Some(meant) = close.filter(|_| position(name).is_none()) {
-            return anyhow!("{place} column {name}; did you mean {meant}?");
+            let advice = if meant.contains("\\x") { " Its name is not UTF-8, so set --encoding" } else { "" };
+            return anyhow!("{place} column {name}; did you mean {meant}?{advice}");
         }
         let list = |side: &Side| {
             let names: Vec<&str> = self.columns[*side].iter().map(|column| column.name.as_str()).collect();
@@ -132,7 +184,7 @@ impl<'a> Names<'a> {
 fn mentions(job: &Job, side: Side) -> impl Iterator<Item = (&str, bool)> {
     let results = job.select.iter().chain(&job.group_by).map(String::as_str);
     let measured = job.measures.iter().filter_map(|measure| measure.column());
-    let filtered = job.filters.iter().filter_map(|condition| Some(Filter::split(condition).ok()?.0));
+    let filtered = job.filters.iter().filter_map(|condition| Some(Condition::split(condition).ok()?.0));
     let keys = key_names(&job.on)[side].clone().into_iter().filter(|name| !name.is_empty()).map(|name| (name, true));
     keys.chain(results.chain(measured).chain(filtered).map(|name| (name.trim(), false)))
         .filter(move |(name, _)| strip_side(job, side.other(), name).is_none())
@@ -154,7 +206,7 @@ fn key_names(on: &str) -> Pair<Vec<&str>> {
 fn strip_side<'n>(job: &Job, side: Side, name: &'n str) -> Option<&'n str> {
     let (prefix, column) = name.split_once('.')?;
     let known = [side.word(), &side.word()[..1], job.side(side).name.as_deref().unwrap_or(side.word())];
-    known.iter().any(|known| known.eq_ignore_ascii_case(prefix)).then_some(column)
+    known.iter().any(|known| same_name(known, prefix)).then_some(column)
 }
 
 /// The index that `3` or `c3` stands for.

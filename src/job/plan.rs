@@ -2,10 +2,11 @@
 
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
-use unicode_normalization::UnicodeNormalization;
 
-use super::names::VIRTUAL_COLUMNS;
-use super::{Column, Field, Filter, How, Job, MAX_REDUCERS, MeasureSpec, Names, Pair, PlainForm, Side};
+use super::{
+    Column, Condition, Field, How, Job, MAX_REDUCERS, Matching, MeasureSpec, Names, Pair, PlainForm, Side, SidePlan,
+};
+use crate::value::{Spelling, Style};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -32,27 +33,6 @@ pub enum Measure {
     Distinct(Field),
 }
 
-/// One side's part in a plan. Column numbers may name `_file` and `_line`, which follow `columns`.
-#[derive(Clone, Debug, Default)]
-pub struct SidePlan {
-    pub name: String,
-    pub tag: String,
-    pub noun: String,
-    pub flag: String,
-    pub columns: Vec<Column>,
-    pub key: Vec<usize>,
-    pub filters: Vec<Filter>,
-    /// Identical lines count once.
-    pub distinct: bool,
-    /// Columns outside the key that totals are grouped by.
-    pub grouped: Vec<usize>,
-    pub summed: Vec<usize>,
-    /// Columns outside the key whose distinct values are counted.
-    pub counted: Vec<usize>,
-    /// Columns that travel with the key to the reducer, in file order.
-    pub carried: Vec<usize>,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Drill {
     /// The part of the key that totals are broken down by; the whole key if none.
@@ -62,46 +42,16 @@ pub struct Drill {
     pub rank: Option<(Side, usize)>,
 }
 
-impl SidePlan {
-    pub fn column_name(&self, column: usize) -> &str {
-        self.columns.get(column).map_or_else(|| VIRTUAL_COLUMNS[column - self.columns.len()], |column| &column.name)
-    }
-
-    pub fn is_lowercased(&self, column: usize) -> bool {
-        self.columns.get(column).is_some_and(|column| column.lowercase)
-    }
-
-    /// The part of the key that `column` is.
-    pub fn key_part(&self, column: usize) -> Option<usize> {
-        self.key.iter().position(|key| *key == column)
-    }
-
-    /// Whether lines are matched, grouped or filtered by `column`.
-    pub fn compares(&self, column: usize) -> bool {
-        self.key.contains(&column)
-            || self.grouped.contains(&column)
-            || self.filters.iter().any(|filter| filter.column == column)
-    }
-
-    /// Whether `_file` or `_line` is used.
-    pub fn uses_virtual_columns(&self) -> bool {
-        let filtered = self.filters.iter().map(|filter| &filter.column);
-        self.key.iter().chain(&self.carried).chain(filtered).any(|column| *column >= self.columns.len())
-    }
-
-    fn add_filter(&mut self, column: usize, condition: &str) -> Result<()> {
-        let (_, comparison, value) = Filter::split(condition)?;
-        let value = if self.is_lowercased(column) { value.to_lowercase() } else { value.to_owned() };
-        self.filters.push(Filter::new(column, comparison, value.nfc().collect()));
-        Ok(())
-    }
-}
-
 impl Plan {
     pub fn new(job: Job, columns: Pair<&[Column]>) -> Result<Self> {
+        Self::untyped(job, columns)?.typed()
+    }
+
+    /// Finds the job's columns. [`Self::typed`] finishes the plan, once their styles are settled.
+    pub fn untyped(job: Job, columns: Pair<&[Column]>) -> Result<Self> {
         ensure!((1..=MAX_REDUCERS).contains(&job.reducers), "the number of reducers must be from 1 to {MAX_REDUCERS}");
         let names = Names::new(&job, columns)?;
-        let sides = Pair::from_fn(|side| bare_side(&job, side, columns[side], names.key[side].clone()));
+        let sides = Pair::from_fn(|side| SidePlan::new(&job, side, columns[side], names.key[side].clone()));
         ensure!(sides.left.tag != sides.right.tag, "both sides have the tag {}; they must differ", sides.left.tag);
         let mut plan = Self {
             job: job.clone(),
@@ -111,13 +61,14 @@ impl Plan {
             header: Vec::new(),
             drill: Drill::default(),
         };
-        for condition in &job.filters {
-            match names.field(Filter::split(condition)?.0)? {
-                Field::Of(side, column) => plan.sides[side].add_filter(column, condition)?,
+        for typed in &job.filters {
+            let (name, comparison, value) = Condition::split(typed)?;
+            ensure!(!names.is_qualified_column(value), compares_columns(typed));
+            let on = |column| Condition { column, comparison, value: value.into() };
+            match names.field(name)? {
+                Field::Of(side, column) => plan.sides[side].conditions.push(on(column)),
                 Field::Key(part) => {
-                    for side in Side::BOTH {
-                        plan.sides[side].add_filter(names.key[side][part], condition)?;
-                    }
+                    Side::BOTH.into_iter().for_each(|side| plan.sides[side].conditions.push(on(names.key[side][part])))
                 }
             }
         }
@@ -130,6 +81,26 @@ impl Plan {
             side.carried = side.carried.iter().copied().chain(telling_lines_apart).sorted().dedup().collect();
         }
         Ok(plan)
+    }
+
+    /// Works out from the columns' styles how keys and groups are spelled, and how conditions compare.
+    pub fn typed(mut self) -> Result<Self> {
+        let is_loose = self.job.matching == Some(Matching::Loose);
+        let key_styles = Pair::from_fn(|side| {
+            let own = &self.sides[side];
+            own.key.iter().map(|column| own.style(*column).clone()).collect_vec()
+        });
+        for side in Side::BOTH {
+            let spelling = |(own, other): (&Style, &Style)| Spelling::of_key(own, other).loosened(is_loose);
+            self.sides[side].apply_styles(key_styles[side].iter().zip(&key_styles[side.other()]).map(spelling))?;
+        }
+        Ok(self)
+    }
+
+    /// The plan of a stage after the mapper, which has respelled the values already.
+    pub fn after_map(mut self) -> Self {
+        Side::BOTH.into_iter().for_each(|side| self.sides[side].forget_styles());
+        self
     }
 
     /// The side and column that a field is named after.
@@ -189,12 +160,32 @@ impl Plan {
         } else {
             job.select.iter().map(|name| self.result_field(names, name)).try_collect()?
         };
+        fields.iter().for_each(|field| self.add_heading("", *field));
+        let fields = fields.into_iter().map(|field| self.as_written(field)).collect_vec();
         for field in &fields {
-            self.carry(*field);
-            self.add_heading("", *field);
+            if let Field::Of(side, column) = *field
+                && !self.is_written_as_key(side, column)
+            {
+                self.sides[side].carried.push(column);
+            }
         }
         self.output = Output::Rows(fields);
         Ok(())
+    }
+
+    /// Whether the key holds a column as it is written. If not, rows need the column to travel beside the key.
+    pub fn is_written_as_key(&self, side: Side, column: usize) -> bool {
+        let own = &self.sides[side];
+        let is_respelled = self.job.matching == Some(Matching::Loose) || own.style(column).is_respelled_as_key();
+        own.key_part(column).is_some() && !is_respelled
+    }
+
+    /// For a part of the key that is respelled, the column of a side that every row has.
+    fn as_written(&self, field: Field) -> Field {
+        let (Field::Key(part), false) = (field, self.how == How::Full) else { return field };
+        let side = if self.how == How::Right { Side::Right } else { Side::Left };
+        let column = self.sides[side].key[part];
+        if self.is_written_as_key(side, column) { field } else { Field::Of(side, column) }
     }
 
     fn resolve_totals(&mut self, job: &Job, names: &Names) -> Result<()> {
@@ -290,19 +281,11 @@ impl Plan {
     }
 }
 
-fn bare_side(job: &Job, side: Side, columns: &[Column], key: Vec<usize>) -> SidePlan {
-    let spec = job.side(side);
-    let name = spec.name.clone().unwrap_or_else(|| side.word().into());
-    SidePlan {
-        tag: spec.tag.clone().unwrap_or_else(|| Pair::new("1", "0")[side].into()),
-        noun: spec.noun.clone().unwrap_or_else(|| format!("{name} line")),
-        flag: spec.flag.clone().unwrap_or_else(|| name.clone()),
-        name,
-        columns: columns.to_vec(),
-        key,
-        distinct: spec.distinct,
-        ..SidePlan::default()
-    }
+/// Why a condition such as `left.amount!=right.amount` is refused.
+pub fn compares_columns(condition: &str) -> String {
+    format!(
+        "--where {condition} compares a column with a value, never with another column; `joinscope sql` can do that"
+    )
 }
 
 /// Adds `column` unless it is there, and returns its place.

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::text::DecimalMark;
+use crate::value::{DateOrder, DecimalMark};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -15,6 +16,8 @@ pub struct ReadOptions {
     pub encoding: Option<String>,
     pub quotes: Option<Quotes>,
     pub decimal: Option<DecimalMark>,
+    pub date_order: Option<DateOrder>,
+    pub skip_lines: Option<u64>,
 }
 
 impl ReadOptions {
@@ -26,11 +29,32 @@ impl ReadOptions {
             encoding: self.encoding.clone().or_else(|| fallback.encoding.clone()),
             quotes: self.quotes.or(fallback.quotes),
             decimal: self.decimal.or(fallback.decimal),
+            date_order: self.date_order.or(fallback.date_order),
+            skip_lines: self.skip_lines.or(fallback.skip_lines),
         }
+    }
+
+    /// The flags that set these options, each with `prefix` after its dashes.
+    pub fn flags(&self, prefix: &str) -> Vec<String> {
+        let flags = [
+            self.sep.as_ref().map(|separator| format!("sep={separator}")),
+            self.skip_lines.map(|lines| format!("skip-lines={lines}")),
+            self.header.map(|has_header| if has_header { "header" } else { "no-header" }.into()),
+            self.encoding.as_ref().map(|encoding| format!("encoding={encoding}")),
+            self.quotes.map(|quotes| format!("quotes={}", value_name(quotes))),
+            self.decimal.map(|mark| if mark == DecimalMark::Comma { "decimal-comma" } else { "decimal-point" }.into()),
+            self.date_order.map(|order| format!("date-order={}", value_name(order))),
+        ];
+        flags.into_iter().flatten().map(|flag| format!("--{prefix}{flag}")).collect()
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+/// A flag's value as it is typed.
+pub(super) fn value_name(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Quotes {
     /// A field in double quotes may hold separators and line breaks

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{How, ReadOptions, Side};
+use crate::value::Style;
 
 pub const FORMAT_VERSION: u32 = 1;
 pub const MAX_REDUCERS: u32 = 10_000;
@@ -20,6 +21,9 @@ pub struct Job {
     /// The key, as `--on` takes it.
     pub on: String,
     pub how: How,
+    /// With none, keys match exactly, unless most of the matches would be lost that way.
+    #[serde(rename = "match")]
+    pub matching: Option<Matching>,
     #[serde(skip_serializing_if = "is_default")]
     pub select: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -47,6 +51,7 @@ impl Default for Job {
             question: String::new(),
             on: String::new(),
             how: How::default(),
+            matching: None,
             select: Vec::new(),
             group_by: Vec::new(),
             measures: Vec::new(),
@@ -110,6 +115,9 @@ pub struct Column {
     /// As part of a key or group, the column is put in lower case.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lowercase: bool,
+    /// Learned from the files, and so no part of a job file.
+    #[serde(skip)]
+    pub style: Style,
 }
 
 impl Column {
@@ -156,6 +164,16 @@ impl ColumnType {
             Self::Integer => "an integer",
         }
     }
+}
+
+/// Which differences between two keys count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Matching {
+    /// Letter case, leading zeros, width, quotes and invisible characters tell keys apart
+    Exact,
+    /// They do not
+    Loose,
 }
 
 /// How `--format plain` prints the result.

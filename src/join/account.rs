@@ -5,6 +5,7 @@ use std::fmt;
 use anyhow::{Result, bail};
 
 use super::Mapper;
+use super::conventions::Conventions;
 use crate::input::{Batch, Input, Kind, Problem, Severity};
 use crate::job::SidePlan;
 use crate::text::{commas, counted};
@@ -80,6 +81,10 @@ pub struct Account {
     examples: Vec<(usize, Problem)>,
     /// Values kept with bytes that are not UTF-8.
     pub undecodable: u64,
+    /// Lines left out for a value that could not be read as its type, and the first of them.
+    pub unreadable: u64,
+    pub first_unreadable: Option<(usize, Problem)>,
+    pub conventions: Conventions,
 }
 
 impl Account {
@@ -94,6 +99,11 @@ impl Account {
         self.examples
             .extend(errors.clone().take(wanted).map(|note| (batch.chunk.file, batch.problem(*note, &side.columns))));
         self.undecodable += batch.notes.iter().filter(|note| note.kind == Kind::UndecodableText).count() as u64;
+        for note in errors.clone().filter(|note| note.kind.is_about_a_value()) {
+            self.unreadable += 1;
+            self.first_unreadable.get_or_insert_with(|| (batch.chunk.file, batch.problem(*note, &side.columns)));
+        }
+        self.conventions.enter(side, batch, mapper);
 
         let [unmatched, filtered, repeated, left_out] =
             [batch.rows.len(), mapper.filtered.len(), mapper.repeated.len(), errors.count()].map(|lines| lines as u64);
@@ -112,6 +122,10 @@ impl Account {
         self.examples.sort_by_key(|(file, problem)| (*file, problem.line));
         self.examples.truncate(EXAMPLES);
         self.undecodable += other.undecodable;
+        self.unreadable += other.unreadable;
+        let firsts = self.first_unreadable.take().into_iter().chain(other.first_unreadable);
+        self.first_unreadable = firsts.min_by_key(|(file, problem)| (*file, problem.line));
+        self.conventions.merge(other.conventions);
     }
 
     pub fn total(&self) -> Ledger {
@@ -123,6 +137,11 @@ impl Account {
     /// The first few lines left out.
     pub fn examples(&self) -> impl Iterator<Item = &Problem> {
         self.examples.iter().map(|(_, problem)| problem)
+    }
+
+    /// Fails if the side's lines are not all written one way, so that some of them have been misread.
+    pub fn require_one_reading(&self) -> Result<()> {
+        self.conventions.conflict().map_or(Ok(()), |conflict| bail!("no result, since {conflict}"))
     }
 
     /// Fails if more than half of the side's lines were left out.

@@ -11,7 +11,7 @@ use super::key::write_key;
 use super::{Buckets, KeyTable, Keys, Mapper, Match, PREFETCH_DISTANCE};
 use crate::input::{Batch, Row};
 use crate::job::SidePlan;
-use crate::text::{Decimal, is_null};
+use crate::value::{Decimal, is_missing};
 
 const NO_CELL: u32 = u32::MAX;
 
@@ -83,7 +83,7 @@ impl Tally {
         for (counted, column) in (0..).zip(&side.counted) {
             values.fill_rows(&picked, batch, side, &[*column]);
             self.values.intern_all(&values, &mut ids);
-            for ((cell, id), _) in cells.iter().zip(&ids).zip(values.iter()).filter(|(_, value)| !is_null(value)) {
+            for ((cell, id), _) in cells.iter().zip(&ids).zip(values.iter()).filter(|(_, value)| !is_missing(value)) {
                 self.seen.insert((cell.id, counted, *id));
             }
         }
@@ -116,7 +116,7 @@ impl Tally {
         write_key(side, &side.grouped, &value, &mut self.scratch);
         let cell = self.cell_of_scratch(side, key);
         self.add_to_cell(cell as usize, lines, amounts);
-        for (counted, column) in (0..).zip(&side.counted).filter(|(_, column)| !is_null(value(**column))) {
+        for (counted, column) in (0..).zip(&side.counted).filter(|(_, column)| !is_missing(value(**column))) {
             write_key(side, &[*column], &value, &mut self.scratch);
             self.seen.insert((cell, counted, self.values.intern(&self.scratch)));
         }

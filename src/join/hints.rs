@@ -1,64 +1,37 @@
 //! What `run` points out when a result is complete but looks wrong.
 
-use hashbrown::HashMap;
-
 use super::held::Held;
-use super::{Account, Keys, Ledger, Task, key, near};
+use super::{Account, Ledger, Task, key};
 use crate::job::{Measure, Output, Pair, Side};
 use crate::text::counted;
-
-/// A hint is worth only so much time. `problems` tries every key.
-const HELD_KEYS_TRIED: usize = 20_000;
 
 pub struct Evidence<'a> {
     pub task: &'a Task,
     pub held: &'a Held,
     /// For each held key, how many streamed lines matched it, up to 255.
     pub hits: &'a [u8],
-    /// Some of the streamed keys that matched nothing.
-    pub misses: &'a Keys,
+    /// A streamed key that matched nothing.
+    pub miss: Option<&'a [u8]>,
     pub accounts: &'a Pair<Account>,
 }
 
 pub fn find(evidence: &Evidence) -> Vec<String> {
-    [nothing_kept, nothing_matched, near_miss, multiplied, undecodable]
-        .iter()
-        .filter_map(|hint| hint(evidence))
-        .collect()
+    [nothing_kept, nothing_matched, multiplied, undecodable].iter().filter_map(|hint| hint(evidence)).collect()
 }
 
 fn nothing_kept(Evidence { task, accounts, .. }: &Evidence) -> Option<String> {
     let is_emptied = |total: Ledger| total.filtered > 0 && total.matched + total.unmatched == 0;
     let side = Side::BOTH.into_iter().find(|side| is_emptied(accounts[*side].total()))?;
-    Some(format!("--where kept no line of {}; = and ^= compare text as it is spelled", task.inputs[side].title()))
+    Some(format!("--where kept no line of {}; text is compared as it is spelled", task.inputs[side].title()))
 }
 
-fn nothing_matched(Evidence { task, held, misses, accounts, .. }: &Evidence) -> Option<String> {
+fn nothing_matched(Evidence { task, held, miss, accounts, .. }: &Evidence) -> Option<String> {
     let streamed = task.streamed_side();
-    let keys = Pair::facing(streamed, misses.iter().next()?, held.keys.keys().iter().next()?);
+    let keys = Pair::facing(streamed, (*miss)?, held.keys.keys().iter().next()?);
     (accounts[streamed].total().matched == 0).then(|| {
         let [left, right] = Side::BOTH.map(|side| key::shown(keys[side]));
         format!("no line matched: left keys look like \"{left}\" and right keys like \"{right}\"; check --on")
     })
-}
-
-fn near_miss(Evidence { held, misses, .. }: &Evidence) -> Option<String> {
-    let loose_misses: HashMap<_, _> =
-        misses.iter().filter(|miss| !key::is_null(miss)).map(|miss| (near::loose(miss), miss)).collect();
-    // Most held keys are loose already, and those are found by one lookup for each miss.
-    let direct =
-        loose_misses.iter().filter_map(|(loose, miss)| Some((*miss, held.keys.get(held.keys.find(loose)?)))).min();
-    let (miss, close) = direct.or_else(|| {
-        let irregular = held
-            .keys
-            .keys()
-            .iter()
-            .take(if misses.is_empty() { 0 } else { HELD_KEYS_TRIED })
-            .filter(|key| !near::is_loose(key));
-        irregular.filter_map(|key| Some((*loose_misses.get(&near::loose(key))?, key))).next()
-    })?;
-    let (difference, miss, close) = (near::difference(miss, close), key::shown(miss), key::shown(close));
-    Some(format!("\"{miss}\" would match \"{close}\" but for {difference}; `joinscope problems` lists such keys"))
 }
 
 fn multiplied(Evidence { task, held, hits, .. }: &Evidence) -> Option<String> {

@@ -4,13 +4,17 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
 use prefetch_index::prefetch_index;
 
-use super::key::{PART_END, SETTLED_LEADS, push_canonical};
+use super::key::PART_END;
 use crate::input::{Batch, ColumnReader, Row};
 use crate::job::SidePlan;
+use crate::value::Spelling;
+use crate::value::loose::SETTLED_LEADS;
 
 const PADDING: u8 = 0xFF;
 const LONG: u8 = 0xFD;
-const SLOT_BYTES: usize = 16;
+/// The first byte of a character that may have another form.
+const UNSETTLED: u8 = 0xC3;
+pub(super) const SLOT_BYTES: usize = 16;
 
 /// A key of up to 16 bytes, padded; or where a longer one is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,8 +33,10 @@ impl Slot {
     #[inline]
     fn seal(long: &mut Vec<u8>, start: usize) -> Self {
         let length = long.len() - start;
-        let short = Self::short(&long[start..]).inspect(|_| long.truncate(start));
-        short.unwrap_or(Self((u128::from(LONG) | (length as u128) << 32 | (start as u128) << 64).to_le_bytes()))
+        Self::short(&long[start..]).inspect(|_| long.truncate(start)).unwrap_or_else(|| {
+            long.push(PART_END);
+            Self((u128::from(LONG) | (length as u128) << 32 | (start as u128) << 64).to_le_bytes())
+        })
     }
 
     #[inline]
@@ -87,6 +93,11 @@ impl Keys {
         out.truncate(out.len() - slot.bits().leading_ones() as usize / 8);
     }
 
+    /// The bytes of the long keys, each followed by [`PART_END`].
+    pub(super) fn long_bytes(&self) -> &[u8] {
+        &self.long
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.len()).map(|index| self.get(index))
     }
@@ -125,28 +136,20 @@ impl Keys {
         if other.slots[index].is_long() { self.push(other.get(index)) } else { self.slots.push(other.slots[index]) }
     }
 
-    pub fn retain(&mut self, mut keeps: impl FnMut() -> bool) {
-        self.slots.retain(|_| keeps());
-    }
-
-    /// Replaces the list with the canonical key that `columns` make on each of the batch's rows.
+    /// Replaces the list with the key that `columns` make on each of the batch's rows.
     pub fn fill(&mut self, batch: &Batch, side: &SidePlan, columns: &[usize]) {
         self.fill_rows(&batch.rows, batch, side, columns);
     }
 
     /// Like [`Self::fill`], with the values as they are written.
     pub fn fill_verbatim(&mut self, batch: &Batch, columns: &[usize]) {
-        let part = |column: &usize| Part { reader: batch.column(*column), is_canonical: false, lowercase: false };
+        let part = |column: &usize| Part::new(batch.column(*column), None);
         self.refill(&batch.rows, &columns.iter().map(part).collect::<Vec<_>>());
     }
 
     /// Like [`Self::fill`], for some of the rows.
     pub(super) fn fill_rows(&mut self, rows: &[Row], batch: &Batch, side: &SidePlan, columns: &[usize]) {
-        let part = |column: &usize| Part {
-            reader: batch.column(*column),
-            is_canonical: true,
-            lowercase: side.is_lowercased(*column),
-        };
+        let part = |column: &usize| Part::new(batch.column(*column), Some(&side.spellings[*column]));
         self.refill(rows, &columns.iter().map(part).collect::<Vec<_>>());
     }
 
@@ -191,8 +194,30 @@ impl Keys {
 #[derive(Clone, Copy)]
 struct Part<'b> {
     reader: ColumnReader<'b>,
-    is_canonical: bool,
+    /// With none, values stay as they are written.
+    spelling: Option<&'b Spelling>,
     lowercase: bool,
+    plain: Plain,
+}
+
+/// Which of a column's values its spelling leaves alone.
+#[derive(Clone, Copy, PartialEq)]
+enum Plain {
+    Any,
+    Digits,
+    /// Those that [`Spelling::keeps`].
+    Kept,
+}
+
+impl<'b> Part<'b> {
+    fn new(reader: ColumnReader<'b>, spelling: Option<&'b Spelling>) -> Self {
+        let plain = match spelling {
+            Some(spelling) if spelling.keeps_digits() => Plain::Digits,
+            Some(spelling) if !spelling.is_textual() => Plain::Kept,
+            _ => Plain::Any,
+        };
+        Self { reader, spelling, lowercase: spelling.is_some_and(|spelling| spelling.is_lowercase), plain }
+    }
 }
 
 #[inline(always)]
@@ -200,10 +225,9 @@ fn any_key(parts: &[Part], row: Row, long: &mut Vec<u8>) -> Slot {
     let start = long.len();
     for part in parts {
         let value = part.reader.get(row);
-        if part.is_canonical {
-            push_canonical(value, part.lowercase, long)
-        } else {
-            long.extend_from_slice(value)
+        match part.spelling {
+            Some(spelling) => spelling.push(value, long),
+            None => long.extend_from_slice(value),
         }
         long.push(PART_END);
     }
@@ -224,8 +248,19 @@ fn short_key<S: Simd, const TRIMS: bool>(simd: S, parts: &[Part], row: Row) -> O
             return None;
         }
         // Loaded from before its start, so that the value lands in its place.
-        let mut bytes = u8x16::from_slice(simd, part.reader.window((start as u32).wrapping_sub(place as u32))?);
+        let window = part.reader.window((start as u32).wrapping_sub(place as u32))?;
+        let mut bytes = u8x16::from_slice(simd, window);
+        match part.plain {
+            Plain::Any => {}
+            // Any other byte becomes one that fails the caller's test of the whole key.
+            Plain::Digits => bytes = (bytes - b'0').simd_lt(10).select(bytes, u8x16::splat(simd, UNSETTLED)),
+            Plain::Kept => part.spelling?.keeps(&window[place..place + length]).then_some(())?,
+        }
         if part.lowercase {
+            // `NULL` and `\N` must stay missing.
+            if matches!(window[place % SLOT_BYTES], b'N' | b'\\') {
+                return None;
+            }
             bytes = (bytes - b'A').simd_lt(26).select(bytes | 0x20, bytes);
         }
         key = if index == 0 { bytes } else { key & !from(used) | from(used) & PART_END };
@@ -239,7 +274,7 @@ fn short_key<S: Simd, const TRIMS: bool>(simd: S, parts: &[Part], row: Row) -> O
 /// Whether a short key holds no blank, quote or other character that could have another spelling.
 #[inline(always)]
 fn is_bare_ascii<S: Simd>(key: u8x16<S>) -> bool {
-    ((key - b'#').simd_lt(0x80 - b'#') | key.simd_ge(PART_END)).all_true()
+    ((key - b'(').simd_lt(0x80 - b'(') | key.simd_ge(PART_END)).all_true()
 }
 
 /// Whether a short key has no accents to compose, and no other letters to put in lower case.

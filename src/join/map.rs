@@ -1,10 +1,11 @@
 //! The map stage: which rows reach the join, and with what key.
 
-use super::key::canonical;
+use itertools::Itertools;
+
 use super::{KeyTable, Keys};
 use crate::input::{Batch, ColumnReader, Kind, Note, Row};
-use crate::job::{Incomparable, SidePlan};
-use crate::text::{Decimal, DecimalMark, NotANumber, is_null};
+use crate::job::SidePlan;
+use crate::value::{Bearing, Decimal, Style, Type, Unreadable, Value};
 
 /// What one batch maps to. Reused from batch to batch.
 #[derive(Default)]
@@ -13,11 +14,15 @@ pub struct Mapper {
     pub keys: Keys,
     /// For each row, its value in each summed column.
     amounts: Vec<Decimal>,
+    /// Whether some summed value of the batch is written with more than digits and a decimal point.
+    pub has_styled_amounts: bool,
     /// The most decimals seen in each summed column, over all batches.
     pub places: Vec<u32>,
     /// Lines of the batch that `--where` dropped, and that repeat an earlier one.
     pub filtered: Vec<u32>,
     pub repeated: Vec<u32>,
+    /// For each column, the batch's first row that relies on the guess of its conventions, and that contradicts it.
+    pub bearings: Vec<(usize, Bearing, Row)>,
     whole_lines: Keys,
     line_ids: Vec<u32>,
 }
@@ -27,6 +32,7 @@ impl Mapper {
     pub fn map(&mut self, side: &SidePlan, batch: &mut Batch) {
         self.filtered.clear();
         self.repeated.clear();
+        self.bearings.clear();
         self.places.resize(side.summed.len(), 0);
         if side.uses_virtual_columns() {
             batch.add_virtual_columns();
@@ -38,12 +44,17 @@ impl Mapper {
         if !side.filters.is_empty() {
             self.filter(side, batch);
         }
+        for column in &side.checked {
+            let kept = self.read_column(side, batch, *column, side.style(*column).kind, |_, _| {});
+            keep(&mut batch.rows, &kept, 1);
+        }
         if !side.summed.is_empty() {
-            self.parse_amounts(side, batch);
+            self.read_amounts(side, batch);
         }
         if batch.notes.len() > notes_before {
             batch.notes.sort_by_key(|note| note.line);
         }
+        self.watch_respelled(side, batch);
         self.keys.fill(batch, side, &side.key);
     }
 
@@ -65,101 +76,131 @@ impl Mapper {
         let kept: Vec<bool> = self.line_ids.iter().map(is_new).collect();
         self.repeated.extend(batch.rows.iter().zip(&kept).filter(|(_, kept)| !**kept).map(|(row, _)| row.line));
 
-        let mut verdicts = kept.iter();
-        self.keys.retain(|| verdicts.next() == Some(&true));
-        self.keep_rows(batch, &kept);
+        keep(&mut self.keys.slots, &kept, 1);
+        keep(&mut batch.rows, &kept, 1);
+        keep(&mut self.amounts, &kept, self.places.len());
     }
 
-    /// Drops the other rows, with their amounts.
-    fn keep_rows(&mut self, batch: &mut Batch, kept: &[bool]) {
-        let each = |times: usize| kept.iter().flat_map(move |kept| std::iter::repeat_n(*kept, times));
-        let (mut rows, mut amounts) = (each(1), each(self.places.len()));
-        batch.rows.retain(|_| rows.next() == Some(true));
-        self.amounts.retain(|_| amounts.next() == Some(true));
-    }
-
+    /// A line is dropped if any filter says so, and is an error if that hangs on a value that cannot be compared.
     fn filter(&mut self, side: &SidePlan, batch: &mut Batch) {
         let (mut rows, mut notes) = (std::mem::take(&mut batch.rows), std::mem::take(&mut batch.notes));
         let readers: Vec<ColumnReader> = side.filters.iter().map(|filter| batch.column(filter.column)).collect();
-        let mut value = Vec::new();
+        let mut scratch = Vec::new();
         rows.retain(|&row| {
-            let verdict = screen(side, |index| readers[index].get(row), batch.file.dialect.decimal, &mut value);
-            match verdict {
-                Ok(true) => {}
-                Ok(false) => self.filtered.push(row.line),
-                Err((kind, column)) => notes.push(note_on(batch, row, kind, column)),
+            let mut fault = None;
+            for (filter, reader) in side.filters.iter().zip(&readers) {
+                match filter.test(reader.get(row), &mut scratch) {
+                    Ok((holds, bearing)) => {
+                        self.note_bearing(filter.column, bearing, row);
+                        if !holds {
+                            self.filtered.push(row.line);
+                            return false;
+                        }
+                    }
+                    Err(cause) => fault = Some(note_on(batch, row, cause, filter.column)),
+                }
             }
-            verdict == Ok(true)
+            notes.extend(fault);
+            fault.is_none()
         });
         (batch.rows, batch.notes) = (rows, notes);
     }
 
-    fn parse_amounts(&mut self, side: &SidePlan, batch: &mut Batch) {
-        let (count, mark) = (side.summed.len(), batch.file.dialect.decimal);
-        let mut notes = std::mem::take(&mut batch.notes);
-        let mut kept = vec![true; batch.rows.len()];
-        self.amounts.resize(batch.rows.len() * count, Decimal::default());
+    fn read_amounts(&mut self, side: &SidePlan, batch: &mut Batch) {
+        let (count, mut amounts) = (side.summed.len(), std::mem::take(&mut self.amounts));
+        amounts.resize(batch.rows.len() * count, Decimal::default());
+        self.has_styled_amounts = false;
         for (index, column) in side.summed.iter().enumerate() {
-            let reader = batch.column(*column);
-            for ((&row, amounts), kept) in batch.rows.iter().zip(self.amounts.chunks_exact_mut(count)).zip(&mut kept) {
-                let (padded, length) = reader.padded(row);
-                let word = padded.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
-                if let Some(short) = Decimal::parse_word(word, length, mark) {
-                    amounts[index] = short;
-                    continue;
+            let store = |row: usize, amount| amounts[row * count + index] = amount;
+            let kept = self.read_column(side, batch, *column, Type::Decimal, store);
+            keep(&mut batch.rows, &kept, 1);
+            keep(&mut amounts, &kept, count);
+        }
+        for (index, places) in self.places.iter_mut().enumerate() {
+            *places = amounts.chunks_exact(count).map(|amounts| amounts[index].places()).fold(*places, u32::max);
+        }
+        self.amounts = amounts;
+    }
+
+    /// Reads a column as `kind`, and gives `take` each row's number, or zero. Returns which rows could be read.
+    #[inline(always)]
+    fn read_column(
+        &mut self,
+        side: &SidePlan,
+        batch: &mut Batch,
+        column: usize,
+        kind: Type,
+        mut take: impl FnMut(usize, Decimal),
+    ) -> Vec<bool> {
+        let (style, mut notes) = (side.style(column), std::mem::take(&mut batch.notes));
+        let (reader, mut kept) = (batch.column(column), vec![true; batch.rows.len()]);
+        let mut quick_places = quick_places(style, kind);
+        for (index, &row) in batch.rows.iter().enumerate() {
+            let (padded, length) = reader.padded(row);
+            let word = padded.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+            if let Some(short) = Decimal::parse_word(word, length).filter(|it| quick_places >> it.places() & 1 == 1) {
+                take(index, short);
+                continue;
+            }
+            match style.read(kind, &padded[..length]) {
+                Ok((value, bearing)) => {
+                    let amount = if let Value::Number(amount) = value { amount } else { Decimal::default() };
+                    self.has_styled_amounts |= length > 0 && Decimal::parse_plain(&padded[..length]) != Some(amount);
+                    self.note_bearing(column, bearing, row);
+                    quick_places |=
+                        u8::from(bearing == Bearing::Relies && style.takes_plain_numbers() && kind.is_number()) << 3;
+                    take(index, amount);
                 }
-                match amount(&padded[..length], mark) {
-                    Ok(amount) => amounts[index] = amount,
-                    Err(kind) => notes.extend(std::mem::take(kept).then(|| note_on(batch, row, kind, *column))),
+                Err(cause) => {
+                    kept[index] = false;
+                    notes.push(note_on(batch, row, cause, column));
                 }
             }
         }
         batch.notes = notes;
-        if kept.contains(&false) {
-            self.keep_rows(batch, &kept);
+        kept
+    }
+
+    /// Keys and groups are respelled by a guess too, where their columns are not written plainly.
+    fn watch_respelled(&mut self, side: &SidePlan, batch: &Batch) {
+        let is_watched = |column: &usize| side.style(*column).is_restyled && side.spellings[*column].reads_values();
+        for column in side.identifying().filter(is_watched).unique() {
+            let (style, reader) = (side.style(column), batch.column(column));
+            for row in &batch.rows {
+                let bearing = style.read(style.kind, reader.get(*row)).map_or(Bearing::None, |(_, bearing)| bearing);
+                self.note_bearing(column, bearing, *row);
+            }
         }
-        for (index, places) in self.places.iter_mut().enumerate() {
-            *places = self.amounts.chunks_exact(count).map(|amounts| amounts[index].places()).fold(*places, u32::max);
+    }
+
+    #[inline]
+    fn note_bearing(&mut self, column: usize, bearing: Bearing, row: Row) {
+        if bearing != Bearing::None && !self.bearings.iter().any(|known| (known.0, known.1) == (column, bearing)) {
+            self.bearings.push((column, bearing, row));
         }
+    }
+}
+
+/// A bit for each number of decimals with which digits and a point need no closer look. Three may be thousands, so
+/// the first such value of a batch is read in full, and noted as relying on the mark.
+fn quick_places(style: &Style, kind: Type) -> u8 {
+    match kind.is_number() || kind.is_text() {
+        true if style.takes_plain_numbers() => u8::MAX ^ u8::from(!style.is_mark_stated) << 3,
+        true => u8::from(style.unit != "%"),
+        false => 0,
     }
 }
 
-fn note_on(batch: &Batch, row: Row, kind: Kind, column: usize) -> Note {
-    Note::on(row, kind, batch.file.dialect.order.get(column).copied().unwrap_or(0))
-}
-
-/// Whether a line passes the side's filters, given the value that the nth filter looks at. If that hangs on a
-/// value that cannot be compared, the error and its column.
-#[inline]
-pub fn screen<'v>(
-    side: &SidePlan,
-    value: impl Fn(usize) -> &'v [u8],
-    mark: DecimalMark,
-    scratch: &mut Vec<u8>,
-) -> Result<bool, (Kind, usize)> {
-    let mut verdict = Ok(true);
-    for (index, filter) in side.filters.iter().enumerate() {
-        match filter.test(canonical(value(index), side.is_lowercased(filter.column), scratch), mark) {
-            Ok(true) => {}
-            Ok(false) => return Ok(false),
-            Err(Incomparable::Number(fault)) => verdict = Err((kind_of(fault), filter.column)),
-            Err(Incomparable::Date) => verdict = Err((Kind::NotADate, filter.column)),
-        }
+/// Drops the items of the rows that are not kept. Each row has `each` items.
+fn keep<T>(items: &mut Vec<T>, kept: &[bool], each: usize) {
+    if kept.contains(&false) {
+        let mut verdicts = kept.iter().flat_map(|kept| std::iter::repeat_n(*kept, each));
+        items.retain(|_| verdicts.next() == Some(true));
     }
-    verdict
 }
 
-/// What a summed value adds.
-#[inline]
-pub fn amount(value: &[u8], mark: DecimalMark) -> Result<Decimal, Kind> {
-    Decimal::parse(value, mark).or_else(|fault| is_null(value).then(Decimal::default).ok_or(kind_of(fault)))
-}
-
-fn kind_of(fault: NotANumber) -> Kind {
-    match fault {
-        NotANumber::Malformed => Kind::NotANumber,
-        NotANumber::Ambiguous => Kind::AmbiguousNumber,
-    }
+fn note_on(batch: &Batch, row: Row, cause: Unreadable, column: usize) -> Note {
+    Note::on(row, cause.into(), batch.file.dialect.order.get(column).copied().unwrap_or(0))
 }
 
 /// Bytes that are not UTF-8 are an error where they would decide what a line is matched with.

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use super::totals::shape;
 use super::{KeyTable, PREFETCH_DISTANCE, RowSink, key};
 use crate::job::{Measure, Pair, Plan};
-use crate::text::{Decimal, natural_order, natural_rank};
+use crate::text::{natural_order, natural_rank};
+use crate::value::Decimal;
 
 /// Sorting or printing fewer groups than this is quicker than starting threads.
 const PARALLEL_FROM: usize = 10_000;

@@ -39,10 +39,13 @@ impl RowLayout {
         let Output::Rows(fields) = &plan.output else { return Self(Vec::new()) };
         let pick = |field: &Field| match *field {
             Field::Key(part) => Pick::Key(part, None),
-            Field::Of(side, column) => plan.sides[side].key_part(column).map_or_else(
-                || Pick::Carried(side, plan.sides[side].carried.partition_point(|carried| *carried < column)),
-                |part| Pick::Key(part, Some(side)),
-            ),
+            // A column of the key travels too where it is written otherwise than it is compared.
+            Field::Of(side, column) => match plan.sides[side].carried.binary_search(&column) {
+                Ok(place) => Pick::Carried(side, place),
+                Err(_) => {
+                    Pick::Key(plan.sides[side].key_part(column).expect("a column is carried or in the key"), Some(side))
+                }
+            },
         };
         Self(fields.iter().map(pick).collect())
     }

@@ -1,6 +1,6 @@
 //! The whole job in one pass: hold the smaller side, and stream the larger past it.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
 
@@ -9,19 +9,19 @@ use super::emit::Emitter;
 use super::held::{Held, most_places};
 use super::hints::{self, Evidence};
 use super::key_table::unmatched;
-use super::{Account, KeyTable, Keys, Mapper, Match, Results, RowSink, Tally, Task, Totals};
+use super::near::{Finder, Found};
+use super::{Account, KeyTable, Mapper, Match, NearMisses, Results, RowSink, Tally, Task, Totals};
 use crate::input::{Batch, ScanOptions, Turn, lock, scan};
-use crate::job::{Emits, Output, Pair, Plan, Side};
+use crate::job::{Emits, Matching, Output, Pair, Plan, Side};
 
 /// A worker hands its cells to the totals when it has this many, which bounds its memory.
 const CELLS_PER_WORKER: usize = 1 << 17;
-/// How many unmatched keys are tried for near misses.
-const MISS_SAMPLE: usize = 1000;
 
 pub struct Outcome {
     /// For a job with totals.
     pub results: Option<Results>,
     pub accounts: Pair<Account>,
+    pub near_misses: NearMisses,
     /// What looks wrong, though it may not be. Empty unless asked for.
     pub hints: Vec<String>,
 }
@@ -30,6 +30,7 @@ pub struct Outcome {
 pub fn run(task: &Task, options: &ScanOptions, sink: &impl RowSink, wants_hints: bool) -> Result<Outcome> {
     let (plan, side) = (&task.plan, task.streamed_side());
     let held = Held::load(task, side.other(), options)?;
+    held.account.require_one_reading()?;
     let pass = Pass {
         plan,
         side,
@@ -38,7 +39,8 @@ pub fn run(task: &Task, options: &ScanOptions, sink: &impl RowSink, wants_hints:
         emitter: Emitter::new(plan, side, &held, sink),
         totals: Mutex::new(Totals::new(plan)),
         seen_lines: Mutex::default(),
-        misses: Mutex::default(),
+        near: (plan.job.matching != Some(Matching::Loose)).then(|| Finder::new(&held)),
+        miss: OnceLock::new(),
     };
     let input = &task.inputs[side];
     let new_worker = || Worker { hits: vec![0; held.keys.len()], account: Account::new(input), ..Worker::default() };
@@ -50,16 +52,20 @@ pub fn run(task: &Task, options: &ScanOptions, sink: &impl RowSink, wants_hints:
         account.merge(std::mem::take(&mut worker.account));
         hits.iter_mut().zip(&worker.hits).for_each(|(all, own)| *all = all.saturating_add(*own));
     }
+    account.require_one_reading()?;
     pass.finish_held_side(&hits)?;
+    let found = workers.iter_mut().map(|worker| std::mem::take(&mut worker.near)).collect();
+    let near_misses = pass.near.as_ref().map(|near| near.finish(side, found, |id| hits[id as usize] > 0));
 
     let accounts = Pair::facing(side, account, held_account(&held, &hits));
     let places = most_places(workers.iter().map(|worker| &worker.mapper));
     let totals = std::mem::take(&mut *lock(&pass.totals));
     let results =
         plan.job.has_totals().then(|| totals.finish(plan, Pair::facing(side, &places, &held.places))).transpose()?;
-    let evidence = Evidence { task, held: &held, hits: &hits, misses: &lock(&pass.misses), accounts: &accounts };
+    let evidence =
+        Evidence { task, held: &held, hits: &hits, miss: pass.miss.get().map(Vec::as_slice), accounts: &accounts };
     let hints = if wants_hints { hints::find(&evidence) } else { Vec::new() };
-    Ok(Outcome { results, accounts, hints })
+    Ok(Outcome { results, accounts, near_misses: near_misses.unwrap_or_default(), hints })
 }
 
 fn held_account(held: &Held, hits: &[u8]) -> Account {
@@ -80,7 +86,9 @@ struct Pass<'a, S> {
     emitter: Emitter<'a, S>,
     totals: Mutex<Totals>,
     seen_lines: Mutex<KeyTable>,
-    misses: Mutex<Keys>,
+    near: Option<Finder<'a>>,
+    /// The first batch's first key with no partner.
+    miss: OnceLock<Vec<u8>>,
 }
 
 #[derive(Default)]
@@ -90,6 +98,7 @@ struct Worker {
     /// For each held key, how many lines matched it, up to 255.
     hits: Vec<u8>,
     account: Account,
+    near: Found,
     /// By class of key.
     matched: Tally,
     /// Lines with no partner that count all the same, under numbers of their own.
@@ -111,11 +120,11 @@ impl<S: RowSink> Pass<'_, S> {
             *hits = hits.saturating_add(1);
         }
         worker.account.enter(side, batch, &worker.mapper).mark_matched(worker.matches.len() as u64);
-        if turn.number() == 0 {
-            let mut misses = lock(&self.misses);
-            unmatched(batch.rows.len(), &worker.matches)
-                .take(MISS_SAMPLE)
-                .for_each(|row| misses.push_from(&worker.mapper.keys, row));
+        if let Some(near) = &self.near {
+            near.find(&worker.mapper.keys, &worker.matches, &mut worker.near);
+        }
+        if let (0, Some(row)) = (turn.number(), unmatched(batch.rows.len(), &worker.matches).next()) {
+            self.miss.get_or_init(|| worker.mapper.keys.get(row).to_vec());
         }
         match self.plan.output {
             Output::Rows(_) => self.emitter.emit(batch, &worker.mapper.keys, &worker.matches, turn),

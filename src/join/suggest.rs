@@ -8,7 +8,8 @@ use itertools::Itertools;
 
 use crate::input::{Input, ScanOptions, scan};
 use crate::job::{Pair, Side};
-use crate::text::{counted, is_null};
+use crate::text::counted;
+use crate::value::{is_placeholder, same_name};
 
 const SAMPLE_BYTES: u64 = 1 << 20;
 const MAX_COLUMNS: usize = 64;
@@ -87,7 +88,7 @@ pub fn key_choices(inputs: &Pair<Input>) -> Result<Vec<KeyChoice>> {
                     && !names[side].contains([',', '='])
                     && names[side].parse::<u32>().is_err()
             };
-            let same_name = is_named(Side::Left) && names.left.eq_ignore_ascii_case(names.right);
+            let same_name = is_named(Side::Left) && same_name(names.left, names.right);
             let distinct = Pair::from_fn(|side| samples[side].0[columns[side]].len().max(1) as f64);
             let uniqueness = (distinct.left / samples.left.1).max(distinct.right / samples.right.1);
             let overlap = shared as f64 / (distinct.left * distinct.right).sqrt();
@@ -105,13 +106,13 @@ pub fn key_choices(inputs: &Pair<Input>) -> Result<Vec<KeyChoice>> {
 /// The values of each column in a side's first lines, and how many lines those are.
 fn distinct_values(input: &Input) -> Result<(Vec<HashSet<Vec<u8>>>, f64)> {
     // A pipe must still be whole once a key has been chosen.
-    input.files.iter().filter(|file| file.source.is_pipe()).for_each(|file| file.source.keep());
+    input.keep_pipes();
     let options = ScanOptions { threads: 1, byte_limit: SAMPLE_BYTES, ..ScanOptions::default() };
     let new_sample = || (vec![HashSet::new(); input.columns.len().min(MAX_COLUMNS)], 1.0);
     let mut samples = scan(input, &options, new_sample, |(columns, lines), batch, _| {
         for (column, values) in columns.iter_mut().enumerate() {
             let reader = batch.column(column);
-            for value in batch.rows.iter().map(|row| reader.get(*row)).filter(|value| !is_null(value)) {
+            for value in batch.rows.iter().map(|row| reader.get(*row)).filter(|value| !is_placeholder(value)) {
                 values.get_or_insert_with(value, <[u8]>::to_vec);
             }
         }

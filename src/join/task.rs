@@ -6,7 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::NoJobFits;
-use crate::input::{Input, Sample, Source, Sources, locate, refuse_output_among};
+use super::settle::{refuse_compared_columns, require_one_reading, settle_styles};
+use crate::input::{Ambiguity, Input, Sample, Source, Sources, fits_names, locate, refuse_output_among};
 use crate::job::{Changes, Job, Names, Pair, Plan, Side};
 
 /// Whether a job fits is judged on this many of a side's files.
@@ -64,7 +65,7 @@ impl Request {
         }
     }
 
-    /// Fails with [`NoJobFits`] if a key has to be chosen.
+    /// Fails with [`NoJobFits`] if a key has to be chosen, and with an [`Ambiguity`] if a reading has to be.
     pub fn open_from(&self, sources: &Sources) -> Result<Task> {
         let sample = if let Origin::Sample(sample) = self.origin { Some(sample.name) } else { None };
         Ok(Task { sample, ..self.settle(sources)? })
@@ -82,8 +83,12 @@ impl Request {
             let (sources, read) = if swapped { (sources.swapped(), read.swapped()) } else { (sources, read) };
             for job in &candidates {
                 let job = Changes { read: read.clone(), ..self.changes.clone() }.applied_to(job);
-                if let Some(inputs) = open_if_fitting(&job, &sources)? {
-                    return Ok(Task { swapped, ..Task::with_inputs(job, inputs)? });
+                if let Some(inputs) = open_if_fitting(&job, &sources, self.job.is_none())? {
+                    let as_named = |error: anyhow::Error| match error.downcast::<Ambiguity>() {
+                        Ok(ambiguity) => if swapped { ambiguity.swapped() } else { ambiguity }.into(),
+                        Err(error) => error,
+                    };
+                    return Ok(Task { swapped, ..Task::with_inputs(job, inputs).map_err(as_named)? });
                 }
             }
         }
@@ -92,9 +97,12 @@ impl Request {
             return Err(NoJobFits::new(&open_inputs(&job, sources)?)?.into());
         }
         let inputs = open_inputs(&job, sources)?;
-        Task::with_inputs(job.clone(), inputs.clone()).map_err(|error| match Task::with_inputs(job, inputs.swapped()) {
-            Ok(_) => error.context("the job would fit with the two inputs the other way round"),
-            Err(_) => error,
+        let fits =
+            |left: &Input, right: &Input| Plan::untyped(job.clone(), Pair::new(&left.columns, &right.columns)).is_ok();
+        let is_reversed = !fits(&inputs.left, &inputs.right) && fits(&inputs.right, &inputs.left);
+        Task::with_inputs(job, inputs).map_err(|error| match is_reversed && !error.is::<Ambiguity>() {
+            true => error.context("the job would fit with the two inputs the other way round"),
+            false => error,
         })
     }
 }
@@ -109,13 +117,22 @@ impl Task {
     /// `job` on inputs that are open already.
     pub fn with_inputs(job: Job, mut inputs: Pair<Input>) -> Result<Self> {
         for side in Side::BOTH {
+            inputs[side].ambiguity.clone().map_or(Ok(()), Err)?;
             if inputs[side].columns.is_empty() {
                 let columns = Names::asked_of(&job, side, &inputs[side.other()].columns);
                 inputs[side].assume_columns(columns);
             }
         }
-        let plan = Plan::new(job, Pair::from_fn(|side| &inputs[side].columns[..]))?;
-        Ok(Self { plan, inputs, swapped: false, sample: None })
+        let plan = Plan::untyped(job, Pair::from_fn(|side| &inputs[side].columns[..]))?;
+        refuse_compared_columns(&plan, &inputs)?;
+        Self { plan, inputs, swapped: false, sample: None }.settled()
+    }
+
+    /// The task with the styles of the columns that its plan uses known, and the plan typed by them.
+    pub fn settled(mut self) -> Result<Self> {
+        Side::BOTH.into_iter().try_for_each(|side| settle_styles(&mut self.plan, side, &mut self.inputs[side]))?;
+        Side::BOTH.into_iter().try_for_each(|side| require_one_reading(&self.plan, side, &self.inputs[side]))?;
+        Ok(Self { plan: self.plan.typed()?, ..self })
     }
 
     /// A pipe, or else the larger side.
@@ -140,24 +157,23 @@ impl Task {
 }
 
 fn open_inputs(job: &Job, sources: &Sources) -> Result<Pair<Input>> {
-    Pair::try_from_fn(|side| Input::open(&sources[side], job, side))
+    Input::open_both(Pair::new(&sources.left, &sources.right), job)
 }
 
-/// The inputs, if at least half of each side's lines have the job's width and types.
-fn open_if_fitting(job: &Job, sources: &Sources) -> Result<Option<Pair<Input>>> {
-    let mut inputs = Pair::<Input>::default();
-    for side in Side::BOTH {
-        let tried: Vec<_> =
-            sources[side].iter().filter(|source| source.size() != Some(0)).take(FILES_TRIED).cloned().collect();
-        inputs[side] = Input::open(&tried, job, side)?;
-        if inputs[side].fitting * 2 < inputs[side].sampled {
-            return Ok(None);
-        }
+/// The inputs, if at least half of each side's lines have the job's width and types. A job that the user has not
+/// named must not be contradicted by a header either.
+fn open_if_fitting(job: &Job, sources: &Sources, is_guessed: bool) -> Result<Option<Pair<Input>>> {
+    let tried = Pair::from_fn(|side| {
+        sources[side].iter().filter(|source| source.size() != Some(0)).take(FILES_TRIED).cloned().collect()
+    });
+    let inputs = open_inputs(job, &tried)?;
+    let fits = |input: &Input| {
+        let has_its_names = input.files.iter().all(|file| fits_names(&file.dialect.names, &input.columns));
+        input.fitting * 2 >= input.sampled && (has_its_names || !is_guessed)
+    };
+    if !fits(&inputs.left) || !fits(&inputs.right) {
+        return Ok(None);
     }
-    for side in Side::BOTH {
-        if inputs[side].files.len() < sources[side].len() {
-            inputs[side] = Input::open(&sources[side], job, side)?;
-        }
-    }
-    Ok(Some(inputs))
+    let has_all = Side::BOTH.into_iter().all(|side| tried[side].len() == sources[side].len());
+    if has_all { Ok(inputs) } else { open_inputs(job, sources) }.map(Some)
 }

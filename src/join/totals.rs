@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use super::key::{self, PART_END};
 use super::{Cell, Cells, KeyTable, Keys, Results};
 use crate::job::{Emits, Field, Measure, Output, Pair, Plan, Side};
-use crate::text::{Decimal, is_null};
+use crate::value::{Decimal, is_missing};
 
 const PRODUCTS_AT_ONCE: usize = 512;
 
@@ -116,7 +116,7 @@ impl Totals {
     }
 
     pub fn add_distinct(&mut self, plan: &Plan, group: u32, measure: usize, value: &[u8]) {
-        if !is_null(value) && self.seen.insert((group, measure as u32, self.distinct_values.intern(value))) {
+        if !is_missing(value) && self.seen.insert((group, measure as u32, self.distinct_values.intern(value))) {
             self.add_amount(plan, group, measure, 1.into());
         }
     }
@@ -165,7 +165,8 @@ pub fn write_group(plan: &Plan, key: &[u8], cells: Pair<Option<Cell>>, out: &mut
             let place = plan.sides[side].grouped.iter().position(|grouped| *grouped == column)?;
             Some(key::part(cells[side]?.group, place))
         };
-        out.extend_from_slice(key_value(plan, *field, key, cells).or_else(grouped_value).unwrap_or_default());
+        let value = key_value(plan, *field, key, cells).or_else(grouped_value);
+        out.extend_from_slice(key::group_value(value.unwrap_or_default()));
         out.push(PART_END);
     }
     out.pop();

@@ -1,23 +1,26 @@
 //! The result of a query. Only the rows that somebody asks for become text.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use polars::prelude::{AnyValue, Series};
 
 use super::catalog::{Catalog, FILE, LINE, Table};
 use super::plan::Output;
+use crate::input::Problem;
 use crate::job::{Pair, Side};
-use crate::join::Account;
+use crate::join::Task;
+use crate::value::zone_suffix;
 
 pub struct Answer {
     /// No two names are the same.
     pub header: Vec<String>,
     pub numeric: Vec<bool>,
-    /// One for each column of which some values did not fit the type.
-    pub notes: Vec<String>,
-    /// Where each side's lines went, once any query has read `joined`.
-    pub accounts: Option<Pair<Account>>,
+    /// How many lines were left out for a value that the query computes with, and the first of them.
+    pub unreadable: Option<(u64, Problem)>,
+    /// The task as this query ran it.
+    pub(super) task: Arc<Task>,
     columns: Vec<Output>,
     source: Option<Source>,
 }
@@ -36,8 +39,8 @@ impl Answer {
     pub(super) fn new(
         columns: Vec<Output>,
         catalog: &Catalog,
-        notes: Vec<String>,
-        accounts: Option<Pair<Account>>,
+        task: Arc<Task>,
+        unreadable: Option<(u64, Problem)>,
     ) -> Self {
         let mut header: Vec<String> = Vec::new();
         for Output { name, .. } in &columns {
@@ -45,7 +48,7 @@ impl Answer {
             header.extend(names.find(|name| !header.contains(name)));
         }
         let numeric = columns.iter().map(|column| column.dictionary.is_none() && column.data.dtype().is_numeric());
-        Self { header, numeric: numeric.collect(), notes, accounts, source: source(&columns, catalog), columns }
+        Self { header, numeric: numeric.collect(), unreadable, task, source: source(&columns, catalog), columns }
     }
 
     pub fn len(&self) -> usize {
@@ -63,10 +66,10 @@ impl Answer {
     }
 
     pub fn cell(&self, row: usize, column: usize) -> Option<String> {
-        let Output { data, dictionary, .. } = self.columns.get(column)?;
+        let Output { data, dictionary, zone, .. } = self.columns.get(column)?;
         match dictionary {
             Some(dictionary) => text(dictionary, data.idx().ok().filter(|_| row < data.len())?.get(row)? as usize),
-            None => text(data, row),
+            None => text(data, row).map(|text| text + &zone_suffix(*zone)),
         }
     }
 

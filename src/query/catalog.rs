@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::column::{Evidence, Type};
+use super::database::Wanted;
 use crate::input::{Input, ScanOptions, scan};
-use crate::job::{Column, ColumnType, Output, Pair, Plan, Side};
+use crate::job::{Output, Pair, Plan, Side, SidePlan};
 use crate::join::Task;
-use crate::text::{Decimal, DecimalMark};
+use crate::value::{Spelling, Style, Type, same_name};
 
 pub const FILE: &str = "_file";
 pub const LINE: &str = "_line";
@@ -40,25 +40,70 @@ pub struct TableInfo {
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
+    /// Its type, unless its values prove it to be text.
     pub kind: Type,
-    pub lowercase: bool,
-    /// The decimal marks of the files that it comes from.
-    pub marks: Vec<DecimalMark>,
+    pub style: Style,
+    /// How it is spelled if it is text.
+    pub spelling: Spelling,
+    pub is_key: bool,
+    /// The side and column that it is read from.
+    pub origin: Option<(Side, usize)>,
+    /// The place of the field that a query knows by this name. A twin comes after all of those.
+    pub source: usize,
+    /// The place of a field with the same values: as text if these have a type, and as numbers if they are digits.
+    pub twin: Option<usize>,
 }
 
 impl Field {
     fn new(name: impl Into<String>, kind: Type) -> Self {
-        Self { name: name.into(), kind, lowercase: false, marks: vec![DecimalMark::Point] }
+        let (name, style, spelling) = (name.into(), Style::of(kind), Spelling::default());
+        Self { name, kind, style, spelling, is_key: false, origin: None, source: 0, twin: None }
+    }
+
+    fn of_column(plan: &SidePlan, side: Side, column: usize) -> Self {
+        let (mut style, is_key) = (plan.style(column).clone(), plan.key_part(column).is_some());
+        let spelling = match is_key {
+            true => plan.spellings[column].clone().loosened(false),
+            false => plan.value_spelling(column),
+        };
+        let kind = match style.kind {
+            kind if !is_key || !kind.is_number() => kind,
+            _ if let (Some(mark), true) =
+                (style.whole_under, spelling.keeps_digits() || style.kind == Type::Integer) =>
+            {
+                style.mark = mark;
+                Type::Integer
+            }
+            // 1.1 and 1.10 are two keys.
+            _ => Type::Text,
+        };
+        let origin = Some((side, column));
+        Self { style, spelling, is_key, origin, ..Self::new(plan.column_name(column), kind) }
+    }
+
+    fn as_twin(&self) -> Option<Self> {
+        match self.kind {
+            Type::Text if self.style.is_padded || self.style.kind.is_number() => {
+                Some(Self { kind: Type::Decimal, is_key: false, ..self.clone() })
+            }
+            kind if kind.is_text() || (kind.is_number() && !self.is_key) => None,
+            _ => Some(Self { kind: Type::Text, spelling: Spelling::text(self.spelling.is_lowercase), ..self.clone() }),
+        }
+    }
+
+    /// Whether lines are left out, when a query computes with it, for values that lack its type. Otherwise such a
+    /// value makes the column text.
+    pub fn can_be_checked(&self) -> bool {
+        !self.kind.is_text() && self.kind != Type::Boolean && !(self.is_key && self.kind.is_number())
     }
 }
 
 pub struct Catalog {
-    /// The task with the join's rows as its result.
+    /// The task as it was given, and with the join's rows as its result.
+    pub asked: Arc<Task>,
     pub task: Task,
     pub infos: Vec<TableInfo>,
     fields: Vec<Vec<Field>>,
-    /// The side and column that each column of `joined` is.
-    pub joined: Vec<(Side, usize)>,
     /// Roughly how many lines each side has; 0 for a pipe.
     pub lines: Pair<u64>,
 }
@@ -67,33 +112,35 @@ impl Catalog {
     /// Reads the start of each side.
     pub fn new(task: &Task) -> Self {
         // A pipe is read for the sample, and again for each table.
-        task.sources().filter(|source| source.is_pipe()).for_each(|source| source.keep());
+        Side::BOTH.into_iter().for_each(|side| task.inputs[side].keep_pipes());
         let plan = task.plan.as_rows().expect("a join that has a plan has rows");
-        let samples = Pair::from_fn(|side| sample(&task.inputs[side]));
-        let sides = Pair::from_fn(|side| side_fields(&plan, side, &task.inputs[side], &samples[side].columns));
+        let sides = Pair::from_fn(|side| {
+            let own = &plan.sides[side];
+            (0..own.spellings.len()).map(|column| Field::of_column(own, side, column)).collect_vec()
+        });
 
         let Output::Rows(row) = &plan.output else { unreachable!("the plan was made for rows") };
         let virtuals = (plan.sides.left.columns.len()..sides.left.len()).map(|column| (Side::Left, column));
-        let joined = row.iter().map(|field| plan.column_of(*field)).chain(virtuals).collect_vec();
         let names = plan.header.iter().map(String::as_str).chain([FILE, LINE]);
-        let renamed = |(&(side, column), name): (&(Side, usize), &str)| Field {
-            name: name.into(),
-            ..sides[side][column].clone()
-        };
-        let joined_fields = joined.iter().zip(names).map(renamed).collect();
+        let renamed =
+            |((side, column), name): ((Side, usize), &str)| Field { name: name.into(), ..sides[side][column].clone() };
+        let joined = row.iter().map(|field| plan.column_of(*field)).chain(virtuals).zip(names).map(renamed).collect();
+        let keys = key_fields(&plan, &sides);
 
-        let mut fields = vec![sides.left, sides.right, joined_fields, key_fields(&plan), problem_fields()];
+        let mut fields = vec![sides.left, sides.right, joined, keys, problem_fields()];
         fields.iter_mut().for_each(|fields| part_equal_names(fields));
         let infos = Table::ALL.iter().zip(&fields).map(|(table, fields)| describe(&plan, *table, fields)).collect();
-        let lines = Pair::from_fn(|side| {
-            let Sample { lines, bytes, .. } = samples[side];
-            task.inputs[side].size().unwrap_or(0).saturating_mul(lines) / bytes.max(1)
-        });
-        Self { task: Task { plan, ..task.clone() }, infos, fields, joined, lines }
+        fields.iter_mut().for_each(add_twins);
+        let lines = Pair::from_fn(|side| estimate_lines(&task.inputs[side]));
+        Self { asked: Arc::new(task.clone()), task: Task { plan, ..task.clone() }, infos, fields, lines }
     }
 
     pub fn fields(&self, table: Table) -> &[Field] {
         &self.fields[place(table)]
+    }
+
+    pub fn fields_of<'c>(&'c self, wanted: &'c Wanted) -> impl Iterator<Item = &'c Field> {
+        wanted.iter().flat_map(|(table, columns)| columns.iter().map(|column| &self.fields(*table)[*column]))
     }
 
     pub fn info(&self, table: Table) -> &TableInfo {
@@ -106,71 +153,63 @@ impl Catalog {
 }
 
 impl TableInfo {
+    /// A query for the table's first rows, with the line that each came from.
+    pub fn first_rows(&self, rows: usize) -> String {
+        let has_lines = self.columns.last().is_some_and(|(name, _)| name == LINE);
+        let places = if has_lines { format!(", {FILE}, {LINE}") } else { String::new() };
+        format!("select *{places} from {} limit {rows}", super::quoted_name(&self.name))
+    }
+
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)
     }
-}
-
-pub fn same_name(a: &str, b: &str) -> bool {
-    a.to_lowercase() == b.to_lowercase()
 }
 
 fn place(table: Table) -> usize {
     Table::ALL.iter().take_while(|other| **other != table).count()
 }
 
-#[derive(Default)]
-struct Sample {
-    columns: Vec<Evidence>,
-    lines: u64,
-    bytes: u64,
-}
-
-fn sample(input: &Input) -> Sample {
+fn estimate_lines(input: &Input) -> u64 {
     let options = ScanOptions { threads: 1, chunk_bytes: SAMPLE_BYTES, byte_limit: SAMPLE_BYTES, ..Default::default() };
     let first = input.files.iter().find(|file| file.source.size() != Some(0));
     let start = Input { files: first.into_iter().map(Arc::clone).collect(), ..input.clone() };
-    let blank = || Sample { columns: vec![Evidence::default(); input.columns.len()], ..Sample::default() };
-    let samples = scan(&start, &options, blank, |sample, batch, _| {
-        (sample.lines, sample.bytes) = (batch.lines.into(), batch.raw().len() as u64);
-        for (column, evidence) in sample.columns.iter_mut().enumerate() {
-            let reader = batch.column(column);
-            batch
-                .rows
-                .iter()
-                .map(|row| reader.get(*row))
-                .for_each(|value| evidence.add(value, Decimal::parse(value, batch.file.dialect.decimal)));
-        }
-        Ok(())
-    });
+    let size = input.size().unwrap_or(0);
+    let estimates = scan(
+        &start,
+        &options,
+        || 0,
+        |lines, batch, _| {
+            *lines = size.saturating_mul(batch.lines.into()) / batch.raw().len().max(1) as u64;
+            Ok(())
+        },
+    );
     // A file that cannot be read says so when a query reads it.
-    samples.unwrap_or_default().pop().unwrap_or_else(blank)
+    estimates.unwrap_or_default().pop().unwrap_or(0)
 }
 
-fn side_fields(plan: &Plan, side: Side, input: &Input, sample: &[Evidence]) -> Vec<Field> {
-    let mut marks = input.files.iter().map(|file| file.dialect.decimal).collect_vec();
-    marks.sort_by_key(|mark| *mark as u8);
-    marks.dedup();
-    let field = |(index, (column, evidence)): (usize, (&Column, &Evidence))| {
-        let kind = match column.kind {
-            _ if plan.sides[side].key_part(index).is_some() || evidence.has_leading_zeros => Type::Text,
-            ColumnType::Word | ColumnType::FreeText => Type::Text,
-            ColumnType::Integer => Type::Integer,
-            ColumnType::Text => evidence.verdict(),
-        };
-        Field { name: column.name.clone(), kind, lowercase: column.lowercase, marks: marks.clone() }
+/// The keys have been respelled already, so they have their type's plain style.
+fn key_fields(plan: &Plan, sides: &Pair<Vec<Field>>) -> Vec<Field> {
+    let part = |column: &usize| {
+        let Field { name, kind, style, .. } = &sides.left[*column];
+        let style = Style { order: style.order, zone: style.zone, ..Style::of(*kind) };
+        Field { style, is_key: true, ..Field::new(name, *kind) }
     };
-    let own = plan.sides[side].columns.iter().zip(sample).enumerate().map(field);
-    own.chain([Field::new(FILE, Type::Text), Field::new(LINE, Type::Count)]).collect()
+    let counts = ["left_lines", "right_lines", "reducer"].map(|name| Field::new(name, Type::Integer));
+    plan.sides.left.key.iter().map(part).chain(counts).collect()
 }
 
-fn key_fields(plan: &Plan) -> Vec<Field> {
-    let parts = plan.key_names(Side::Left).into_iter().map(|name| Field::new(name, Type::Text));
-    parts.chain(["left_lines", "right_lines", "reducer"].map(|name| Field::new(name, Type::Count))).collect()
+fn add_twins(fields: &mut Vec<Field>) {
+    for source in 0..fields.len() {
+        fields[source].source = source;
+        if let Some(twin) = fields[source].as_twin() {
+            fields[source].twin = Some(fields.len());
+            fields.push(twin);
+        }
+    }
 }
 
 fn problem_fields() -> Vec<Field> {
-    let field = |name| Field::new(name, if name == LINE { Type::Count } else { Type::Text });
+    let field = |name| Field::new(name, if name == LINE { Type::Integer } else { Type::Text });
     ["side", FILE, LINE, "severity", "kind", "message", "text"].map(field).into()
 }
 

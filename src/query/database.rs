@@ -3,23 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 
-use super::catalog::{Catalog, Field, Table};
-use super::column::{Builder, Built, Type};
-use super::load::Loader;
+use super::cache::Cache;
+use super::catalog::{Catalog, Table};
+use super::column::Built;
 use super::memory::Budget;
 use super::plan::{self, Planner};
 use super::{Answer, Suggestion, TableInfo, complete, suggest, worker};
 use super::{QueryError, quoted_name};
-use crate::explore::{Index, Problems};
+use crate::explore::Index;
 use crate::input::{Progress, ScanOptions, lock};
-use crate::job::Pair;
-use crate::join::{Account, Outcome, Task};
-
-/// Columns that the running query does not use are dropped once all of them take this much.
-const CACHE_BYTES: u64 = 512 << 20;
+use crate::job::Side;
+use crate::join::{Outcome, Task};
+use crate::value::Type;
 
 /// The columns of each table that a query uses.
 pub(super) type Wanted = BTreeMap<Table, BTreeSet<usize>>;
@@ -37,30 +35,31 @@ pub struct Database(Arc<Shared>);
 
 struct Shared {
     task: Arc<Task>,
-    catalog: OnceLock<Catalog>,
-    index: Mutex<Option<Arc<Index>>>,
-    /// What the first whole join said of the lines.
-    outcome: OnceLock<Outcome>,
-    tables: Mutex<Tables>,
+    catalog: OnceLock<Arc<Catalog>>,
+    /// Apart from the cache, which a running query holds, so that offering an index never waits.
+    offered_index: Mutex<Option<Arc<Index>>>,
+    cache: Mutex<Cache>,
 }
 
 impl Database {
-    /// Reads nothing. The first use of any table reads the start of each side, to guess types.
+    /// Reads nothing. The first use of any table reads the start of each side.
     pub fn new(task: Arc<Task>) -> Self {
-        let (catalog, outcome) = (OnceLock::new(), OnceLock::new());
-        Self(Arc::new(Shared { task, catalog, index: Mutex::default(), outcome, tables: Mutex::default() }))
+        Self(Arc::new(Shared {
+            task,
+            catalog: OnceLock::new(),
+            offered_index: Mutex::default(),
+            cache: Mutex::default(),
+        }))
     }
 
     /// Saves building an index for `keys` and `problems`. A partial one is of no use.
     pub fn use_index(&self, index: Arc<Index>) {
-        if !index.is_partial {
-            *lock(&self.0.index) = Some(index);
-        }
+        *lock(&self.0.offered_index) = Some(index).filter(|index| !index.is_partial);
     }
 
     /// Makes the next query read the files again.
     pub fn forget_columns(&self) {
-        lock(&self.0.tables).clear();
+        lock(&self.0.cache).forget();
     }
 
     pub fn tables(&self) -> &[TableInfo] {
@@ -89,20 +88,13 @@ impl Database {
         worker::run(&progress, move || database.answer(&sql, &options, Budget(bytes)))
     }
 
-    /// Where each side's lines went, and hints on what looks wrong. Reads the files unless a query has joined them.
-    pub fn accounts(&self, progress: &Arc<Progress>) -> Result<(Pair<Account>, Vec<String>)> {
-        if self.0.outcome.get().is_none() {
-            if let Some(index) = &*lock(&self.0.index) {
-                return Ok((index.accounts.clone(), Vec::new()));
-            }
-            let options = ScanOptions { progress: Arc::clone(progress), ..ScanOptions::default() };
-            self.load(Table::Joined, &[], &options, Budget(u64::MAX))?;
-        }
-        Ok(self.0.outcome.get().map(|outcome| (outcome.accounts.clone(), outcome.hints.clone())).unwrap_or_default())
+    /// What the join says of the lines, as `answer`'s query read them. Reads the files unless that query has joined them.
+    pub fn outcome(&self, answer: &Answer) -> Result<Arc<Outcome>> {
+        lock(&self.0.cache).outcome(self.catalog(), &answer.task)
     }
 
-    fn catalog(&self) -> &Catalog {
-        self.0.catalog.get_or_init(|| Catalog::new(&self.0.task))
+    fn catalog(&self) -> &Arc<Catalog> {
+        self.0.catalog.get_or_init(|| Arc::new(Catalog::new(&self.0.task)))
     }
 
     /// A name with a space in it, typed bare, is the commonest cause of a query that cannot be parsed.
@@ -116,96 +108,49 @@ impl Database {
 
     fn answer(&self, sql: &str, options: &ScanOptions, budget: Budget) -> Result<Answer> {
         let query = plan::parse(sql).map_err(|error| self.with_advice_on_quotes(sql, error))?;
+        let cache = &mut *lock(&self.0.cache);
+        cache.index = lock(&self.0.offered_index).take().or(cache.index.take());
+        let mut catalog = Arc::clone(cache.settled.as_ref().unwrap_or(self.catalog()));
         let (mut tables, mut gathered) = (Tables::new(), Wanted::new());
-        // A column of numbers in the sample may prove to be text, so a fault of types waits for the real ones.
-        let wanted = loop {
-            let mut planner = Planner::new(sql, self.catalog(), &tables, &options.progress, budget).rehearsing();
-            match planner.run(&query) {
-                Ok(_) => break planner.wanted,
-                Err(_)
-                    if planner.doubts_types.get()
-                        && self.could_change(&planner.wanted)
-                        && planner.wanted != gathered =>
-                {
-                    gathered = planner.wanted;
-                }
-                Err(error) => return Err(error),
-            }
-            tables = self.gather(&gathered, options, budget)?;
-        };
-        let tables = self.gather(&wanted, options, budget)?;
-        let result = Planner::new(sql, self.catalog(), &tables, &options.progress, budget).run(&query)?;
-        let notes = tables.values().flat_map(|table| table.columns.values()).filter_map(|column| column.note.clone());
-        let accounts = self.0.outcome.get().map(|outcome| outcome.accounts.clone());
-        Ok(Answer::new(result, self.catalog(), notes.unique().collect(), accounts))
-    }
-
-    fn could_change(&self, wanted: &Wanted) -> bool {
-        let kinds = |(table, columns): (&Table, &BTreeSet<usize>)| {
-            columns.iter().map(|column| self.catalog().fields(*table)[*column].kind).collect_vec()
-        };
-        wanted.iter().flat_map(kinds).any(|kind| matches!(kind, Type::Integer | Type::Decimal))
-    }
-
-    /// The wanted columns, from the cache or from the files.
-    fn gather(&self, wanted: &Wanted, options: &ScanOptions, budget: Budget) -> Result<Tables> {
-        let cache = &mut *lock(&self.0.tables);
-        for (table, columns) in wanted {
-            let is_cached = |column: &usize| cache.get(table).is_some_and(|loaded| loaded.columns.contains_key(column));
-            let missing = columns.iter().copied().filter(|column| !is_cached(column)).collect_vec();
-            if missing.is_empty() && cache.contains_key(table) {
+        let (wanted, task) = loop {
+            let mut planner = Planner::new(sql, &catalog, &tables, &options.progress, budget).rehearsing();
+            let rehearsed = planner.run(&query);
+            let (wanted, computed, doubts_types) = (planner.wanted, planner.computed, planner.doubts_types.get());
+            if let Some(settled) = cache.settle(&catalog, &wanted)? {
+                (catalog, tables) = (settled, Tables::new());
                 continue;
             }
-            let (height, built) = self.load(*table, &missing, options, budget)?;
-            let loaded = cache.entry(*table).or_insert(Loaded { height, ..Loaded::default() });
-            ensure!(loaded.height == height, "the files have changed since they were first read");
-            loaded.columns.extend(missing.into_iter().zip(built));
-        }
-        let mut used = cache.clone();
-        for (table, loaded) in &mut used {
-            loaded.columns.retain(|column, _| wanted.get(table).is_some_and(|columns| columns.contains(column)));
-        }
-        let cached: u64 = cache.values().flat_map(|loaded| loaded.columns.values()).map(Built::bytes).sum();
-        if cached > CACHE_BYTES.min(budget.0 / 4) {
-            cache.clone_from(&used);
-        }
-        Ok(used)
-    }
-
-    fn load(
-        &self,
-        table: Table,
-        columns: &[usize],
-        options: &ScanOptions,
-        budget: Budget,
-    ) -> Result<(usize, Vec<Built>)> {
-        let fields = self.catalog().fields(table);
-        let read = |columns: &[usize], builder: fn(&Field) -> Builder| {
-            let builders = columns.iter().map(|column| builder(&fields[*column])).collect();
-            let loader = Loader::new(self.catalog(), columns, builders, options, budget);
-            match table {
-                Table::Side(side) => loader.read_side(side)?,
-                Table::Joined => _ = self.0.outcome.set(loader.read_joined()?),
-                Table::Keys => loader.read_keys(&*self.index(options)?)?,
-                Table::Problems => loader.read_problems(&Problems::new(self.index(options)?))?,
+            let task = Arc::new(checking(&catalog, &computed)?);
+            match rehearsed {
+                Ok(_) => break (wanted, task),
+                // A column of numbers in the sample may prove to be text, so a fault of types waits for the real ones.
+                Err(_) if doubts_types && could_change(&catalog, &wanted) && wanted != gathered => gathered = wanted,
+                Err(error) => return Err(error),
             }
-            loader.finish()
+            tables = cache.gather((&catalog, &task), &gathered, options, budget)?;
         };
-        let (height, built) = read(columns, Builder::new)?;
-        let mistyped =
-            columns.iter().zip(&built).filter(|(_, built)| built.is_none()).map(|(column, _)| *column).collect_vec();
-        let as_text = |field: &Field| Builder::new(&Field { kind: Type::Text, ..field.clone() });
-        let mut texts =
-            if mistyped.is_empty() { Vec::new() } else { read(&mistyped, as_text)?.1 }.into_iter().flatten();
-        Ok((height, built.into_iter().filter_map(|built| built.or_else(|| texts.next())).collect()))
+        let tables = cache.gather((&catalog, &task), &wanted, options, budget)?;
+        let result = Planner::new(sql, &catalog, &tables, &options.progress, budget).run(&query)?;
+        Ok(Answer::new(result, &catalog, task, cache.unreadable()))
     }
+}
 
-    fn index(&self, options: &ScanOptions) -> Result<Arc<Index>> {
-        if let Some(index) = &*lock(&self.0.index) {
-            return Ok(Arc::clone(index));
-        }
-        self.0.task.keep_sources();
-        let index = Arc::new(Index::build(Arc::clone(&self.0.task), options)?);
-        Ok(Arc::clone(lock(&self.0.index).get_or_insert(index)))
+/// The catalog's task, with lines left out where a column that is computed with has a value of another type.
+fn checking(catalog: &Catalog, computed: &Wanted) -> Result<Task> {
+    let mut task = catalog.task.clone();
+    let checked = catalog.fields_of(computed).filter(|field| field.can_be_checked()).filter_map(|field| field.origin);
+    for (side, column) in checked.sorted().dedup() {
+        task.plan.sides[side].checked.extend((column < task.inputs[side].columns.len()).then_some(column));
     }
+    for side in Side::BOTH {
+        task.plan.sides[side]
+            .checked
+            .iter()
+            .try_for_each(|column| task.inputs[side].require_one_reading(side, *column))?;
+    }
+    Ok(task)
+}
+
+fn could_change(catalog: &Catalog, wanted: &Wanted) -> bool {
+    catalog.fields_of(wanted).any(|field| field.kind != Type::Text)
 }

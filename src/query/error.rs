@@ -63,9 +63,7 @@ pub fn gist(error: &PolarsError) -> String {
         Some((conversion, rest)) => {
             let values = rest.split_once("values: ").map_or("", |(_, values)| values);
             if conversion.contains("to `date") {
-                return format!(
-                    "cannot read {values} as dates; they must look like 2024-01-31, or fit strptime's format"
-                );
+                return format!("cannot read {values} as dates; they must fit strptime's format");
             }
             format!("{conversion} failed for {values}; try_cast gives null for such values")
         }

@@ -5,14 +5,14 @@ use std::sync::Mutex;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::catalog::{Catalog, Table};
+use super::catalog::{self, Catalog};
 use super::column::{Builder, Built};
 use super::memory::Budget;
 use crate::explore::{Finding, Index, Problems};
 use crate::input::{ScanOptions, lock, scan};
 use crate::job::{Field, Output, Side};
 use crate::join::key;
-use crate::join::{self, KeyTable, Mapper, Outcome, RowSink, Task, shuffle};
+use crate::join::{self, Account, KeyTable, Mapper, Outcome, RowSink, Task, shuffle};
 
 /// How many problems are read between checks for cancelling.
 const ROWS_AT_A_TIME: usize = 4096;
@@ -20,7 +20,9 @@ const ROWS_AT_A_TIME: usize = 4096;
 /// Some columns of one table, as they are being read.
 pub struct Loader<'a> {
     catalog: &'a Catalog,
-    columns: &'a [usize],
+    /// The catalog's task, with the columns that the query computes with checked.
+    task: &'a Task,
+    fields: &'a [&'a catalog::Field],
     options: &'a ScanOptions,
     budget: Budget,
     state: Mutex<State>,
@@ -32,59 +34,64 @@ struct State {
 }
 
 impl<'a> Loader<'a> {
-    /// There is a builder for each of `columns`.
+    /// There is a builder for each of `fields`.
     pub fn new(
-        catalog: &'a Catalog,
-        columns: &'a [usize],
+        (catalog, task): (&'a Catalog, &'a Task),
+        fields: &'a [&'a catalog::Field],
         builders: Vec<Builder>,
         options: &'a ScanOptions,
         budget: Budget,
     ) -> Self {
-        Self { catalog, columns, options, budget, state: Mutex::new(State { builders, height: 0 }) }
+        Self { catalog, task, fields, options, budget, state: Mutex::new(State { builders, height: 0 }) }
     }
 
     /// The lines of a side that reach the join.
-    pub fn read_side(&self, side: Side) -> Result<()> {
-        let (plan, input) = (&self.catalog.task.plan.sides[side], &self.catalog.task.inputs[side]);
+    pub fn read_side(&self, side: Side) -> Result<Account> {
+        let (plan, input) = (&self.task.plan.sides[side], &self.task.inputs[side]);
         // How many lines a filter keeps is known only by reading them.
         if plan.filters.is_empty() {
-            self.budget.admit(self.catalog.lines[side], self.columns.len(), 0)?;
+            self.budget.admit(self.catalog.lines[side], self.fields.len(), 0)?;
         }
-        let seen_lines = Mutex::new(KeyTable::default());
-        scan(input, self.options, Mapper::default, |mapper, batch, turn| {
+        let (seen_lines, new_worker) = (Mutex::new(KeyTable::default()), || (Mapper::default(), Account::new(input)));
+        let workers = scan(input, self.options, new_worker, |(mapper, account), batch, turn| {
             mapper.map(plan, batch);
             if plan.distinct {
                 turn.wait()?;
                 mapper.drop_repeats(plan, batch, &mut lock(&seen_lines));
             }
-            if self.columns.iter().any(|column| *column >= plan.columns.len()) {
+            account.enter(plan, batch, mapper);
+            if self.origins().any(|(_, column)| column >= plan.columns.len()) {
                 batch.add_virtual_columns();
             }
             turn.wait()?;
             let state = &mut *lock(&self.state);
-            for (builder, column) in state.builders.iter_mut().zip(self.columns) {
-                let reader = batch.column(*column);
+            for (builder, (_, column)) in state.builders.iter_mut().zip(self.origins()) {
+                let reader = batch.column(column);
                 batch.rows.iter().map(|row| reader.padded(*row)).for_each(|(text, length)| builder.push(text, length));
             }
             self.end_batch(state, batch.rows.len())
         })?;
-        Ok(())
+        let mut account = Account::new(input);
+        workers.into_iter().for_each(|(_, own)| account.merge(own));
+        account.require_one_reading().map(|()| account)
     }
 
     pub fn read_joined(&self) -> Result<Outcome> {
         join::run(&self.joining_task(), self.options, self, true)
     }
 
+    fn origins(&self) -> impl Iterator<Item = (Side, usize)> + Clone {
+        self.fields.iter().filter_map(|field| field.origin)
+    }
+
     /// The task whose rows are the wanted columns.
     fn joining_task(&self) -> Task {
-        let mut task = self.catalog.task.clone();
-        let columns = self.columns.iter().map(|column| self.catalog.joined[*column]);
+        let mut task = self.task.clone();
         // By number and not by name, since a file may have a column of its own called `_line`.
-        task.plan.output = Output::Rows(columns.clone().map(|(side, column)| Field::Of(side, column)).collect());
+        task.plan.output = Output::Rows(self.origins().map(|(side, column)| Field::Of(side, column)).collect());
         for side in Side::BOTH {
-            let plan = &mut task.plan.sides[side];
-            let own = columns.clone().filter(|(of, column)| *of == side && plan.key_part(*column).is_none());
-            plan.carried = own.map(|(_, column)| column).sorted().collect();
+            let own = self.origins().filter(|(of, column)| *of == side && !task.plan.is_written_as_key(side, *column));
+            task.plan.sides[side].carried = own.map(|(_, column)| column).sorted().dedup().collect();
         }
         task
     }
@@ -102,8 +109,7 @@ impl<'a> Loader<'a> {
     }
 
     pub fn read_problems(&self, problems: &Problems) -> Result<()> {
-        let fields = self.catalog.fields(Table::Problems);
-        let needs_lines = self.columns.iter().any(|column| !["severity", "kind"].contains(&&*fields[*column].name));
+        let needs_lines = self.fields.iter().any(|field| !["severity", "kind"].contains(&&*field.name));
         let mut encoded = Vec::new();
         for cause in &problems.causes {
             let (severity, kind) = (&*cause.kind.severity().to_string(), cause.kind.id());
@@ -130,7 +136,7 @@ impl<'a> Loader<'a> {
 
     /// Takes the wanted columns of a whole row.
     fn add_row(&self, row: &[&str], encoded: &mut Vec<u8>) -> Result<()> {
-        self.encode(self.columns.iter().map(|column| Some(row[*column].as_bytes())), encoded);
+        self.encode(self.fields.iter().map(|field| Some(row[field.source].as_bytes())), encoded);
         if encoded.len() as u64 > self.options.chunk_bytes {
             self.write(&std::mem::take(encoded))?;
         }
@@ -140,7 +146,7 @@ impl<'a> Loader<'a> {
     fn end_batch(&self, state: &mut State, rows: usize) -> Result<()> {
         state.height += rows;
         self.options.progress.check()?;
-        self.budget.admit(state.height as u64, self.columns.len(), state.builders.iter_mut().map(Builder::settle).sum())
+        self.budget.admit(state.height as u64, self.fields.len(), state.builders.iter_mut().map(Builder::settle).sum())
     }
 
     /// The number of rows, and the columns.

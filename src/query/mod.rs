@@ -4,6 +4,7 @@
 //! shows which columns it uses. Only those are built, and then it is planned and run on them.
 
 mod answer;
+mod cache;
 mod catalog;
 mod column;
 mod complete;

@@ -39,8 +39,8 @@ pub(super) fn suggestions(plan: &Plan, catalog: &Catalog) -> Vec<Suggestion> {
     let mut all = Vec::new();
     let mut add = |title: String, sql: String| all.push(Suggestion { title: capitalised(&title), sql });
     let joined_name = |column: (Side, usize)| {
-        let place = catalog.joined.iter().position(|joined| *joined == column)?;
-        Some(catalog.fields(Table::Joined)[place].name.as_str())
+        let field = catalog.fields(Table::Joined).iter().find(|field| field.origin == Some(column))?;
+        Some(field.name.as_str())
     };
     let top = |columns: &str, filter: &str| {
         format!("select {columns}, count(*) as n from joined {filter}group by {columns} order by n desc limit 20")
@@ -67,7 +67,7 @@ pub(super) fn suggestions(plan: &Plan, catalog: &Catalog) -> Vec<Suggestion> {
     if !names.is_empty() {
         add(format!("{} with the most rows in the join", plural(&plan.drill.noun)), top(&names, ""));
     }
-    add("the first rows of the join".into(), "select * from joined limit 100".into());
+    add("the first rows of the join".into(), catalog.info(Table::Joined).first_rows(100));
     add(
         format!("keys of {} that have no partner", plural(&left.noun)),
         "select * from keys where right_lines = 0 order by left_lines desc limit 100".into(),

@@ -61,6 +61,11 @@ impl Destination {
         self.file.and_then(|(_, staged)| staged).map_or(Ok(()), Staged::publish).context(failure)
     }
 
+    /// Drops what has not been written yet.
+    pub(super) fn abandon(&mut self) {
+        _ = std::mem::replace(&mut self.writer, BufWriter::new(Box::new(io::sink()))).into_parts();
+    }
+
     fn failure(&self) -> String {
         self.file
             .as_ref()

@@ -5,7 +5,8 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use crate::job::PlainForm;
-use crate::text::{Decimal, DecimalMark, tame};
+use crate::text::{tame, without_formula_guard};
+use crate::value::{Decimal, DecimalMark};
 
 /// Ends a cell of a table that has not been laid out yet. Tamed text never holds it.
 pub(super) const CELL_END: u8 = 0x1f;
@@ -96,7 +97,7 @@ impl Encoder {
     #[inline(always)]
     fn separated_value(&self, value: &[u8], out: &mut Vec<u8>) {
         let is_formula = self.format == Format::Csv && is_formula(value);
-        let mut needs_care = is_formula;
+        let mut needs_care = is_formula | value.starts_with(b"\"");
         // Most values are a few bytes, for which one loop that looks and copies beats a search and a call.
         out.extend(value.iter().map(|byte| {
             needs_care |= self.needs_care[usize::from(*byte)];
@@ -116,7 +117,7 @@ impl Encoder {
         let is_special = |c: char| {
             [char::from(self.separator), '\n', '\r'].contains(&c) || (self.format == Format::Csv && "\";\t".contains(c))
         };
-        let written = if text.contains(is_special) {
+        let written = if text.contains(is_special) || text.starts_with('"') {
             format!("\"{guard}{}\"", text.replace('"', "\"\""))
         } else {
             format!("{guard}{text}")
@@ -162,10 +163,10 @@ pub fn json_string(text: &str, out: &mut Vec<u8>) {
     }
 }
 
-/// Whether a spreadsheet would run `value` rather than show it.
+/// Whether a spreadsheet would run `value` rather than show it, or our reader take its own `'` for a guard.
 #[inline]
 fn is_formula(value: &[u8]) -> bool {
     let starts_one =
         matches!(value.trim_ascii_start(), [b'=' | b'+' | b'-' | b'@', ..]) || matches!(value, [b'\t' | b'\r', ..]);
-    starts_one && Decimal::parse(value, DecimalMark::Point).is_err()
+    (starts_one && Decimal::parse(value, DecimalMark::Point).is_err()) || without_formula_guard(value) != value
 }

@@ -15,7 +15,7 @@ use crate::text::{BYTE_ORDER_MARK, tame};
 /// A table's columns are as wide as its first rows need.
 const ROWS_MEASURED: usize = 1000;
 
-/// Prints nothing until there is a row or it is finished, so a failure before then leaves no output.
+/// Prints nothing until its buffer is full or it is finished, so a short result that fails leaves no output.
 pub struct Printer {
     encoder: Encoder,
     state: Mutex<State>,
@@ -27,6 +27,12 @@ struct State {
     /// Rows of a table that is not laid out yet, and then its layout.
     waiting: Vec<Vec<String>>,
     table: Option<TextTable>,
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.destination.abandon();
+    }
 }
 
 impl Printer {

@@ -258,6 +258,9 @@ impl App {
         if std::mem::take(&mut self.is_reloading) {
             self.say("Reloaded.");
         }
+        if let (false, Err(ambiguity)) = (timeline.index().is_partial, timeline.exploration.require_few_near_misses()) {
+            self.offer_readings(&ambiguity);
+        }
         if let Some(step) = self.goal.take_if(|_| !timeline.index().is_partial) {
             self.go_to(timeline.position_at(step));
         }
@@ -276,6 +279,7 @@ impl App {
     fn fail_to_load(&mut self, error: anyhow::Error) {
         match error.downcast_ref::<NoJobFits>() {
             Some(no_job) => self.offer_first_key(no_job),
+            None if let Some(ambiguity) = error.downcast_ref() => self.offer_readings(ambiguity),
             None if self.withdraw_key_choice(&error) => {}
             None if error.is::<Cancelled>() => {
                 self.say(format!("Loading was cancelled. {} starts it again.", key_for(Action::Reload)))

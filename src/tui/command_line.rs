@@ -3,9 +3,8 @@
 use super::App;
 use super::screens::{Screen, Tab};
 use crate::input::SAMPLES;
-use crate::job::{Changes, MeasureSpec, Quotes, ReadOptions};
+use crate::job::{Answer, Changes, MeasureSpec};
 use crate::join::Origin;
-use crate::text::DecimalMark;
 
 impl App {
     pub(super) fn command_line(&self) -> String {
@@ -48,6 +47,7 @@ fn flags(changes: &Changes) -> Vec<String> {
     let single = [
         changes.on.as_ref().map(|on| format!("--on={on}")),
         changes.how.map(|how| format!("--how={}", how.word())),
+        changes.matching.map(|matching| Answer::Match(matching).flag(true)),
         listing("select", &changes.select),
         listing("group-by", &changes.group_by),
         changes.reducers.map(|reducers| format!("--reducers={reducers}")),
@@ -59,21 +59,10 @@ fn flags(changes: &Changes) -> Vec<String> {
     });
     let filters = changes.filters.iter().map(|condition| format!("--where={condition}"));
     let reading = match &changes.read {
-        both if both.left == both.right => reading_flags("", &both.left),
-        each => [reading_flags("left-", &each.left), reading_flags("right-", &each.right)].concat(),
+        both if both.left == both.right => both.left.flags(""),
+        each => [each.left.flags("left-"), each.right.flags("right-")].concat(),
     };
     single.into_iter().flatten().chain(measures).chain(filters).chain(reading).collect()
-}
-
-fn reading_flags(prefix: &str, read: &ReadOptions) -> Vec<String> {
-    let flags = [
-        read.sep.as_ref().map(|separator| format!("sep={separator}")),
-        read.header.map(|has_header| if has_header { "header" } else { "no-header" }.into()),
-        read.encoding.as_ref().map(|encoding| format!("encoding={encoding}")),
-        read.quotes.map(|quotes| if quotes == Quotes::Csv { "quotes=csv" } else { "quotes=none" }.into()),
-        read.decimal.map(|mark| if mark == DecimalMark::Comma { "decimal-comma" } else { "decimal-point" }.into()),
-    ];
-    flags.into_iter().flatten().map(|flag| format!("--{prefix}{flag}")).collect()
 }
 
 /// A word as a shell needs it, with quotes only around what calls for them.

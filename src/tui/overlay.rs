@@ -1,6 +1,7 @@
 //! A menu or a page of text that lies over the screen, and takes the keys.
 
 use crate::explore::table::Tone;
+use crate::job::Answer;
 
 pub struct Overlay {
     pub title: String,
@@ -20,6 +21,8 @@ pub enum Content {
 pub struct Item {
     pub name: String,
     pub about: String,
+    /// Shown under it.
+    pub lines: Vec<String>,
     pub choice: Choice,
 }
 
@@ -28,6 +31,8 @@ pub enum Choice {
     /// The key, as `--on` takes it.
     Key(String),
     TypeKey,
+    /// One of the ways to read input that reads two ways.
+    Reading(Answer),
     Lesson(String),
     LeaveLesson,
 }
@@ -40,6 +45,6 @@ impl Overlay {
 
 impl Item {
     pub fn new(name: impl Into<String>, about: impl Into<String>, choice: Choice) -> Self {
-        Self { name: name.into(), about: about.into(), choice }
+        Self { name: name.into(), about: about.into(), lines: Vec::new(), choice }
     }
 }

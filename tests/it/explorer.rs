@@ -3,6 +3,7 @@
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use itertools::Itertools;
 use joinscope::explore::Lesson;
+use joinscope::job::MeasureSpec;
 use joinscope::tui::{Effect, Launch, Start};
 
 use crate::driver::{Explorer, files, sample};
@@ -301,4 +302,24 @@ fn leaving_a_lesson_brings_the_users_files_back() {
         .shows("clicks.log")
         .press("5")
         .shows("android is 4");
+}
+
+#[test]
+fn a_file_that_reads_two_ways_is_shown_both_ways_and_read_as_chosen() {
+    let folder = Folder::new().with("l", "id;v\n1;1.500\n1;2.250\n").with("r", "id\n1\n");
+    let mut launch = files(&folder, "l", "r");
+    launch.request.changes.on = Some("id".into());
+    launch.request.changes.measures = vec![MeasureSpec::Sum("v".into())];
+    let mut explorer = Explorer::open(launch);
+    explorer.shows("1.500 is 1500").shows("1.500 is 1.5");
+    explorer.press("Enter 5").lacks("Choose a reading").shows("3750");
+}
+
+#[test]
+fn near_misses_that_outnumber_matches_are_asked_about() {
+    let folder = Folder::new().with("l", "id,v\nA1,5\nB2,6\n").with("r", "id,w\na1,7\nb2,8\n");
+    let mut launch = files(&folder, "l", "r");
+    launch.request.changes.on = Some("id".into());
+    let mut explorer = Explorer::open(launch);
+    explorer.shows("differ by letter case").press("Enter 6").lacks("Choose a reading").shows("3 lines = 2 matched");
 }

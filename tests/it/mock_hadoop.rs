@@ -2,12 +2,12 @@
 
 use crate::support::{ACTIVE, Folder, Ran, TOTALS};
 
-fn with_mock() -> Folder {
+pub fn with_mock() -> Folder {
     Folder::new().with("home/bin/hadoop", include_str!("../hadoop/mock.py")).with("streaming.jar", "")
 }
 
 /// `variables` are the mock's, as a shell sets them.
-fn submit(folder: &Folder, variables: &str, arguments: &str) -> Ran {
+pub fn submit(folder: &Folder, variables: &str, arguments: &str) -> Ran {
     folder.sh(&format!(
         "chmod +x home/bin/*; unset HADOOP_HOME HADOOP_CONF_DIR
         {variables} TMPDIR=$PWD PATH=$PWD/home/bin:$PATH joinscope hadoop --streaming-jar streaming.jar {arguments}"

@@ -20,7 +20,7 @@ const SYSTEMS: [&str; 5] = ["ios", "iOS", "android", "Été", "éTÉ"];
 const TAGS: [&str; 8] = ["a", "b", "A", "", "NA", "x, y", "two\nlines", "a \"quoted\" tag of some length"];
 /// Each with its value in hundredths.
 const AMOUNTS: [(&str, i64); 7] =
-    [("1", 100), ("07", 700), ("-2.5", -250), ("0.25", 25), ("10.00", 1000), ("", 0), ("NULL", 0)];
+    [("1", 100), ("07", 700), ("-2.5", -250), ("0.25", 25), ("10.05", 1005), ("", 0), ("NULL", 0)];
 const NOT_A_NUMBER: &str = "ten";
 
 type Fields = [&'static str; 4];
@@ -69,7 +69,7 @@ pub struct Answer {
     pub ledgers: Pair<Ledger>,
 }
 
-fn one_of<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+pub fn one_of<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
 }
 
@@ -194,7 +194,7 @@ impl Case {
         let mut groups = BTreeMap::<ResultRow, Vec<_>>::new();
         groups.extend(self.picks.is_empty().then(Default::default));
         for pair in joined {
-            let group = self.picks.iter().map(|pick| Some(pick.value(pair, true).unwrap_or_default()));
+            let group = self.picks.iter().map(|pick| Some(pick.present(pair).unwrap_or_default()));
             groups.entry(group.collect()).or_default().push(*pair);
         }
         let total = |measure: &Measure, pairs: &[Pair<Option<Fields>>]| match *measure {
@@ -204,10 +204,7 @@ impl Case {
                 let hundredths: i64 = pairs.iter().filter_map(|pair| pair[side]).map(value).sum();
                 format!("{:.1$}", hundredths as f64 / 100.0, places(&kept[side]))
             }
-            Measure::Distinct(pick) => {
-                let values = pairs.iter().filter_map(|pair| pick.value(pair, true));
-                values.filter(|value| !["", "\\N", "NA", "NULL"].contains(&value.as_str())).unique().count().to_string()
-            }
+            Measure::Distinct(pick) => pairs.iter().filter_map(|pair| pick.present(pair)).unique().count().to_string(),
         };
         let row = |(group, pairs): (ResultRow, Vec<_>)| {
             group.into_iter().chain(self.measures.iter().map(|measure| Some(total(measure, &pairs)))).collect()
@@ -249,6 +246,11 @@ impl Pick {
         self.0.map_or(String::new(), |side| format!("{}.", side.word())) + COLUMNS[self.1]
     }
 
+    /// The value as totals see it, unless it is missing.
+    fn present(&self, pair: &Pair<Option<Fields>>) -> Option<String> {
+        self.value(pair, true).filter(|value| !["", "\\N", "NULL"].contains(&value.as_str()))
+    }
+
     fn value(&self, pair: &Pair<Option<Fields>>, is_compared: bool) -> Option<String> {
         let fields = self.0.map_or(pair.left.or(pair.right), |side| pair[side])?;
         Some(if is_compared { compared(&fields, self.1) } else { fields[self.1].into() })
@@ -265,7 +267,7 @@ fn agree(a: &Fields, b: &Fields, columns: usize) -> bool {
 
 /// Keeps rows as lines of JSON.
 #[derive(Default)]
-struct Collected(Mutex<Vec<u8>>);
+pub struct Collected(Mutex<Vec<u8>>);
 
 impl RowSink for Collected {
     fn encode<'v>(&self, row: impl Iterator<Item = Option<&'v [u8]>>, out: &mut Vec<u8>) {
@@ -281,15 +283,19 @@ impl RowSink for Collected {
 
 /// What `run` gives.
 pub fn answer(task: &Task, options: &ScanOptions) -> Answer {
+    try_answer(task, options).unwrap()
+}
+
+pub fn try_answer(task: &Task, options: &ScanOptions) -> anyhow::Result<Answer> {
     let sink = Collected::default();
-    let outcome = join::run(task, options, &sink, true).unwrap();
+    let outcome = join::run(task, options, &sink, true)?;
     outcome.results.iter().for_each(|totals| totals.write_to(&sink).unwrap());
     let mut rows: Vec<_> =
         serde_json::Deserializer::from_slice(&sink.0.lock().unwrap()).into_iter().try_collect().unwrap();
     if outcome.results.is_some() {
         rows.sort();
     }
-    Answer { rows, ledgers: Pair::from_fn(|side| outcome.accounts[side].total()) }
+    Ok(Answer { rows, ledgers: Pair::from_fn(|side| outcome.accounts[side].total()) })
 }
 
 #[test]

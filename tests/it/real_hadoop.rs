@@ -5,6 +5,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 use joinscope::join::shuffle::reducer_of;
 
+use crate::interfaces;
 use crate::support::{ACTIVE, CLICKS, Folder, Ran, TOTALS};
 
 /// Runs a Streaming job in `folder`, and returns the text of each part file, in order.
@@ -249,4 +250,14 @@ fn the_stages_work_in_a_job_written_by_hand() {
     let options = format!("-mapper {} -combiner {} -reducer {}", stage("map"), stage("combine"), stage("reduce"));
     let parts = streaming(&Folder::new(), &["clicks.log", "active.log"], "", &options).unwrap();
     assert_eq!(parts, [TOTALS.replace('\n', "\t\n")]);
+}
+
+#[test]
+#[ignore = "needs Hadoop"]
+fn typed_columns_read_alike_in_every_split() {
+    for seed in 0..2 {
+        let (table, _) = interfaces::table(seed);
+        let folder = Folder::new().with("l", table.text()).with("r", interfaces::keys_file(&table));
+        agree_on(&folder, "l r", SMALL_SPLITS, &interfaces::job_flags());
+    }
 }

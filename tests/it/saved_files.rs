@@ -51,7 +51,9 @@ fn titles_and_headers_are_skipped_and_said_to_be() {
     {
         campus_with(CLICKS, top + ACTIVE).gives(TOTALS).says("skipped");
     }
-    sales_with(format!("Sales by shop\nExported,2024-03-01\n\n{SALES}"), "").gives(SALES_TOTALS).says("2 title lines");
+    sales_with(format!("Sales by shop\nExported,2024-03-01\n\n{SALES}"), "")
+        .gives(SALES_TOTALS)
+        .says("2 title or footer lines");
     sales_with(format!("{SALES}\u{feff}{SALES}"), "").gives("north\t4\t2509.00\nsouth\t2\t-6.50\n");
     sales_with(SALES.replace("shop,city,amount", "# SHOP , City, Amount"), "").gives(SALES_TOTALS);
 }
@@ -100,11 +102,11 @@ fn undecodable_text_outside_the_key_counts_and_stays_different() {
 #[test]
 fn quotes_follow_csv_and_a_stray_one_swallows_nothing() {
     second_column_of("1,\"a, b\"\n2,\"c\nd\"\n3,\"e \"\"f\"\"\"\n", "").gives("a, b\n\"c\nd\"\ne \"f\"\n");
-    second_column_of("1|\"big box\n2|cup\n3|rule 12\"\n4|pen\n", "").gives("\"big box\ncup\nrule 12\"\npen\n");
-    second_column_of("1,\"a\" b\n2,\"open\n3,c\n", "").gives("\"a\" b\n\"open\nc\n");
-    second_column_of("1,\"a\"\n", "--quotes none").gives("\"a\"\n");
-    let never_closed_in_time = format!("1,a\n2,\"b\n{}c\"\n3,d\n", "\n".repeat(100));
-    second_column_of(never_closed_in_time, "").exits(1).prints("a\n\"b\nd\n");
+    second_column_of("1|\"big box\n2|cup\n3|rule 12\"\n4|pen\n", "").gives("\"\"\"big box\"\ncup\nrule 12\"\npen\n");
+    second_column_of("1,\"a\" b\n2,\"open\n3,c\n", "").gives("\"\"\"a\"\" b\"\n\"\"\"open\"\nc\n");
+    second_column_of("1,\"a\"\n", "--quotes none").gives("\"\"\"a\"\"\"\n");
+    let long_value = format!("\"b\n{}c\"", "\n".repeat(500));
+    second_column_of(format!("1,a\n2,{long_value}\n3,d\n"), "").gives(&format!("a\n{long_value}\nd\n"));
 }
 
 #[test]
@@ -141,10 +143,11 @@ fn dates_are_compared_as_dates_or_not_at_all() {
     for [early, late] in [["2024/1/15", "2024/11/3"], ["15.01.2024", "03.02.2024"], ["15 Jan 2024", "3 Feb 2024"]] {
         second_column_of(format!("1,a,{early}\n2,b,{late}\n3,c,\n"), after).gives("b\n");
     }
-    second_column_of("1,a,15/01/2024\n2,b,03/02/2024\n", after).refuses("year first");
-    second_column_of("1,a,45306\n", after).refuses("not a date");
+    second_column_of("1,a,15/01/2024\n2,b,03/02/2024\n", after).gives("b\n").says("day first");
+    second_column_of("1,a,05/01/2024\n2,b,03/02/2024\n", after).refuses("--left-date-order=dmy");
+    second_column_of("1,a,45306\n", after).refuses("c3 is a number");
     second_column_of("1,a,2024-01-15\n", "--where 'left.3>01/02/2024'").refuses("reads two ways");
-    second_column_of("1,a,2024/1/15\n", "--where left.3=2024-01-15").gives("").says("--where kept no line");
+    second_column_of("1,a,2024/1/15\n", "--where left.3=2024-01-15").gives("a\n");
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn open(job: Job, left: &str, right: &str) -> Database {
     Database::new(Arc::new(Task::new(job, &sources).unwrap()))
 }
 
-fn on_id(left: &str, right: &str) -> Database {
+pub fn on_id(left: &str, right: &str) -> Database {
     open(Job { on: "id".into(), ..Job::default() }, left, right)
 }
 
@@ -42,7 +42,7 @@ fn answer(database: &Database, sql: &str) -> Answer {
 
 /// Rows are parted by `;` and values by a space. A null is `-`.
 #[track_caller]
-fn check(database: &Database, cases: &[(&str, &str)]) {
+pub fn check(database: &Database, cases: &[(&str, &str)]) {
     for (sql, expected) in cases {
         let rows = answer(database, sql).rows(0..usize::MAX);
         let shown = rows.iter().map(|row| row.iter().map(|value| value.as_deref().unwrap_or("-")).join(" ")).join("; ");
@@ -66,7 +66,8 @@ fn the_tables_are_the_sides_the_join_its_keys_and_its_problems() {
         &database,
         &[
             ("select count(*) from clicks", "9"),
-            ("select * from r where age > 20", "15 tao 21 ios right.csv 3"),
+            ("select * from r where age > 20", "15 tao 21 ios"),
+            ("select _file, _line from r where age > 20", "right.csv 3"),
             ("select os, count(*) from joined group by os", "android 4; ios 1"),
             ("select kind, severity, count(*) from problems group by all", "too-few-fields error 1"),
             ("select os, _line from L where news_id = 9", "ios 9"),
@@ -199,11 +200,9 @@ fn types_come_from_every_value_and_misfits_are_reported() {
         &database,
         &[("select sum(a), sum(d) from l", "100002.5 7"), ("select _line from l where b = '08'", "10002")],
     );
-    assert_eq!(answer(&database, "select a from l").notes, [""; 0]);
-    assert_eq!(
-        answer(&database, "select c from l").notes,
-        ["c holds numbers, so 1 value such as \"oops\" became null"]
-    );
+    assert!(answer(&database, "select sum(a), count(c) from l").unreadable.is_none());
+    let (left_out, first) = answer(&database, "select sum(c) from l").unreadable.unwrap();
+    assert_eq!((left_out, first.line), (1, 10_002));
     check(&on_id("id;price\n1;3,50\n1;1.234,5\n", "id;x\n1;2\n"), &[("select sum(price) from joined", "1238.00")]);
     check(&on_id("id,price\n", "id,x\n1,2\n"), &[("select count(*), sum(price) from l", "0 -")]);
 }
@@ -243,7 +242,7 @@ fn a_fault_has_its_place_and_a_way_out() {
         ("select age from joined", "age", "the table active has one"),
         ("select 1\nfrom joind", "joind", "did you mean joined?"),
         ("select cout(*) from l", "cout", "did you mean count?"),
-        ("select * from l where student_id = 11", "student_id", "write '11'"),
+        ("select * from l where name = 11", "name", "write '11'"),
         ("select * from l where os = \"ios\"", "\"ios\"", "single quotes, as in 'ios'"),
         ("select os, name from l group by os", "name", "must be in GROUP BY"),
         ("select name from l join r using (os)", "name", "write l.name or r.name"),
@@ -294,7 +293,10 @@ fn columns_are_read_once_and_a_cancelled_query_leaves_no_trace() {
 #[test]
 fn an_answer_leads_back_to_its_lines() {
     let source = |sql| answer(&campus(), sql).source_line(0);
-    assert_eq!(source("select * from joined where os = 'ios'"), Some((Side::Left, Some("left.csv".into()), 2)));
+    assert_eq!(
+        source("select *, _file, _line from joined where os = 'ios'"),
+        Some((Side::Left, Some("left.csv".into()), 2))
+    );
     assert_eq!(source("select _line as place from active where age = 21"), Some((Side::Right, None, 3)));
     assert_eq!(source("select r._line, l._file from l join r using (name)"), Some((Side::Right, None, 1)));
     assert_eq!(source("select _line + 1 as _line from l"), None);

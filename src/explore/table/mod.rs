@@ -16,7 +16,7 @@ pub use picked::Picked;
 
 use super::LineId;
 use crate::job::Side;
-use crate::text::DecimalMark;
+use crate::value::{Style, Type};
 
 pub type SharedTable = Arc<dyn Table>;
 
@@ -42,7 +42,7 @@ pub struct Heading {
     pub name: String,
     pub role: Role,
     /// How the column writes any numbers that it holds.
-    pub decimal: DecimalMark,
+    pub style: Style,
 }
 
 /// What a column holds, which decides how it is aligned and coloured.
@@ -65,7 +65,11 @@ pub enum Role {
 
 impl Role {
     pub fn named(self, name: impl Into<String>) -> Heading {
-        Heading { name: name.into(), role: self, decimal: DecimalMark::Point }
+        Heading {
+            name: name.into(),
+            role: self,
+            style: Style::of(if self == Self::Number { Type::Decimal } else { Type::Unknown }),
+        }
     }
 }
 

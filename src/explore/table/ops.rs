@@ -1,5 +1,6 @@
 //! Work on a whole table, on all cores, a page of rows at a time.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::{ControlFlow, Range};
 
@@ -9,8 +10,9 @@ use rayon::prelude::*;
 
 use super::{Entries, Entry, Heading, Link, Role, SharedTable, Table, computed, share};
 use crate::input::Progress;
-use crate::job::Filter;
-use crate::text::{Decimal, DecimalMark, natural_order, natural_rank};
+use crate::job::{self, Comparison, Filter};
+use crate::text::{natural_order, natural_rank};
+use crate::value::{Decimal, Spelling, Style, Type, Value, find_name, is_missing};
 
 const PAGE_ROWS: u64 = 1 << 14;
 /// Of a longer table, a sort gives this many rows from the top.
@@ -63,24 +65,31 @@ fn fold_pages<T: Default + Send>(
 pub enum Condition {
     /// Some cell holds this text; in any case, if it is typed in lower case.
     Holds(String),
-    Column(Filter, DecimalMark),
+    Column(Filter),
     StandsFor(Link),
 }
 
 impl Condition {
     /// `COLUMN=VALUE` and its like, as `--where` takes them; anything else is text to look for.
-    pub fn parse(typed: &str, headings: &[Heading]) -> Self {
-        let on_column = Filter::split(typed).ok().and_then(|(name, comparison, value)| {
-            let column = headings.iter().position(|heading| heading.name.eq_ignore_ascii_case(name))?;
-            Some(Self::Column(Filter::new(column, comparison, value.into()), headings[column].decimal))
+    pub fn parse(typed: &str, headings: &[Heading]) -> Result<Self> {
+        let on_column = job::Condition::split(typed).ok().and_then(|(name, comparison, value)| {
+            let column = find_name(name, headings.iter().map(|heading| heading.name.as_str()))?;
+            let Heading { name, style, .. } = &headings[column];
+            let condition = job::Condition { column, comparison, value: value.into() };
+            Some(condition.to_filter(name, style, &Spelling::of_values(style)).map(Self::Column))
         });
-        on_column.unwrap_or_else(|| Self::Holds(typed.into()))
+        on_column.unwrap_or_else(|| Ok(Self::Holds(typed.into())))
+    }
+
+    /// The column has this text, as it is written.
+    pub fn written_as(column: usize, text: &str) -> Self {
+        Self::Column(Filter::on_text(column, Comparison::Equal, &Spelling::default(), text))
     }
 
     pub fn holds_for(&self, entry: &Entry) -> bool {
         match self {
             Self::StandsFor(link) => entry.link == *link,
-            Self::Column(filter, mark) => filter.keeps(entry.value(filter.column).as_bytes(), *mark),
+            Self::Column(filter) => filter.keeps(entry.value(filter.column).as_bytes()),
             Self::Holds(text) => {
                 let ignores_case = text.chars().any(char::is_lowercase) && !text.chars().any(char::is_uppercase);
                 let is_near =
@@ -153,13 +162,9 @@ pub fn sort(table: &dyn Table, order: Order, progress: &Progress) -> Result<Vec<
             .then_with(|| if a.long == b.long { Ordering::Equal } else { ties() })
             .then(a.row.cmp(&b.row))
     };
-    let mark = table.headings()[order.column].decimal;
+    let style = table.headings().swap_remove(order.column).style;
     let rank = |page: &mut Vec<Ranked>, row, entry: &Entry| {
-        let written = entry.value(order.column);
-        let is_styled = mark == DecimalMark::Comma || written.contains([',', '(', ' ']);
-        let number =
-            is_styled.then(|| Decimal::parse(written.as_bytes(), mark).ok()).flatten().map(|number| number.to_string());
-        let value = number.as_deref().unwrap_or(written);
+        let value = &*sortable(entry.value(order.column), &style);
         // The top bit, which puts numbers before text, stays as it is in either direction.
         let rank = natural_rank(value) ^ if order.descending { u128::MAX >> 1 } else { 0 };
         page.push(Ranked {
@@ -179,6 +184,27 @@ pub fn sort(table: &dyn Table, order: Order, progress: &Progress) -> Result<Vec<
     })?;
     best.par_sort_unstable_by(compare);
     Ok(best.iter().take(MAX_SORTED_ROWS).map(|ranked| ranked.row).collect())
+}
+
+/// Text that sorts as the value does: a number or a time in its plain form, and nothing for a missing one.
+fn sortable<'t>(written: &'t str, style: &Style) -> Cow<'t, str> {
+    let is_plain = match style.kind {
+        Type::Unknown => !written.contains([',', '(', ' ']),
+        kind => {
+            kind == Type::Text
+                || (kind.is_number()
+                    && style.takes_plain_numbers()
+                    && Decimal::parse_plain(written.as_bytes()).is_some())
+        }
+    };
+    match (!is_plain).then(|| style.value(written.as_bytes())) {
+        _ if is_missing(written.as_bytes()) => "".into(),
+        Some(Ok(Value::Missing)) => "".into(),
+        Some(Ok(Value::Number(number))) => number.to_string().into(),
+        Some(Ok(Value::Moment(moment))) => moment.and_utc().timestamp_micros().to_string().into(),
+        Some(Ok(Value::TimeOfDay(time))) => time.to_string().into(),
+        _ => written.into(),
+    }
 }
 
 /// Each value of a column with its count, the commonest first.

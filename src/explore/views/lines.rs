@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::explore::reread::row_of;
-use crate::explore::skipped::Skipped;
+use crate::explore::skipped;
 use crate::explore::table::{Entries, Entry, Heading, Link, Picked, Role, SharedTable, Table, Tone};
 use crate::explore::{Exploration, Fate, Index, LineId, Timeline};
 use crate::input::{Batch, ColumnReader, Row, escaped};
@@ -46,7 +46,10 @@ struct Line<'a> {
 impl Line<'_> {
     /// The text of a line that starts no row.
     fn shown(&self, raw: &[u8]) -> String {
-        if self.fate == Fate::Skipped { Skipped::of(raw, &self.batch.file.dialect).labelled(raw) } else { escaped(raw) }
+        match self.fate {
+            Fate::Skipped => skipped::labelled(skipped::reason(raw, self.number, &self.batch.file.dialect), raw),
+            _ => escaped(raw),
+        }
     }
 }
 
@@ -186,10 +189,7 @@ fn why_nothing(fate: Fate) -> &'static str {
 
 pub(super) fn column_heading(index: &Index, side: Side, column: usize, name: &str) -> Heading {
     let heading = if index.plan().sides[side].key.contains(&column) { Role::Key } else { Role::Text }.named(name);
-    Heading {
-        decimal: index.task.inputs[side].files.first().map_or(heading.decimal, |file| file.dialect.decimal),
-        ..heading
-    }
+    Heading { style: index.plan().sides[side].style(column).clone(), ..heading }
 }
 
 /// A value is a tag, and then any columns that the result needs.

@@ -2,6 +2,7 @@
 
 mod numbers;
 mod texts;
+mod times;
 
 use anyhow::Result;
 use polars::prelude::{Column, PlSmallStr, Series};
@@ -9,63 +10,13 @@ use polars::prelude::{Column, PlSmallStr, Series};
 use numbers::Numbers;
 pub use numbers::{PRECISION, SUMMED_DIGITS, units};
 use texts::Texts;
+use times::Times;
+pub use times::{TIMESTAMP, physical};
 
 use super::catalog::Field;
-use crate::text::{Decimal, NotANumber, is_null};
+use crate::value::Type;
 
 const UNNAMED: PlSmallStr = PlSmallStr::EMPTY;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
-    Text,
-    Integer,
-    Decimal,
-    /// No value has been seen.
-    Unknown,
-    /// A number of ours, such as `_line`.
-    Count,
-}
-
-impl Type {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Text | Self::Unknown => "text",
-            Self::Integer | Self::Count => "integer",
-            Self::Decimal => "decimal",
-        }
-    }
-}
-
-/// What some of a column's values say about its type.
-#[derive(Clone, Copy, Default)]
-pub struct Evidence {
-    numbers: u64,
-    others: u64,
-    has_decimals: bool,
-    pub has_leading_zeros: bool,
-}
-
-impl Evidence {
-    #[inline]
-    pub fn add(&mut self, value: &[u8], number: Result<Decimal, NotANumber>) {
-        self.has_leading_zeros |= matches!(value, [b'0', _, ..]) && value.iter().all(u8::is_ascii_digit);
-        self.has_decimals |= number.is_ok_and(|number| number.places() > 0);
-        match number {
-            Err(NotANumber::Malformed) if is_null(value) => {}
-            Err(NotANumber::Malformed) => self.others += 1,
-            _ => self.numbers += 1,
-        }
-    }
-
-    pub fn verdict(&self) -> Type {
-        match self {
-            Self { numbers: 0, others: 0, .. } => Type::Unknown,
-            _ if self.has_leading_zeros || self.others > self.numbers => Type::Text,
-            Self { has_decimals: true, .. } => Type::Decimal,
-            _ => Type::Integer,
-        }
-    }
-}
 
 /// A column that is ready for polars.
 #[derive(Clone)]
@@ -73,8 +24,6 @@ pub struct Built {
     /// Numbers, or for text each value's place in the dictionary. polars groups those far faster.
     pub data: Column,
     pub dictionary: Option<Series>,
-    /// Says which values did not fit the type.
-    pub note: Option<String>,
 }
 
 impl Built {
@@ -87,14 +36,24 @@ impl Built {
 pub enum Builder {
     Texts(Texts),
     Numbers(Numbers),
+    Times(Times),
 }
 
 impl Builder {
-    pub fn new(field: &Field) -> Self {
+    /// `is_checked` says that the query computes with the column, and that its values all have its type.
+    pub fn new(field: &Field, is_checked: bool) -> Self {
         match field.kind {
-            Type::Text => Self::Texts(Texts::new(field.lowercase)),
-            _ => Self::Numbers(Numbers::new(field.clone())),
+            Type::Text => Self::of_text(field),
+            Type::Decimal if field.style.may_be_versions && !is_checked => Self::of_text(field),
+            Type::Unknown | Type::Integer | Type::Decimal => Self::Numbers(Numbers::new(field, is_checked)),
+            Type::Date | Type::TimeOfDay | Type::Timestamp | Type::Boolean => {
+                Self::Times(Times::new(field.style.clone()))
+            }
         }
+    }
+
+    pub fn of_text(field: &Field) -> Self {
+        Self::Texts(Texts::new(field.spelling.clone(), field.style.quotes_null))
     }
 
     /// Adds the first `length` bytes of `text`. It is quicker if `text` has at least 16.
@@ -103,6 +62,7 @@ impl Builder {
         match self {
             Self::Texts(texts) => texts.push(text, length),
             Self::Numbers(numbers) => numbers.push(&text[..length]),
+            Self::Times(times) => times.push(&text[..length]),
         }
     }
 
@@ -114,14 +74,16 @@ impl Builder {
                 texts.dictionary_bytes() as u64
             }
             Self::Numbers(numbers) => numbers.long_bytes() as u64,
+            Self::Times(_) => 0,
         }
     }
 
-    /// None if a column that began as numbers has proved to be text, and must be read again as that.
+    /// None if the column has proved to be text, and must be read again as that.
     pub fn finish(self) -> Result<Option<Built>> {
         match self {
             Self::Texts(texts) => texts.finish().map(Some),
             Self::Numbers(numbers) => numbers.finish(),
+            Self::Times(times) => times.finish(),
         }
     }
 }

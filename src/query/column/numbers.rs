@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use itertools::Itertools;
 use polars::prelude::{Float64Chunked, Int64Chunked, Int128Chunked, IntoColumn, IntoSeries, NewChunkedArray};
 
-use super::{Built, Evidence, Texts, Type, UNNAMED};
+use super::{Built, Texts, UNNAMED};
 use crate::query::catalog::Field;
-use crate::text::{Decimal, NotANumber, counted, fit, is_null};
+use crate::value::{Decimal, Spelling, Style, Type, Value};
 
 /// The digits that polars' decimals have.
 pub const PRECISION: usize = 38;
@@ -19,38 +18,34 @@ const NULL: u8 = u8::MAX;
 const LONG: u8 = u8::MAX - 1;
 
 pub struct Numbers {
-    field: Field,
+    style: Style,
+    is_key: bool,
+    is_checked: bool,
     /// Each row is `units / 10^places`, unless it is null or too long for that.
     units: Vec<i64>,
     places: Vec<u8>,
     long: BTreeMap<usize, Decimal>,
     most_places: u32,
-    evidence: Evidence,
-    misfits: u64,
-    first_misfit: Option<(String, NotANumber)>,
+    has_misfit: bool,
 }
 
 impl Numbers {
-    pub fn new(field: Field) -> Self {
-        let (units, places, long, evidence) = Default::default();
-        Self { field, units, places, long, most_places: 0, evidence, misfits: 0, first_misfit: None }
+    pub fn new(field: &Field, is_checked: bool) -> Self {
+        let ((units, places, long), style, is_key) = (Default::default(), field.style.clone(), field.is_key);
+        Self { style, is_key, is_checked, units, places, long, most_places: 0, has_misfit: false }
     }
 
     #[inline]
-    pub fn push(&mut self, value: &[u8]) {
-        // A value must be the same number in every file of the side, since a joined row does not say which it is from.
-        let mut readings = self.field.marks.iter().map(|mark| Decimal::parse(value, *mark));
-        let number = readings.all_equal_value().unwrap_or(Err(NotANumber::Ambiguous));
-        self.evidence.add(value, number);
-        let (units, places) = match number {
-            Ok(number) => self.packed(number),
-            Err(_) if is_null(value) => (0, NULL),
-            Err(fault) => {
-                self.misfits += 1;
-                self.first_misfit.get_or_insert_with(|| (String::from_utf8_lossy(value).into_owned(), fault));
+    pub fn push(&mut self, field: &[u8]) {
+        let is_padded = matches!(field, [b'0', b'0'..=b'9', ..]) && field.iter().all(u8::is_ascii_digit);
+        let (units, places) = match self.style.read(Type::Decimal, field) {
+            Ok((Value::Number(number), _)) => self.packed(if self.is_key { number.trimmed() } else { number }),
+            read => {
+                self.has_misfit |= read.is_err();
                 (0, NULL)
             }
         };
+        self.has_misfit |= (is_padded && !self.is_checked) || (self.is_key && self.most_places > 0);
         self.units.push(units);
         self.places.push(places);
     }
@@ -73,22 +68,13 @@ impl Numbers {
 
     /// None if the column has proved to be text.
     pub fn finish(self) -> Result<Option<Built>> {
-        match (self.field.kind, self.evidence.verdict()) {
-            (_, Type::Text) => return Ok(None),
-            (Type::Unknown, Type::Unknown) => {
-                let none = Texts::new(false).finish()?;
-                return Ok(Some(Built {
-                    data: none.data.extend_constant(Default::default(), self.units.len())?,
-                    ..none
-                }));
-            }
-            _ => {}
+        if self.has_misfit {
+            return Ok(None);
         }
-        let note = self.first_misfit.as_ref().map(|(value, fault)| {
-            let advice = if *fault == NotANumber::Ambiguous { "; add --decimal-comma or --decimal-point" } else { "" };
-            let (name, values, value) = (&self.field.name, counted(self.misfits, "value"), fit(value, 40));
-            format!("{name} holds numbers, so {values} such as \"{value}\" became null{advice}")
-        });
+        if self.style.kind == Type::Unknown && self.places.iter().all(|places| *places == NULL) {
+            let none = Texts::new(Spelling::default(), false).finish()?;
+            return Ok(Some(Built { data: none.data.extend_constant(Default::default(), self.units.len())?, ..none }));
+        }
         let rows = (0..self.units.len()).map(|row| Some(row).filter(|row| self.places[*row] != NULL));
         let data = if self.most_places == 0 && self.long.is_empty() {
             Int64Chunked::from_iter_options(UNNAMED, rows.map(|row| Some(self.units[row?]))).into_series()
@@ -101,7 +87,7 @@ impl Numbers {
             // Whole numbers this long are names of things, and rounding would make different ones equal.
             return Ok(None);
         };
-        Ok(Some(Built { data: data.into_column(), dictionary: None, note }))
+        Ok(Some(Built { data: data.into_column(), dictionary: None }))
     }
 
     /// A row's units at the column's places, if a sum of such numbers is exact.
@@ -123,13 +109,7 @@ impl Numbers {
 /// `number` without its decimal point, if a sum of such numbers is exact.
 #[inline]
 pub fn units(number: Decimal) -> Option<i128> {
-    // Up to 14 digits come through floating point exactly, and far faster than through text.
-    let scaled = number.to_f64() * 10_f64.powi(number.places() as i32);
-    match number {
-        _ if number.overflowed() => None,
-        _ if scaled.abs() < 1e14 => Some((scaled.round() as i64).into()),
-        _ => summable(number.to_string().replace('.', "").parse().ok()?),
-    }
+    summable(number.units()?)
 }
 
 fn summable(units: i128) -> Option<i128> {

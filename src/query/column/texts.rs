@@ -4,7 +4,8 @@ use anyhow::Result;
 use polars::prelude::{IdxCa, IntoColumn, IntoSeries, NewChunkedArray, StringChunked};
 
 use super::{Built, UNNAMED};
-use crate::join::{KeyTable, Keys, key};
+use crate::join::{KeyTable, Keys};
+use crate::value::{Spelling, is_missing};
 
 /// What a distinct value costs beside its text: its slot, its place in the table, and polars' view of it.
 const BYTES_PER_DISTINCT: usize = 64;
@@ -13,7 +14,8 @@ const RECENT_BITS: u32 = 10;
 const NOT_SHORT: u128 = u128::MAX;
 
 pub struct Texts {
-    lowercase: bool,
+    spelling: Spelling,
+    is_null_text: bool,
     values: KeyTable,
     codes: Vec<u32>,
     text_bytes: usize,
@@ -26,10 +28,10 @@ pub struct Texts {
 }
 
 impl Texts {
-    pub fn new(lowercase: bool) -> Self {
+    pub fn new(spelling: Spelling, is_null_text: bool) -> Self {
         let (values, codes, waiting, waiting_rows, batch_codes) = Default::default();
         let recent = vec![(NOT_SHORT, 0); 1 << RECENT_BITS];
-        Self { lowercase, values, codes, text_bytes: 0, recent, waiting, waiting_rows, batch_codes }
+        Self { spelling, is_null_text, values, codes, text_bytes: 0, recent, waiting, waiting_rows, batch_codes }
     }
 
     /// Adds the first `length` bytes of `text`.
@@ -72,9 +74,10 @@ impl Texts {
         for code in 0..spellings as u32 {
             let value = self.values.get(code);
             canonical.clear();
-            key::push_canonical(value, self.lowercase, &mut canonical);
+            self.spelling.push(value, &mut canonical);
             recoded.push(match value {
-                _ if key::is_null_part(value) => None,
+                b"NULL" if self.is_null_text => Some(code),
+                _ if is_missing(&canonical) => None,
                 _ if value == canonical => Some(code),
                 _ => Some(self.values.intern(&canonical)),
             });
@@ -87,7 +90,7 @@ impl Texts {
         if dictionary.has_nulls() {
             data = IdxCa::from_iter_options(UNNAMED, recoded.into_iter()).into_series().take(data.idx()?)?;
         }
-        Ok(Built { data: data.into_column(), dictionary: Some(dictionary), note: None })
+        Ok(Built { data: data.into_column(), dictionary: Some(dictionary) })
     }
 }
 

@@ -40,6 +40,7 @@ impl Planner<'_> {
         for key in keys.iter().unique() {
             let id = self.compute(&mut frame, key)?;
             by.push(id);
+            totals.extend(self.values[id.0].twin.map(|twin| twin.column().first()));
             known.push((key.clone(), id));
         }
         for call in later.iter().flat_map(|expr| find(expr, is_aggregate)).unique() {
@@ -75,16 +76,23 @@ impl Planner<'_> {
     pub(super) fn aggregated(&mut self, frame: &mut LazyFrame, call: &Call) -> Result<Value> {
         let one = ast::Expr::value(ast::Value::Boolean(true));
         let mut id = self.compute(frame, call.arguments.first().copied().unwrap_or(&one))?;
+        if ["sum", "avg", "median", "quantile_cont", "stddev", "variance"].contains(&call.name.as_str()) {
+            let value = &self.values[id.0];
+            id = value.twin.filter(|_| value.dtype == DataType::String).unwrap_or(id);
+        }
+        if call.name != "count" {
+            self.value(id);
+        }
         if let Some(filter) = call.filter {
-            let (value, keeps) = (self.value(id), self.condition(filter)?);
+            let (value, keeps) = (self.copied(id), self.condition(filter)?);
             id = self.store(frame, value.with(when(keeps).then(value.stored.clone()).otherwise(lit(NULL))));
         }
-        let value = self.value(id);
+        let value = self.copied(id);
         // Text is looked up before grouping, where polars does it for all rows at once.
         if value.dictionary.is_some() && ["min", "max", "string_agg"].contains(&call.name.as_str()) {
             id = self.store(frame, Value { dictionary: None, ..value.with(value.plain()) });
         }
-        Ok(self.value(id))
+        Ok(self.copied(id))
     }
 
     pub(super) fn aggregate(&mut self, frame: &mut LazyFrame, expr: &ast::Expr) -> Result<Value> {
@@ -114,7 +122,7 @@ impl Planner<'_> {
         }
         let all = value.stored.clone();
         let or_null = |total: Expr| when(all.clone().count().gt(lit(0))).then(total).otherwise(lit(NULL));
-        let floats = || anyhow::Ok(self.number(expr, &value)?.to(&DataType::Float64));
+        let floats = |planner: &mut Self| anyhow::Ok(planner.number(expr, &value)?.to(&DataType::Float64));
         let float = |expr: Expr| Value::new(expr, DataType::Float64);
         Ok(match (name, extra) {
             ("count", []) => Value::count(all.count()),
@@ -124,18 +132,18 @@ impl Planner<'_> {
             ("last", []) => value.with(all.last()),
             ("sum", []) => number::total(&self.number(expr, &value)?, &|wide| or_null(wide.sum())),
             ("avg", []) => number::mean(&self.number(expr, &value)?, &Expr::sum, all.clone().count()),
-            ("median", []) => float(floats()?.median()),
-            ("stddev", []) => float(floats()?.std(1)),
-            ("variance", []) => float(floats()?.var(1)),
+            ("median", []) => float(floats(self)?.median()),
+            ("stddev", []) => float(floats(self)?.std(1)),
+            ("variance", []) => float(floats(self)?.var(1)),
             ("quantile_cont", [share]) => {
                 let share = share.to_string().parse::<f64>().ok().filter(|share| (0.0..=1.0).contains(share));
                 let share = share.ok_or_else(|| self.fault(expr, "a quantile is a number from 0 to 1"))?;
-                float(floats()?.quantile(lit(share), QuantileMethod::Linear))
+                float(floats(self)?.quantile(lit(share), QuantileMethod::Linear))
             }
             ("string_agg", [] | [ast::Expr::Value(_)]) => {
                 let separator = extra.first().map(|text| self.scalar(text)).transpose()?;
                 let separator = separator.map_or(lit(","), |text| text.to(&DataType::String));
-                let joined = all.clone().cast(DataType::String).implode(true).list().join(separator, true);
+                let joined = value.with(all.clone()).to(&DataType::String).implode(true).list().join(separator, true);
                 Value::new(or_null(joined), DataType::String)
             }
             _ => return Err(self.fault(expr, format!("{name} does not take these arguments"))),

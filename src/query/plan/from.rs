@@ -1,6 +1,6 @@
 //! `FROM`: tables, subqueries, and which of them are joined on what.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use polars::prelude::{Column, DataFrame, DataType, IntoLazy, JoinType, Scalar, coalesce};
 use sqlparser::ast::{self, Expr, GroupByExpr, Ident, JoinConstraint, JoinOperator, SetExpr, Spanned, TableFactor};
@@ -8,10 +8,12 @@ use sqlparser::ast::{self, Expr, GroupByExpr, Ident, JoinConstraint, JoinOperato
 use super::aggregate::is_aggregate;
 use super::names::Scope;
 use super::syntax::{conjuncts, equal, find};
-use super::{Id, Named, Origin, Planner, Relation, Value};
-use crate::query::catalog::{Table, same_name};
-use crate::query::column::{Builder, Type};
+use super::{Id, Meeting, Named, Origin, Planner, Relation, Value};
+use crate::query::QueryError;
+use crate::query::catalog::{FILE, LINE, Table};
+use crate::query::column::Builder;
 use crate::text::closest;
+use crate::value::{Type, same_name};
 
 impl Planner<'_> {
     pub(super) fn from(&mut self, select: &ast::Select) -> Result<Relation> {
@@ -75,8 +77,8 @@ impl Planner<'_> {
                 JoinType::Right => b,
                 JoinType::Full => {
                     let values = ids.map(|id| self.value(id));
-                    let (either, dtype) = self.unify(&a.written(name.span), &values)?;
-                    self.store(&mut frame, Value { label: name.value, ..Value::new(coalesce(&either), dtype) })
+                    let (either, common) = self.unify(&a.written(name.span), &values, Meeting::Equality)?;
+                    self.store(&mut frame, Value { label: name.value, ..common.with(coalesce(&either)) })
                 }
                 _ => a,
             };
@@ -94,8 +96,23 @@ impl Planner<'_> {
                 names.iter().filter_map(|name| name.0.last()?.as_ident()).cloned().collect_vec()
             }
             JoinConstraint::Natural => {
-                let message = "NATURAL JOIN would also compare _file and _line; name the columns with USING";
-                return Err(self.fault_at(sqlparser::tokenizer::Location::empty(), message));
+                let own = |side: &Relation| {
+                    side.columns
+                        .iter()
+                        .filter(|column| !column.is_virtual && !column.is_hidden)
+                        .map(|column| column.name.clone())
+                        .collect_vec()
+                };
+                let (others, names) = (own(right), own(left).into_iter());
+                let shared = names
+                    .filter(|name| others.iter().any(|other| same_name(name, other)))
+                    .map(Ident::new)
+                    .collect_vec();
+                ensure!(
+                    !shared.is_empty(),
+                    QueryError::new("the tables of this NATURAL JOIN have no column in common", None)
+                );
+                shared
             }
             _ => Vec::new(),
         };
@@ -164,6 +181,7 @@ impl Planner<'_> {
         relation
             .columns
             .iter_mut()
+            .filter(|column| !column.is_virtual)
             .zip(&alias.columns)
             .for_each(|(column, new)| column.name.clone_from(&new.name.value));
         Ok(relation)
@@ -189,11 +207,13 @@ impl Planner<'_> {
         let loaded = self.tables.get(&table);
         let height = loaded.filter(|_| !self.is_rehearsal).map_or(0, |loaded| loaded.height);
         let (mention, mut columns, mut data) = (self.values.len(), Vec::new(), Vec::new());
+        let is_rehearsal = self.is_rehearsal;
+        let is_present = |column| is_rehearsal || loaded.is_some_and(|loaded| loaded.columns.contains_key(&column));
         for (column, field) in self.catalog.fields(table).iter().enumerate() {
             let id = Id(self.values.len());
             let built = match loaded.and_then(|loaded| loaded.columns.get(&column)) {
                 Some(built) => built.clone(),
-                None => Builder::new(field).finish()?.expect("with no values, nothing proves to be text"),
+                None => Builder::new(field, true).finish()?.expect("with no values, nothing proves to be text"),
             };
             let dtype = match &built.dictionary {
                 Some(texts) if texts.is_empty() && field.kind == Type::Unknown => DataType::Null,
@@ -201,15 +221,18 @@ impl Planner<'_> {
                 None => built.data.dtype().clone(),
             };
             let dictionary = built.dictionary.filter(|_| dtype != DataType::Null);
-            if self.is_rehearsal || loaded.is_some_and(|loaded| loaded.columns.contains_key(&column)) {
+            if is_present(column) {
                 let stored = if dtype == DataType::Null { built.data.cast(&DataType::String)? } else { built.data };
                 data.push(stored.slice(0, height).with_name(id.name().into()));
             }
             let (origin, label) = (Some(Origin { table, column, mention }), field.name.clone());
-            columns.push(Named::new(
-                &field.name,
-                self.add(Value { dictionary, origin, label, ..Value::new(id.column(), dtype) }),
-            ));
+            // A column that has proved to be text needs no twin that is.
+            let twin =
+                field.twin.filter(|twin| is_present(*twin) && (dtype == DataType::String) == field.kind.is_text());
+            let (twin, zone) = (twin.map(|twin| Id(mention + twin)), field.style.zone.filter(|_| dtype.is_temporal()));
+            self.add(Value { dictionary, origin, twin, zone, label, ..Value::new(id.column(), dtype) });
+            let is_virtual = table != Table::Problems && [FILE, LINE].contains(&field.name.as_str());
+            columns.extend((field.source == column).then(|| Named { is_virtual, ..Named::new(&field.name, id) }));
         }
         Ok(Relation { frame: self.frame(height, data)?.lazy(), columns })
     }

@@ -1,6 +1,6 @@
 //! Functions of one row. polars' SQL translates those that it gets right.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use polars::lazy::dsl::{max_horizontal, min_horizontal};
 use polars::prelude::{DataType, Expr, NULL, Schema, coalesce, col, lit, when};
@@ -8,24 +8,26 @@ use sqlparser::ast::{self, CeilFloorKind, DateTimeField, Ident};
 
 use super::aggregate::AGGREGATES;
 use super::syntax::{Call, for_children, whole_number};
+use super::time::Zone;
 use super::window::WINDOW_FUNCTIONS;
-use super::{Planner, Value, number};
+use super::{Meeting, Planner, Value, number};
 use crate::query::column::PRECISION;
 use crate::query::error::gist;
 use crate::text::closest;
 
-const OWN: &str = "abs round coalesce ifnull nullif if greatest least left right strpos contains date";
+const OWN: &str = "abs round coalesce ifnull nullif if greatest least left right strpos contains";
 /// Translated by polars, once their arguments are floating point.
 const OF_FLOATS: &str = "sqrt cbrt exp ln log2 log10 pow power pi sin cos tan";
 /// Translated by polars, if their first argument is text.
 const OF_TEXT: &str = "lower upper length octet_length ltrim rtrim replace reverse split_part starts_with ends_with \
-    regexp_like lpad rpad strptime";
-const OF_ANYTHING: &str = "concat concat_ws sign strftime date_part";
+    regexp_like lpad rpad";
+const OF_TIMES: &str = "date strptime strftime date_part";
+const OF_ANYTHING: &str = "concat concat_ws sign";
 /// Those that the parser knows by a syntax of their own.
 const SPECIAL: &str = "ceil floor substr trim extract try_cast";
 
 pub fn function_names() -> impl Iterator<Item = &'static str> {
-    let of_rows = [OWN, OF_TEXT, SPECIAL, OF_FLOATS, OF_ANYTHING].into_iter().flat_map(str::split_whitespace);
+    let of_rows = [OWN, OF_TEXT, SPECIAL, OF_FLOATS, OF_TIMES, OF_ANYTHING].into_iter().flat_map(str::split_whitespace);
     AGGREGATES.into_iter().chain(of_rows).chain(WINDOW_FUNCTIONS)
 }
 
@@ -49,7 +51,12 @@ impl Planner<'_> {
                 self.substring(text, substring_from.as_deref(), substring_for.as_deref())
             }
             Cast { .. } => self.cast(expr),
-            Extract { .. } | TypedString(_) => self.translated(expr, None),
+            Extract { field, expr: time, .. } => self.date_part(expr, &field.to_string(), time),
+            TypedString(ast::TypedString { data_type, value, .. }) => {
+                let written = number::temporal_type(data_type).zip(value.clone().into_string());
+                let (dtype, text) = written.ok_or_else(|| self.unsupported(expr))?;
+                Ok(self.cast_to_time(self::Value::text(&text), dtype, Zone::of(data_type), true))
+            }
             _ => Err(self.unsupported(expr)),
         }
     }
@@ -76,6 +83,21 @@ impl Planner<'_> {
         }
         match &call.arguments[..] {
             _ if is_among(OWN) => self.own_function(expr, call),
+            [time] if name == "date" => {
+                let time = self.scalar(time)?;
+                ensure!(!time.dtype.is_numeric(), self.fault(expr, "date does not take these arguments"));
+                Ok(self.cast_to_time(time, DataType::Date, Zone::Ignored, true))
+            }
+            [part, time] if name == "date_part" => {
+                let part = self.scalar(part)?.literal.ok_or_else(|| self.unsupported(expr))?;
+                self.date_part(expr, &part, time)
+            }
+            _ if ["strftime", "strptime"].contains(&name) => self.formatted_time(expr, call),
+            _ if is_among(OF_TIMES) => Err(self.fault(expr, format!("{name} does not take these arguments"))),
+            [value] if name == "sign" => {
+                let value = self.scalar(value).and_then(|value| self.number(expr, &value))?;
+                self.with_operand(expr, 0, value.with(value.plain()))
+            }
             _ if is_among(OF_FLOATS) => self.translated(expr, Some(DataType::Float64)),
             [text, ..] if is_among(OF_TEXT) => self.text(text).and_then(|_| self.translated(expr, None)),
             _ => self.translated(expr, None),
@@ -83,7 +105,9 @@ impl Planner<'_> {
     }
 
     fn own_function(&mut self, expr: &ast::Expr, call: &Call) -> Result<Value> {
-        let values: Vec<Value> = call.arguments.iter().map(|argument| self.scalar(argument)).try_collect()?;
+        let is_of_text = ["left", "right", "strpos", "contains"].contains(&call.name.as_str());
+        let arguments = call.arguments.iter().filter(|_| !is_of_text);
+        let values: Vec<Value> = arguments.map(|argument| self.scalar(argument)).try_collect()?;
         let text = |expr| Value::new(expr, DataType::String);
         let wrong = self.fault(expr, format!("{} does not take these arguments", call.name));
         Ok(match (call.name.as_str(), &call.arguments[..]) {
@@ -93,16 +117,17 @@ impl Planner<'_> {
                 number::rounded(&self.number(expr, &values[0])?, decimals.min(PRECISION as u64) as u32)
             }
             (name @ ("coalesce" | "ifnull" | "greatest" | "least"), [_, ..]) => {
-                let (all, dtype) = self.unify(expr, &values)?;
+                let meeting = if ["greatest", "least"].contains(&name) { Meeting::Order } else { Meeting::Choice };
+                let (all, common) = self.unify(expr, &values, meeting)?;
                 let chosen = match name {
                     "greatest" => max_horizontal(all)?,
                     "least" => min_horizontal(all)?,
                     _ => coalesce(&all),
                 };
-                Value::new(chosen, dtype)
+                common.with(chosen)
             }
             ("nullif", [a, b]) => {
-                let is_equal = self.compare(expr, a, b, Expr::eq)?.stored;
+                let is_equal = self.equate(expr, a, b, Expr::eq)?.stored;
                 values[0].with(when(is_equal).then(lit(NULL)).otherwise(values[0].stored.clone()))
             }
             ("if", [condition, then, otherwise]) => {
@@ -110,7 +135,6 @@ impl Planner<'_> {
             }
             ("left", [of, length]) => text(self.text(of)?.str().head(self.whole(length)?)),
             ("right", [of, length]) => text(self.text(of)?.str().tail(self.whole(length)?)),
-            ("date", [_]) if !values[0].dtype.is_numeric() => Value::new(values[0].to(&DataType::Date), DataType::Date),
             ("strpos", [of, part]) => self.position(of, part)?,
             ("contains", [of, part]) => Value::truth(self.text(of)?.str().contains_literal(self.text(part)?)),
             _ => return Err(wrong),
@@ -147,10 +171,12 @@ impl Planner<'_> {
         Ok(Value::count(place.cast(DataType::Int64) * text.str().contains_literal(part).cast(DataType::Int64)))
     }
 
-    fn text(&mut self, expr: &ast::Expr) -> Result<Expr> {
-        let value = self.scalar(expr)?;
+    pub(super) fn text(&mut self, expr: &ast::Expr) -> Result<Expr> {
+        let value = self.as_written(expr)?;
         if matches!(value.dtype, DataType::String | DataType::Null) {
             return Ok(value.plain());
+        } else if value.dtype.is_temporal() {
+            return Ok(value.to(&DataType::String));
         }
         self.doubts_types.set(true);
         Err(self.fault(expr, format!("{0} is {1}, not text; write cast({0} as text)", value.label, value.described())))
@@ -169,7 +195,8 @@ impl Planner<'_> {
             if is_written_out && operand_type.is_none() {
                 return Ok(());
             }
-            let (value, name) = (self.scalar(child)?, format!("operand{}", operands.len()));
+            let value = if operand_type.is_some() { self.scalar(child) } else { self.as_written(child) };
+            let (value, name) = (value?, format!("operand{}", operands.len()));
             let (operand, dtype) = match &operand_type {
                 Some(dtype) => (self.number(child, &value)?.to(dtype), dtype.clone()),
                 None => (value.plain(), if value.dtype == DataType::Null { DataType::String } else { value.dtype }),

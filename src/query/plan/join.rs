@@ -7,7 +7,7 @@ use polars::prelude::{
 use sqlparser::ast::{self, BinaryOperator};
 
 use super::syntax::ids;
-use super::{Planner, Relation, Value};
+use super::{Meeting, Planner, Relation, Value};
 
 /// One side of a join. Its keys are columns of its frame.
 struct Operand {
@@ -39,9 +39,9 @@ impl Planner<'_> {
             };
             if let Some([x, y]) = keys {
                 let values = [self.scalar(x)?, self.scalar(y)?];
-                let (keys, dtype) = self.unify(condition, &values)?;
+                let (keys, common) = self.unify(condition, &values, Meeting::Equality)?;
                 for (side, ids, key) in itertools::izip!([&mut a, &mut b], &mut key_ids, keys) {
-                    ids.push(self.store(&mut side.frame, Value::new(key, dtype.clone())));
+                    ids.push(self.store(&mut side.frame, common.with(key)));
                 }
             } else if is_within(condition, left) && matches!(how, JoinType::Inner | JoinType::Right | JoinType::Semi) {
                 a.frame = a.frame.filter(self.condition(condition)?);

@@ -8,6 +8,7 @@
 //! these, two expressions mean the same exactly when they are equal.
 
 mod aggregate;
+mod coerce;
 mod from;
 mod function;
 mod join;
@@ -17,6 +18,7 @@ mod query;
 mod scalar;
 mod select;
 mod syntax;
+mod time;
 mod value;
 mod window;
 
@@ -25,10 +27,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use itertools::Itertools;
-use polars::prelude::{DataFrame, Expr, LazyFrame, Series, lit};
+use polars::prelude::{DataFrame, DataType, Expr, LazyFrame, Series, lit};
 use sqlparser::ast::{self, Spanned};
 use sqlparser::tokenizer::Location;
 
+use coerce::Meeting;
 pub use function::function_names;
 pub use syntax::parse;
 use value::{Id, Value};
@@ -54,6 +57,8 @@ pub struct Output {
     /// With a dictionary, these are places in it.
     pub data: Series,
     pub dictionary: Option<Series>,
+    /// The zone that is printed after each timestamp.
+    pub zone: Option<i32>,
     pub origin: Option<Origin>,
 }
 
@@ -71,11 +76,13 @@ struct Named {
     id: Id,
     /// Reached only through its table, as a side's own copy of a `USING` column is.
     is_hidden: bool,
+    /// `_file` and `_line` are no part of `*`.
+    is_virtual: bool,
 }
 
 impl Named {
     fn new(name: impl Into<String>, id: Id) -> Self {
-        Self { table: None, name: name.into(), id, is_hidden: false }
+        Self { table: None, name: name.into(), id, is_hidden: false, is_virtual: false }
     }
 }
 
@@ -90,7 +97,9 @@ pub struct Planner<'a> {
     progress: &'a Arc<Progress>,
     budget: Budget,
     values: Vec<Value>,
+    /// The columns that the query uses, and those of them that it computes with.
     pub wanted: Wanted,
+    pub computed: Wanted,
     /// The `WITH` tables in force, each of which sees those before it.
     common_tables: Vec<ast::Cte>,
     /// The names of the queries around the subquery that is being planned.
@@ -105,7 +114,7 @@ impl<'a> Planner<'a> {
         progress: &'a Arc<Progress>,
         budget: Budget,
     ) -> Self {
-        let (doubts_types, values, wanted, common_tables, outer) = Default::default();
+        let (doubts_types, values, wanted, computed, common_tables, outer) = Default::default();
         Self {
             sql,
             catalog,
@@ -116,6 +125,7 @@ impl<'a> Planner<'a> {
             budget,
             values,
             wanted,
+            computed,
             common_tables,
             outer,
         }
@@ -127,13 +137,14 @@ impl<'a> Planner<'a> {
 
     pub fn run(&mut self, query: &ast::Query) -> Result<Vec<Output>> {
         let Relation { frame, columns } = self.query(query)?;
-        let values = columns.iter().map(|column| self.value(column.id)).collect_vec();
+        let values = columns.iter().map(|column| self.copied(column.id)).collect_vec();
         let selected = values.iter().enumerate().map(|(place, value)| value.stored.clone().alias(place.to_string()));
         let frame = self.collect(frame.select(selected.collect_vec()))?;
         let output = |(column, value, data): (Named, Value, &polars::prelude::Column)| Output {
             name: column.name,
             data: data.as_materialized_series().rechunk(),
             dictionary: value.dictionary,
+            zone: value.zone.filter(|zone| *zone != 0 || value.origin.is_some()),
             origin: value.origin,
         };
         Ok(itertools::izip!(columns, values, frame.columns()).map(output).collect())
@@ -149,13 +160,40 @@ impl<'a> Planner<'a> {
         Id(self.values.len() - 1)
     }
 
-    /// Using a value is what makes its column wanted, so `select *` inside a query costs nothing.
+    /// A value to compute with. A line whose value is not of its column's type is then left out, as `run` would.
     fn value(&mut self, id: Id) -> Value {
+        let value = self.copied(id);
+        if let Some(origin) = value.origin {
+            self.computed.entry(origin.table).or_default().insert(origin.column);
+        }
+        value
+    }
+
+    /// A value to print, group or count. Using it is what makes its column wanted, so `select *` inside a query
+    /// costs nothing.
+    fn copied(&mut self, id: Id) -> Value {
         let value = self.values[id.0].clone();
         if let Some(origin) = value.origin {
             self.wanted.entry(origin.table).or_default().insert(origin.column);
         }
         value
+    }
+
+    /// The value of an expression, for a use that needs no column to have its type.
+    fn untyped(&mut self, expr: &ast::Expr) -> Result<Value> {
+        match Id::of(expr) {
+            Some(id) => Ok(self.copied(id)),
+            None => self.scalar(expr),
+        }
+    }
+
+    /// The value of an expression, as text if it is a column that has a written twin.
+    fn as_written(&mut self, expr: &ast::Expr) -> Result<Value> {
+        let value = Id::of(expr).map(|id| &self.values[id.0]);
+        match value.filter(|value| value.dtype != DataType::String).and_then(|value| value.twin) {
+            Some(twin) => Ok(self.copied(twin)),
+            None => self.scalar(expr),
+        }
     }
 
     /// Numbers a value for a new column, and returns what computes that column.
@@ -183,7 +221,7 @@ impl<'a> Planner<'a> {
 
     /// The columns of `frame` by which rows with the same values of `ids` are grouped or matched.
     fn keys(&mut self, frame: &mut LazyFrame, ids: &[Id]) -> Vec<Expr> {
-        let mut values = ids.iter().map(|id| self.value(*id)).collect_vec();
+        let mut values = ids.iter().map(|id| self.copied(*id)).collect_vec();
         // polars needs a key, and with our features it can hash a decimal only beside another value.
         if values.iter().all(|value| value.dtype.is_decimal()) {
             let constant = self.store(frame, Value::truth(lit(true)));

@@ -7,9 +7,9 @@ use sqlparser::ast::{self, Expr, FunctionArguments, Ident, Spanned};
 
 use super::syntax::for_children;
 use super::{Id, Named, Planner, Relation, Value};
-use crate::query::catalog::same_name;
 use crate::query::{quoted_name, quoted_text};
 use crate::text::{closest, fit};
+use crate::value::same_name;
 
 /// What the names in an expression can mean.
 #[derive(Clone, Copy, Default)]
@@ -80,7 +80,7 @@ impl Planner<'_> {
         column.map(|column| column.id.written(span)).ok_or_else(|| self.fault_at(span.start, self.unknown(name, scope)))
     }
 
-    /// Letter case counts only where it tells two columns apart.
+    /// A name's exact spelling counts only where it tells two columns apart.
     pub(super) fn find_column<'c>(&self, name: &[Ident], columns: &'c [Named]) -> Result<Option<&'c Named>> {
         let (table, name) = match name {
             [name] => (None, name),
@@ -153,11 +153,12 @@ impl Planner<'_> {
         let [column] = &columns[..] else { return Err(self.fault(query, "this subquery must give one column")) };
         let value = self.value(column.id);
         let members = self.collect(frame.select([value.plain()]))?.columns()[0].as_materialized_series().clone();
-        Ok(Value { members: Some(members), label: value.label, ..Value::new(lit(0), value.dtype) })
+        Ok(Value { members: Some(members), stored: lit(0), dictionary: None, twin: None, literal: None, ..value })
     }
 
     fn single_value(&mut self, query: &ast::Query, scope: Scope) -> Result<Id> {
         let mut value = self.members(query, scope)?;
+        value.origin = None;
         let members = value.members.take().unwrap_or_default();
         if members.len() > 1 {
             return Err(self.fault(query, "this subquery gives more than one row; use IN, or add LIMIT 1"));

@@ -4,10 +4,10 @@ use anyhow::Result;
 use polars::prelude::{DataType, Expr, NULL, RoundMode, Scalar, lit, when};
 use sqlparser::ast::{self, BinaryOperator, CastKind, ExactNumberInfo};
 
-use super::value::read_time;
+use super::time::Zone;
 use super::{Planner, Value};
-use crate::query::column::{PRECISION, SUMMED_DIGITS, units};
-use crate::text::{Decimal, DecimalMark};
+use crate::query::column::{PRECISION, SUMMED_DIGITS, TIMESTAMP, units};
+use crate::value::{Decimal, DecimalMark};
 
 /// Of a `decimal` with no size.
 const DEFAULT_PLACES: usize = 9;
@@ -63,6 +63,15 @@ fn is_strict(kind: &CastKind) -> bool {
     !matches!(kind, CastKind::TryCast | CastKind::SafeCast)
 }
 
+pub fn temporal_type(written: &ast::DataType) -> Option<DataType> {
+    match written {
+        ast::DataType::Date => Some(DataType::Date),
+        ast::DataType::Time(..) => Some(DataType::Time),
+        ast::DataType::Timestamp(..) | ast::DataType::Datetime(_) => Some(TIMESTAMP),
+        _ => None,
+    }
+}
+
 fn widened(value: &Value) -> Expr {
     match value.dtype {
         DataType::Int64 => value.to(&DataType::Int128),
@@ -79,12 +88,13 @@ fn quotient(a: Expr, b: Expr) -> Value {
 }
 
 impl Planner<'_> {
-    /// `value`, if it is a number.
-    pub(super) fn number(&self, at: &ast::Expr, value: &Value) -> Result<Value> {
+    /// `value`, if it is a number, or digits such as `08`.
+    pub(super) fn number(&mut self, at: &ast::Expr, value: &Value) -> Result<Value> {
         let Value { label, dtype, .. } = value;
         match dtype {
             DataType::Null => Ok(Value::count(value.to(&DataType::Int64))),
             _ if dtype.is_numeric() => Ok(value.clone()),
+            DataType::String if let Some(twin) = value.twin => Ok(self.value(twin)),
             _ => {
                 let cast = if *dtype == DataType::String { "decimal" } else { "bigint" };
                 Err(self.fault(
@@ -106,12 +116,15 @@ impl Planner<'_> {
                 ExactNumberInfo::None => (PRECISION, DEFAULT_PLACES),
             },
             _ => {
-                let (value, cast) = (self.scalar(operand)?, self.translated(expr, None)?);
+                let value = self.cast_operand(kind, operand)?;
+                if let Some(dtype) = temporal_type(data_type) {
+                    return Ok(self.cast_to_time(value, dtype, Zone::of(data_type), is_strict(kind)));
+                }
+                let cast = self.with_operand(expr, 0, value.with(value.stored.clone()))?;
                 // Every integer and floating-point type has 64 bits here.
                 let stored = match &cast.dtype {
-                    time if time.is_temporal() && value.dtype == DataType::String => {
-                        read_time(value.plain(), time, is_strict(kind))
-                    }
+                    DataType::String if value.twin.is_some() => self.text(operand)?,
+                    DataType::String => value.to(&DataType::String),
                     DataType::Int64 if value.dtype.is_numeric() => {
                         converted(kind, rounded(&value, 0).stored, DataType::Int64)
                     }
@@ -124,7 +137,7 @@ impl Planner<'_> {
         if !(1..=PRECISION).contains(&digits) || places > digits {
             return Err(self.fault(expr, format!("a decimal has 1 to {PRECISION} digits, its places among them")));
         }
-        let mut value = self.scalar(operand)?;
+        let mut value = self.cast_operand(kind, operand)?;
         if !value.dtype.is_numeric() {
             let roomy = DataType::Decimal(PRECISION, (places + DEFAULT_PLACES).min(places + PRECISION - digits));
             value = Value::new(converted(kind, value.plain(), roomy.clone()), roomy);
@@ -134,7 +147,17 @@ impl Planner<'_> {
         Ok(Value::new(narrow.cast(dtype.clone()), dtype))
     }
 
-    pub(super) fn arithmetic(&self, at: &ast::Expr, operator: &BinaryOperator, operands: &[Value; 2]) -> Result<Value> {
+    /// `try_cast` deals with faulty values itself, so no line is left out for them.
+    fn cast_operand(&mut self, kind: &CastKind, operand: &ast::Expr) -> Result<Value> {
+        if is_strict(kind) { self.scalar(operand) } else { self.untyped(operand) }
+    }
+
+    pub(super) fn arithmetic(
+        &mut self,
+        at: &ast::Expr,
+        operator: &BinaryOperator,
+        operands: &[Value; 2],
+    ) -> Result<Value> {
         use BinaryOperator::{Divide, Minus, Modulo, Multiply, Plus};
         let operands @ [a, b] = &[self.number(at, &operands[0])?, self.number(at, &operands[1])?];
         let dtype = match (operator, self.common_type(at, operands)?, places(&a.dtype).zip(places(&b.dtype))) {

@@ -7,7 +7,7 @@ use sqlparser::ast::{self, LimitClause, OrderByExpr, OrderByKind, SetExpr, SetOp
 
 use super::select::Item;
 use super::syntax::whole_number;
-use super::{Id, Named, Planner, Relation, Value};
+use super::{Id, Meeting, Named, Planner, Relation, Value};
 
 impl Planner<'_> {
     pub(super) fn query(&mut self, query: &ast::Query) -> Result<Relation> {
@@ -73,12 +73,12 @@ impl Planner<'_> {
         let (mut columns, mut upper, mut lower) = (Vec::new(), Vec::new(), Vec::new());
         for (a, b) in left.columns.iter().zip(&right.columns) {
             let values = [self.value(a.id), self.value(b.id)];
-            let dtype = self.common_type(&b.id.written(at.span()), &values)?;
-            let merged = Value { label: a.name.clone(), ..Value::new(values[0].to(&dtype), dtype.clone()) };
+            let (values, common) = self.unify(&b.id.written(at.span()), &values, Meeting::Choice)?;
+            let merged = Value { label: a.name.clone(), ..common.with(values[0].clone()) };
             let (id, computed) = self.add_column(merged);
             columns.push(Named::new(&a.name, id));
             upper.push(computed);
-            lower.push(values[1].to(&dtype).alias(id.name()));
+            lower.push(values[1].clone().alias(id.name()));
         }
         let ids = columns.iter().map(|column| column.id).collect_vec();
         let selected = ids.iter().map(|id| id.column()).collect_vec();

@@ -4,11 +4,10 @@ use anyhow::Result;
 use itertools::Itertools;
 use polars::prelude::{DataFrame, DataType, Expr, IntoColumn, IntoLazy, NULL, lit, when};
 use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
-use unicode_normalization::UnicodeNormalization;
 
 use super::syntax::{equal, ids};
 use super::value::look_up;
-use super::{Id, Planner, Value, number};
+use super::{Id, Meeting, Planner, Value, number};
 
 impl Planner<'_> {
     /// The value of an expression whose names are resolved.
@@ -18,7 +17,9 @@ impl Planner<'_> {
         }
         self.progress.check()?;
         let value = match ids(expr).into_iter().all_equal_value() {
-            Ok(id) if self.values[id.0].dictionary.is_some() => self.by_distinct_text(expr, id)?,
+            Ok(id) if self.values[id.0].dictionary.is_some() && self.values[id.0].twin.is_none() => {
+                self.by_distinct_text(expr, id)?
+            }
             _ => self.operation(expr)?,
         };
         Ok(Value { label: self.shown(expr), ..value })
@@ -34,7 +35,7 @@ impl Planner<'_> {
 
     /// An expression of one text column is worked out for each entry of its dictionary, and rows look it up.
     fn by_distinct_text(&mut self, expr: &ast::Expr, id: Id) -> Result<Value> {
-        let coded = self.value(id);
+        let coded = self.copied(id);
         self.values[id.0] = Value { stored: id.column(), dictionary: None, ..coded.clone() };
         let for_text = self.operation(expr);
         self.values[id.0] = coded.clone();
@@ -51,7 +52,7 @@ impl Planner<'_> {
             // It may have failed on a value that only dropped rows have.
             Err(_) => for_text.plain().map_expr(|part| if part == id.column() { coded.plain() } else { part }),
         };
-        Ok(Value::new(stored, for_text.dtype))
+        Ok(Value { zone: for_text.zone, ..Value::new(stored, for_text.dtype) })
     }
 
     fn operation(&mut self, expr: &ast::Expr) -> Result<Value> {
@@ -67,7 +68,7 @@ impl Planner<'_> {
                 self.arithmetic(expr, &operator, &operands)?
             }
             IsNull(tested) | IsNotNull(tested) => {
-                negate(matches!(expr, IsNotNull(_)), self.scalar(tested)?.stored.is_null())
+                negate(matches!(expr, IsNotNull(_)), self.untyped(tested)?.stored.is_null())
             }
             IsTrue(tested) | IsNotTrue(tested) => {
                 negate(matches!(expr, IsNotTrue(_)), self.condition(tested)?.fill_null(false))
@@ -75,8 +76,8 @@ impl Planner<'_> {
             IsFalse(tested) | IsNotFalse(tested) => {
                 negate(matches!(expr, IsFalse(_)), self.condition(tested)?.fill_null(true))
             }
-            IsDistinctFrom(a, b) => self.compare(expr, a, b, Expr::neq_missing)?,
-            IsNotDistinctFrom(a, b) => self.compare(expr, a, b, Expr::eq_missing)?,
+            IsDistinctFrom(a, b) => self.equate(expr, a, b, Expr::neq_missing)?,
+            IsNotDistinctFrom(a, b) => self.equate(expr, a, b, Expr::eq_missing)?,
             Between { expr: tested, negated, low, high } => {
                 let (above, below) =
                     (self.compare(expr, tested, low, Expr::gt_eq)?, self.compare(expr, tested, high, Expr::lt_eq)?);
@@ -97,11 +98,10 @@ impl Planner<'_> {
         match literal {
             ast::Value::Null => Some(Value::null()),
             ast::Value::Boolean(truth) => Some(Value::truth(lit(*truth))),
-            ast::Value::Number(text, _) => number::literal(text),
-            // Composed, as the text of the tables is.
-            ast::Value::SingleQuotedString(text) => {
-                Some(Value::new(lit(text.nfc().collect::<String>()), DataType::String))
+            ast::Value::Number(text, _) => {
+                number::literal(text).map(|number| Value { literal: Some(text.clone()), ..number })
             }
+            ast::Value::SingleQuotedString(text) => Some(Value::text(text)),
             _ => None,
         }
         .ok_or_else(|| self.unsupported(expr))
@@ -112,13 +112,13 @@ impl Planner<'_> {
         match operator {
             And => Ok(Value::truth(self.condition(a)?.and(self.condition(b)?))),
             Or => Ok(Value::truth(self.condition(a)?.or(self.condition(b)?))),
-            Eq => self.compare(expr, a, b, Expr::eq),
-            NotEq => self.compare(expr, a, b, Expr::neq),
+            Eq => self.equate(expr, a, b, Expr::eq),
+            NotEq => self.equate(expr, a, b, Expr::neq),
             Lt => self.compare(expr, a, b, Expr::lt),
             LtEq => self.compare(expr, a, b, Expr::lt_eq),
             Gt => self.compare(expr, a, b, Expr::gt),
             GtEq => self.compare(expr, a, b, Expr::gt_eq),
-            Plus | Minus if matches!(b, ast::Expr::Interval(_)) => self.translated(expr, None),
+            Plus | Minus if matches!(b, ast::Expr::Interval(_)) => self.add_interval(expr, a, b),
             Plus | Minus | Multiply | Divide | Modulo | DuckIntegerDivide => {
                 let operands = [self.scalar(a)?, self.scalar(b)?];
                 self.arithmetic(expr, operator, &operands)
@@ -128,28 +128,37 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn compare(
+    fn compare(&mut self, at: &ast::Expr, a: &ast::Expr, b: &ast::Expr, test: fn(Expr, Expr) -> Expr) -> Result<Value> {
+        let values = [self.scalar(a)?, self.scalar(b)?];
+        let (values, _) = self.unify(at, &values, Meeting::Order)?;
+        Ok(Value::truth(test(values[0].clone(), values[1].clone())))
+    }
+
+    /// A value that is not of its column's type simply differs from a literal, as in `--where`.
+    pub(super) fn equate(
         &mut self,
         at: &ast::Expr,
         a: &ast::Expr,
         b: &ast::Expr,
         test: fn(Expr, Expr) -> Expr,
     ) -> Result<Value> {
-        let values = [self.scalar(a)?, self.scalar(b)?];
-        let dtype = self.common_type(at, &values)?;
-        Ok(Value::truth(test(values[0].to(&dtype), values[1].to(&dtype))))
+        let has_literal = [a, b].iter().any(|operand| matches!(operand, ast::Expr::Value(_)));
+        let mut value = |operand| if has_literal { self.untyped(operand) } else { self.scalar(operand) };
+        let values = [value(a)?, value(b)?];
+        let (values, _) = self.unify(at, &values, Meeting::Equality)?;
+        Ok(Value::truth(test(values[0].clone(), values[1].clone())))
     }
 
     /// `IN` is unknown, not false, where a null might have been the match.
     fn membership(&mut self, at: &ast::Expr, tested: &ast::Expr, list: &[ast::Expr]) -> Result<Expr> {
         let set = list.first().and_then(Id::of).map(|id| self.value(id));
         let Some((members, set)) = set.and_then(|set| Some((set.members.clone()?, set))) else {
-            let tests: Vec<Value> = list.iter().map(|item| self.compare(at, tested, item, Expr::eq)).try_collect()?;
+            let tests: Vec<Value> = list.iter().map(|item| self.equate(at, tested, item, Expr::eq)).try_collect()?;
             return Ok(tests.into_iter().map(|test| test.stored).tree_reduce(Expr::or).unwrap_or(lit(false)));
         };
-        let values = [self.scalar(tested)?, set.with(lit(members.clone()))];
-        let dtype = self.common_type(at, &values)?;
-        let is_found = values[0].to(&dtype).is_in(values[1].to(&dtype).implode(false), false);
+        let values = [self.scalar(tested)?, Value { stored: lit(members.clone()), ..set }];
+        let (values, _) = self.unify(at, &values, Meeting::Equality)?;
+        let is_found = values[0].clone().is_in(values[1].clone().implode(false), false);
         Ok(match members.null_count() {
             _ if members.is_empty() => lit(false),
             0 => is_found,
@@ -166,12 +175,12 @@ impl Planner<'_> {
     ) -> Result<Value> {
         let mut results: Vec<Value> = cases.iter().map(|(_, result)| self.scalar(result)).try_collect()?;
         results.push(otherwise.map_or_else(|| Ok(Value::null()), |result| self.scalar(result))?);
-        let (mut results, dtype) = self.unify(at, &results)?;
+        let (mut results, common) = self.unify(at, &results, Meeting::Choice)?;
         let mut chosen = results.pop().unwrap_or_default();
         for ((condition, _), result) in cases.iter().zip(results).rev() {
             chosen = when(self.condition(condition)?).then(result).otherwise(chosen);
         }
-        Ok(Value::new(chosen, dtype))
+        Ok(common.with(chosen))
     }
 
     pub(super) fn unsupported(&self, expr: &ast::Expr) -> anyhow::Error {

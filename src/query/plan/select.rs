@@ -13,7 +13,7 @@ use super::names::{Scope, name_of};
 use super::syntax::{conjuncts, find, ids, whole_number};
 use super::window::is_window;
 use super::{Named, Planner, Relation, Value};
-use crate::query::catalog::same_name;
+use crate::value::{find_name, same_name};
 
 /// A column of the result: its name, and its expression with names resolved.
 pub type Item = (String, Expr);
@@ -143,6 +143,7 @@ impl Planner<'_> {
                 return Err(self.fault(name, format!("there is no column {name} to exclude")));
             }
         }
+        columns.retain(|column| !column.is_virtual);
         if columns.is_empty() {
             return Err(self.fault(at, format!("{at} stands for no column here; check FROM")));
         }
@@ -193,10 +194,7 @@ impl Planner<'_> {
     fn item_or_expr(&mut self, expr: &Expr, items: &[Item], scope: Scope) -> Result<Expr> {
         let named = match name_of(expr).as_deref() {
             Some([name]) => {
-                let exact = items.iter().find(|(item, _)| *item == name.value);
-                exact
-                    .or_else(|| items.iter().find(|(item, _)| same_name(item, &name.value)))
-                    .map(|(_, expr)| expr.clone())
+                find_name(&name.value, items.iter().map(|(item, _)| item.as_str())).map(|place| items[place].1.clone())
             }
             _ => self.numbered_item(expr, items)?,
         };

@@ -1,12 +1,12 @@
-//! A typed expression, and how values of different types meet.
+//! A typed expression.
 
-use anyhow::Result;
-use polars::prelude::{DataType, Expr, Field, IntoColumn, NULL, Series, StrptimeOptions, TimeUnit, col, lit};
+use polars::prelude::{DataType, Expr, Field, IntoColumn, NULL, Series, col, lit};
 use sqlparser::ast::{self, Ident};
 use sqlparser::tokenizer::Span;
+use unicode_normalization::UnicodeNormalization;
 
-use super::{Origin, Planner, number};
-use crate::query::column::PRECISION;
+use super::Origin;
+use super::time::{Zone, read_time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Id(pub usize);
@@ -42,6 +42,12 @@ pub struct Value {
     /// Numbers are `Int64`, `Decimal` or `Float64`. `Null` is stored as text, and fits any type.
     pub dtype: DataType,
     pub origin: Option<Origin>,
+    /// The same column the other way: a date or a key as it is written, or digits such as `08` as a number.
+    pub twin: Option<Id>,
+    /// For a timestamp, the zone whose clock it shows, in seconds east of UTC.
+    pub zone: Option<i32>,
+    /// For a number or text that is written out in the query, what was written.
+    pub literal: Option<String>,
     /// What messages call it.
     pub label: String,
     /// For the subquery of an `IN`, its rows.
@@ -50,11 +56,27 @@ pub struct Value {
 
 impl Value {
     pub fn new(stored: Expr, dtype: DataType) -> Self {
-        Self { stored, dictionary: None, dtype, origin: None, label: String::new(), members: None }
+        Self {
+            stored,
+            dictionary: None,
+            dtype,
+            origin: None,
+            twin: None,
+            zone: None,
+            literal: None,
+            label: String::new(),
+            members: None,
+        }
     }
 
     pub fn null() -> Self {
         Self::new(lit(NULL).cast(DataType::String), DataType::Null)
+    }
+
+    /// Text that is written out in the query. It is composed, as the text of the tables is.
+    pub fn text(written: &str) -> Self {
+        let text: String = written.nfc().collect();
+        Self { literal: Some(text.clone()), ..Self::new(lit(text), DataType::String) }
     }
 
     pub fn truth(expr: Expr) -> Self {
@@ -68,7 +90,7 @@ impl Value {
 
     /// The same kind of value, from other rows.
     pub fn with(&self, stored: Expr) -> Self {
-        Self { stored, origin: None, ..self.clone() }
+        Self { stored, origin: None, twin: None, literal: None, ..self.clone() }
     }
 
     pub fn plain(&self) -> Expr {
@@ -79,7 +101,9 @@ impl Value {
         match (&self.dtype, dtype) {
             (own, wanted) if own == wanted => self.plain(),
             (DataType::Null, _) => self.stored.clone().cast(DataType::Int64).cast(dtype.clone()),
-            (DataType::String, _) if dtype.is_temporal() => read_time(self.plain(), dtype, true),
+            // polars would always print six decimals.
+            (DataType::Datetime(..), DataType::String) => self.plain().dt().to_string("%F %T%.f"),
+            (DataType::String, _) if dtype.is_temporal() => read_time(self.plain(), dtype, Zone::ToUtc, true),
             _ => self.plain().strict_cast(dtype.clone()),
         }
     }
@@ -95,19 +119,6 @@ impl Value {
     }
 }
 
-/// Reads ISO dates and times only. polars would guess whether `05/01/2024` is in May or January.
-pub fn read_time(text: Expr, dtype: &DataType, strict: bool) -> Expr {
-    let (blank, format) =
-        if *dtype == DataType::Time { ("00:00:00", "%T%.f") } else { ("0000-00-00 00:00:00", "%F %T%.f") };
-    let missing = lit(blank).str().slice(text.clone().str().len_chars(), lit(NULL));
-    let whole = (text.str().replace(lit("T"), lit(" "), true) + missing).str();
-    let options = StrptimeOptions { format: Some(format.into()), strict, ..StrptimeOptions::default() };
-    if *dtype == DataType::Time {
-        return whole.to_time(options);
-    }
-    whole.to_datetime(Some(TimeUnit::Microseconds), None, options, lit("raise")).cast(dtype.clone())
-}
-
 /// The values at `places`.
 pub fn look_up(values: Series, places: Expr) -> Expr {
     let dtype = values.dtype().clone();
@@ -115,43 +126,4 @@ pub fn look_up(values: Series, places: Expr) -> Expr {
         move |places| Ok(values.take(places.idx()?)?.with_name(places.name().clone()).into_column()),
         move |_, field| Ok(Field::new(field.name.clone(), dtype.clone())),
     )
-}
-
-impl Planner<'_> {
-    /// The type that holds all of `values` exactly. Text and numbers never mix, since `007` is not `7`.
-    pub(super) fn common_type(&self, at: &ast::Expr, values: &[Value]) -> Result<DataType> {
-        let mut typed = values.iter().filter(|value| value.dtype != DataType::Null);
-        let Some(first) = typed.next() else { return Ok(DataType::Null) };
-        typed.try_fold(first.dtype.clone(), |common, value| match (&common, &value.dtype) {
-            (a, b) if a == b => Ok(common),
-            (a, b) if a.is_numeric() && b.is_numeric() => Ok(match (number::places(a), number::places(b)) {
-                (Some(a), Some(b)) => DataType::Decimal(PRECISION, a.max(b)),
-                _ => DataType::Float64,
-            }),
-            (time, DataType::String) | (DataType::String, time) if time.is_temporal() => Ok(time.clone()),
-            (time @ DataType::Datetime(..), DataType::Date | DataType::Datetime(..))
-            | (DataType::Date, time @ DataType::Datetime(..)) => Ok(time.clone()),
-            _ => {
-                self.doubts_types.set(true);
-                Err(self.fault(at, mismatch(first, value)))
-            }
-        })
-    }
-
-    /// `values` in their common type, and that type.
-    pub(super) fn unify(&self, at: &ast::Expr, values: &[Value]) -> Result<(Vec<Expr>, DataType)> {
-        let dtype = self.common_type(at, values)?;
-        Ok((values.iter().map(|value| value.to(&dtype)).collect(), dtype))
-    }
-}
-
-fn mismatch(a: &Value, b: &Value) -> String {
-    let (text, other) = if b.dtype == DataType::String { (b, a) } else { (a, b) };
-    let advice = match (&text.stored, &other.stored) {
-        _ if text.dtype != DataType::String || !other.dtype.is_numeric() => String::new(),
-        (Expr::Literal(_), _) => "; leave the quotes off a number".into(),
-        (_, Expr::Literal(_)) => format!("; write '{}', or cast({} as bigint)", other.label, text.label),
-        _ => format!("; write cast({} as bigint)", text.label),
-    };
-    format!("{} is {} and {} is {}{advice}", a.label, a.described(), b.label, b.described())
 }

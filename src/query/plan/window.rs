@@ -7,7 +7,7 @@ use sqlparser::ast::{self, Spanned, WindowFrameBound, WindowFrameUnits, WindowTy
 
 use super::aggregate::AGGREGATES;
 use super::syntax::{Call, for_children, whole_number};
-use super::{Planner, Value, number};
+use super::{Meeting, Planner, Value, number};
 
 pub const WINDOW_FUNCTIONS: [&str; 7] =
     ["row_number", "rank", "dense_rank", "lag", "lead", "first_value", "last_value"];
@@ -91,9 +91,9 @@ impl Planner<'_> {
                 let found = value.with(shifted(all)?);
                 let Some(default) = rest.get(1) else { return Ok(found) };
                 let choices = [found, self.scalar(default)?];
-                let (choices, dtype) = self.unify(expr, &choices)?;
+                let (choices, common) = self.unify(expr, &choices, Meeting::Choice)?;
                 let is_beyond = shifted(place)?.is_null();
-                return Ok(Value::new(when(is_beyond).then(choices[1].clone()).otherwise(choices[0].clone()), dtype));
+                return Ok(common.with(when(is_beyond).then(choices[1].clone()).otherwise(choices[0].clone())));
             }
             ("first_value", [_]) => return Ok(value.with(all.first().over(&partition)?)),
             ("last_value", [_]) if reach == Reach::Everything => value.with(all.last()),
@@ -101,8 +101,12 @@ impl Planner<'_> {
             ("count", [] | [_]) => Value::count(seen),
             ("sum", [_]) => number::total(&self.number(expr, &value)?, &|wide| so_far(wide.cum_sum(false))),
             ("avg", [_]) => number::mean(&self.number(expr, &value)?, &|wide| so_far(wide.cum_sum(false)), seen),
-            ("min", [_]) if value.dtype.is_numeric() => value.with(so_far(all.cum_min(false))),
-            ("max", [_]) if value.dtype.is_numeric() => value.with(so_far(all.cum_max(false))),
+            ("min", [_]) if value.dictionary.is_none() && value.dtype != DataType::String => {
+                value.with(so_far(all.cum_min(false)))
+            }
+            ("max", [_]) if value.dictionary.is_none() && value.dtype != DataType::String => {
+                value.with(so_far(all.cum_max(false)))
+            }
             _ => return Err(self.unsupported(expr)),
         };
         let running = running.with(running.stored.clone().over(&partition)?);

@@ -4,6 +4,7 @@ mod files;
 mod hints;
 mod key_choice;
 mod opening;
+mod reading_choice;
 mod tables;
 mod timeline;
 mod typing;
@@ -179,7 +180,7 @@ impl App {
                 self.say("Copied.");
                 return overlay.to_copy.map(Effect::Copy);
             }
-            // With nothing loaded, the menu of keys is all that there is.
+            // With nothing loaded, the menu is all that there is.
             (Action::Back | Action::Quit | Action::Open | Action::Help, _)
                 if self.stage.is_some() || !self.needs_a_key() =>
             {
@@ -194,6 +195,7 @@ impl App {
     fn choose(&mut self, choice: Choice) {
         match choice {
             Choice::Key(on) => self.choose_key(on),
+            Choice::Reading(answer) => self.choose_reading(answer),
             Choice::TypeKey => {
                 self.prompt = Some(Prompt::new(Purpose::Key, "Key:", "as --on takes it: id, 3=1, user=id, or 1,3=1,4"))
             }

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use crate::explore::table::{Condition, Link, SharedTable, Tone};
 use crate::explore::{LineId, Standing, views};
-use crate::job::{Comparison, Filter, Side};
+use crate::job::Side;
 use crate::join::key;
-use crate::query::quoted_name;
-use crate::text::{DecimalMark, capitalised, fit, reveal};
+use crate::text::{capitalised, fit, reveal};
 use crate::tui::App;
 use crate::tui::overlay::{Content, Overlay};
 use crate::tui::screens::{ANSWER, Asked, QUERIES, SUBJECTS, Screen, TABLES, TOTALS, Tab, View};
@@ -56,9 +55,8 @@ impl App {
                 self.console.queries().get(row).into_iter().for_each(|query| self.run_query(&query.sql))
             }
             (Screen::Tab(Tab::Query), TABLES, _) => {
-                let name = self.console.tables().get(row).map(|table| quoted_name(&table.name));
-                name.into_iter()
-                    .for_each(|name| self.run_query(&format!("select * from {name} limit {ROWS_OF_A_TABLE}")));
+                let query = self.console.tables().get(row).map(|table| table.first_rows(ROWS_OF_A_TABLE));
+                query.into_iter().for_each(|query| self.run_query(&query));
             }
             (Screen::Tab(Tab::Result), TOTALS, _) if has_totals => self.view_mut().focus = SUBJECTS,
             (Screen::Tab(Tab::Problems), 0, _) if !view.panes[1].area.is_empty() => self.view_mut().focus = 1,
@@ -85,10 +83,7 @@ impl App {
     fn counted_value(&self, column: usize) -> Option<(String, Condition)> {
         let pane = self.view().pane();
         let (name, value) = (&pane.grid.headings.first()?.name, pane.selected()?.cell(0));
-        Some((
-            format!("{name}={value}"),
-            Condition::Column(Filter::new(column, Comparison::Equal, value.into()), DecimalMark::Point),
-        ))
+        Some((format!("{name}={value}"), Condition::written_as(column, value)))
     }
 
     fn open_count(&mut self, table: SharedTable, column: usize) {

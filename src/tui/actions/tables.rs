@@ -1,13 +1,14 @@
 //! What can be done to any table: move, find, filter, sort, count and copy.
 
 use crate::explore::table::{Condition, Order};
-use crate::job::{Filter, PlainForm};
+use crate::job::{self, PlainForm};
 use crate::report::{Encoder, Format};
 use crate::text::closest;
 use crate::tui::keys::Action;
 use crate::tui::prompt::{Prompt, Purpose};
 use crate::tui::screens::{Screen, View};
 use crate::tui::{App, Effect};
+use crate::value::same_name;
 
 impl App {
     pub(super) fn act_on_table(&mut self, action: Action) {
@@ -79,7 +80,10 @@ impl App {
         match self.last_find.clone() {
             Some(typed) => {
                 let pane = self.view_mut().pane_mut();
-                pane.seek(Condition::parse(&typed, &pane.grid.headings), from, forwards);
+                // What cannot be compared is looked for as text.
+                let condition =
+                    Condition::parse(&typed, &pane.grid.headings).unwrap_or(Condition::Holds(typed.clone()));
+                pane.seek(condition, from, forwards);
             }
             None => self.act_on_table(Action::Find),
         }
@@ -99,16 +103,18 @@ impl App {
 
     pub(super) fn filter(&mut self, typed: &str) {
         let names = || self.view().pane().grid.headings.iter().map(|heading| heading.name.as_str());
-        let unknown = Filter::split(typed)
+        let unknown = job::Condition::split(typed)
             .ok()
             .map(|(name, ..)| name)
-            .filter(|name| !names().any(|known| known.eq_ignore_ascii_case(name)));
+            .filter(|name| !names().any(|known| same_name(known, name)));
         if let Some((name, meant)) = unknown.and_then(|name| Some((name, closest(name, names())?))) {
             return self.say(format!("There is no column {name}; did you mean {meant}?"));
         }
-        self.view_mut()
-            .pane_mut()
-            .rearrange(|pane| pane.filters.push((typed.into(), Condition::parse(typed, &pane.grid.headings))));
+        self.attempt(|app| {
+            let condition = Condition::parse(typed, &app.view().pane().grid.headings)?;
+            app.view_mut().pane_mut().rearrange(|pane| pane.filters.push((typed.into(), condition)));
+            Ok(())
+        });
     }
 
     /// Cells are copied as CSV writes them, so that a spreadsheet takes them for text.

@@ -9,8 +9,9 @@ use ratatui::text::Line;
 use super::{Context, View, above_a_table, side_by_side};
 use crate::explore::Index;
 use crate::explore::table::{Link, Role, SharedTable, Tone, computed, share};
+use crate::input::Problem;
 use crate::query::{Answer, QueryError};
-use crate::text::{counted, tame, width};
+use crate::text::{base_name, counted, tame, width};
 use crate::tui::keys::{Action, key_for};
 use crate::tui::widgets::{Panel, typed_lines, wrapped};
 
@@ -149,7 +150,14 @@ fn sentence(view: &View, cx: &Context) -> (String, Tone) {
             let left_out = cx.exploration().problems.count(crate::input::Severity::Error);
             let left_out =
                 (left_out > 0).then(|| format!("{} of the input left out: see tab 6.", counted(left_out, "line")));
-            let remarks = answer.notes.iter().cloned().map(|note| note + ".").chain(left_out).join(" ");
+            let unreadable = answer.unreadable.iter().map(|(lines, Problem { file, line, message, .. })| {
+                format!(
+                    "The query left out {}, such as {}:{line}: {message}.",
+                    counted(*lines, "line"),
+                    base_name(file)
+                )
+            });
+            let remarks = unreadable.chain(left_out).join(" ");
             let tone = if remarks.is_empty() { Tone::Plain } else { Tone::Warning };
             let timing =
                 if took.as_millis() >= 100 { format!(" in {:.1} s", took.as_secs_f64()) } else { String::new() };

@@ -28,7 +28,10 @@ pub fn draw(app: &App, overlay: &Overlay, frame: &mut Frame) {
     let lines = overlay.lines(theme, room.width);
     let height = (lines.len() as u16).min(room.height);
     let top = match &overlay.content {
-        Content::Menu { items, .. } => (overlay.cursor + lines.len() - items.len() + 1).saturating_sub(height.into()),
+        Content::Menu { items, .. } => {
+            let below: usize = items.iter().skip(overlay.cursor + 1).map(|item| 1 + item.lines.len()).sum();
+            (lines.len() - below).saturating_sub(height.into())
+        }
         _ => overlay.cursor,
     };
     let widest =
@@ -55,7 +58,7 @@ impl Overlay {
             Content::Menu { introduction, items } => {
                 let names =
                     items.iter().map(|item| width(&tame(&item.name))).max().unwrap_or(0).min(usize::from(columns) / 2);
-                let rows = items.iter().enumerate().map(|(index, item)| {
+                let rows = items.iter().enumerate().flat_map(|(index, item)| {
                     let name = format!(
                         "{} {} ",
                         if index == self.cursor { "▸" } else { " " },
@@ -63,7 +66,13 @@ impl Overlay {
                     );
                     let about = fit(&tame(&item.about), usize::from(columns).saturating_sub(names + 4)).into_owned();
                     let style = if index == self.cursor { theme.accent.reversed().bold() } else { Style::new() };
-                    Line::from(vec![Span::styled(name, style), Span::styled(format!(" {about}"), theme.faint)])
+                    let below = item
+                        .lines
+                        .iter()
+                        .map(|line| Line::raw(fit(&format!("    {line}"), columns.into()).into_owned()));
+                    [Line::from(vec![Span::styled(name, style), Span::styled(format!(" {about}"), theme.faint)])]
+                        .into_iter()
+                        .chain(below)
                 });
                 let introduction = introduction.lines().flat_map(|line| wrapped(line, columns, Style::new()));
                 introduction.chain([Line::default()]).chain(rows).collect()

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use joinscope::input::{Dialect, Expected, Input, InputFile, Problem, Reading, ScanOptions, Source, scan, sniff};
-use joinscope::job::{Column, ColumnType, Quotes, ReadOptions, Separator};
+use joinscope::input::{
+    Candidates, Dialect, Ends, Expected, Input, InputFile, Neighbours, Problem, Reading, ScanOptions, Source, scan,
+};
+use joinscope::job::{Column, ColumnType, Demands, Quotes, ReadOptions, Separator, Side};
 
 pub const SEPARATORS: [&str; 9] = [",", "\t", "blanks", "none", "::", "\x01", ", ", "<>", "，"];
 
@@ -30,8 +32,11 @@ pub fn dialect(choice: u16, text: &[u8]) -> Dialect {
     let quotes = if is_set(4) && is_set(5) { Quotes::None } else { Quotes::Csv };
     let columns: Vec<Column> = types.iter().map(|kind| Column { kind: *kind, ..Column::named("a") }).collect();
     let options = ReadOptions { quotes: Some(quotes), ..ReadOptions::default() };
-    let expected = Expected { options: &options, columns: &columns, is_declared: is_set(3), names: &[] };
-    let guess = (is_set(6) && is_set(7)).then(|| sniff("text", text, expected).ok()).flatten();
+    let (demands, ends) = (Demands::default(), Ends::of_whole(text));
+    let expected =
+        Expected { side: Side::Left, options: &options, columns: &columns, is_declared: is_set(3), demands: &demands };
+    let guessed = || Candidates::new("text", &ends, expected).guess(expected, &Neighbours::default()).ok();
+    let guess = (is_set(6) && is_set(7)).then(guessed).flatten();
     let stated = || Dialect::new(separator.parse::<Separator>().unwrap(), quotes, width, types);
     guess.map_or_else(stated, |guess| guess.dialect)
 }

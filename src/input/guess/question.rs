@@ -1,0 +1,83 @@
+//! Putting a doubt to the user, on their own lines.
+
+use super::reading::Reading;
+use super::table::{Line, Role};
+use super::top::Doubt;
+use super::{Expected, for_each_record};
+use crate::input::{Alternative, Ambiguity, Dialect};
+use crate::job::{Answer, Quotes, ReadOptions, Separator};
+use crate::text::counted;
+
+const ROWS_SHOWN: usize = 3;
+
+pub fn about_separator(file: &str, readings: &[Reading], expected: Expected) -> Option<Ambiguity> {
+    let alternative = |reading: &Reading| {
+        let (separator, columns) = (reading.table.separator.clone(), counted(reading.top.width, "column"));
+        let meaning = match &separator {
+            Separator::None => "each line is one value".into(),
+            Separator::Blanks => format!("{columns}, with blanks between them"),
+            separator => format!("{columns}, with a {separator} between them"),
+        };
+        let rows = rows(reading.rows.iter().copied());
+        answered(expected, ReadOptions { sep: Some(separator), ..ReadOptions::default() }, meaning, rows)
+    };
+    (readings.len() > 1).then(|| ask(file, "what separates its columns?", readings.iter().map(alternative).collect()))
+}
+
+pub fn about_top(file: &str, reading: &Reading, expected: Expected) -> Option<Ambiguity> {
+    let lines = &reading.table.lines;
+    let from = |place: usize| rows(lines[place..].iter().filter(|line| line.role == Role::Filled));
+    Some(match reading.top.doubt? {
+        Doubt::Header(place) => {
+            let header = |has_header| ReadOptions { header: Some(has_header), ..ReadOptions::default() };
+            let mut headed = from(place);
+            headed.insert(1, headed[0].iter().map(|name| "─".repeat(crate::text::width(name))).collect());
+            let alternatives = vec![
+                answered(expected, header(true), "it names the columns".into(), headed),
+                answered(expected, header(false), "it is data".into(), from(place)),
+            ];
+            ask(file, &format!("is line {} a header?", lines[place].number), alternatives)
+        }
+        Doubt::Preamble => {
+            let (header, skip) =
+                (reading.top.header?, |lines| ReadOptions { skip_lines: Some(lines), ..ReadOptions::default() });
+            let all = rows(
+                lines[..header].iter().filter(|line| line.role == Role::Filled).chain(reading.rows.iter().copied()),
+            );
+            let alternatives = vec![
+                answered(expected, skip(lines[header].number - 1), "a preamble".into(), from(header + 1)),
+                answered(expected, skip(0), "data".into(), all),
+            ];
+            ask(file, &format!("what stands above its header on line {}?", lines[header].number), alternatives)
+        }
+    })
+}
+
+/// `text` starts with a record whose quote may close on the next line.
+pub fn about_quotes(file: &str, dialect: &Dialect, text: &[u8], expected: Expected) -> Ambiguity {
+    let alternative = |quotes, meaning: &str, records| {
+        let (dialect, mut rows) = (Dialect { quotes, is_strict_csv: true, ..dialect.clone() }, Vec::new());
+        for_each_record(&dialect, text, |_, record| {
+            let values = || (0..record.split.len()).map(|field| record.split.value(text, field)).collect();
+            rows.extend((rows.len() < records).then(values));
+        });
+        answered(expected, ReadOptions { quotes: Some(quotes), ..ReadOptions::default() }, meaning.into(), rows)
+    };
+    let alternatives = vec![
+        alternative(Quotes::Csv, "one record, with a line break in a value", 1),
+        alternative(Quotes::None, "two records, whose quotes are text", 2),
+    ];
+    ask(file, "do these quotes join two lines?", alternatives)
+}
+
+fn ask(file: &str, question: &str, alternatives: Vec<Alternative>) -> Ambiguity {
+    Ambiguity { question: format!("{file} reads two ways: {question}"), alternatives }
+}
+
+fn answered(expected: Expected, options: ReadOptions, meaning: String, rows: Vec<Vec<String>>) -> Alternative {
+    Alternative { answer: Answer::Read(expected.side, options), meaning, rows }
+}
+
+fn rows<'t>(lines: impl Iterator<Item = &'t Line<'t>>) -> Vec<Vec<String>> {
+    lines.take(ROWS_SHOWN).map(Line::values).collect()
+}

@@ -1,0 +1,167 @@
+//! A file's first lines, cut at one separator.
+
+use std::cell::OnceCell;
+
+use itertools::Itertools;
+
+use crate::input::Split;
+use crate::input::dialect::{HashLines, filler, is_plainly_a_comment, trim};
+use crate::job::{Quotes, Separator};
+use crate::value::Type;
+
+/// Readings are weighed on this many lines that are no comments.
+const WEIGHED_LINES: usize = 200;
+const EXCEL_ERRORS: [&[u8]; 4] = [b"#N/A", b"#REF!", b"#VALUE!", b"#DIV/0!"];
+
+pub struct Table<'a> {
+    pub separator: Separator,
+    pub quotes: Quotes,
+    pub lines: Vec<Line<'a>>,
+    pub hash_lines: HashLines,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A blank line or a rule.
+    Filler,
+    Comment,
+    Filled,
+}
+
+/// A record, which is more than one line if it has line breaks in quotes.
+pub struct Line<'a> {
+    sample: &'a [u8],
+    pub text: &'a [u8],
+    /// From 1, within the sample.
+    pub number: u64,
+    pub role: Role,
+    /// A comment is cut after its `#`, since it may be the header.
+    pub split: Split,
+    kinds: OnceCell<Vec<Type>>,
+}
+
+impl<'a> Table<'a> {
+    pub fn cut(sample: &'a [u8], separator: Separator, quotes: Quotes) -> Self {
+        let (mut lines, mut at, mut number, mut weighed) = (Vec::new(), 0, 1, 0);
+        while at < sample.len() && weighed < WEIGHED_LINES && lines.len() < 50 * WEIGHED_LINES {
+            let mut split = Split::default();
+            let is_comment = is_plainly_a_comment(&sample[at..]);
+            split.loosely(sample, at + usize::from(is_comment), &separator, quotes);
+            let text = trim(&sample[at..split.end]);
+            let role = match filler(text, &separator) {
+                Some(_) => Role::Filler,
+                None if is_comment => Role::Comment,
+                None => Role::Filled,
+            };
+            let next = (split.next, number + u64::from(split.lines));
+            lines.push(Line { sample, text, number, role, split, kinds: OnceCell::new() });
+            ((at, number), weighed) = (next, weighed + usize::from(role == Role::Filled && !text.starts_with(b"#")));
+        }
+        let mut table = Self { separator, quotes, lines, hash_lines: HashLines::ByShape };
+        table.tell_comments_from_values();
+        table
+    }
+
+    /// `#1001,5` is a record if it has the table's width, unless the other records start with a number or a date.
+    fn tell_comments_from_values(&mut self) {
+        let (hashed, others): (Vec<&Line>, Vec<&Line>) = self.filled(0).partition(|line| line.text.starts_with(b"#"));
+        let Some(width) = commonest_width(if others.len() > 1 || hashed.is_empty() { &others } else { &hashed }) else {
+            return;
+        };
+        let is_value = |line: &&&Line| line.split.has_width(width);
+        let has_excel_errors = hashed.iter().any(|line| EXCEL_ERRORS.contains(&line.field(0)));
+        let is_typed = others.len() > 1 && !column_type(&others, 0).is_text();
+        self.hash_lines = match hashed.iter().filter(is_value).count() {
+            values if is_typed && values < others.len() && !has_excel_errors => HashLines::Comments,
+            values if values > 1 && values * 2 > hashed.len() => HashLines::Data,
+            _ => HashLines::ByShape,
+        };
+        let top = self.lines.iter().position(|line| line.role == Role::Filled && line.split.has_width(width));
+        for (index, line) in self.lines.iter_mut().enumerate().filter(|(_, line)| line.text.starts_with(b"#")) {
+            let is_comment = match self.hash_lines {
+                HashLines::Comments => true,
+                HashLines::ByShape => !line.split.has_width(width),
+                HashLines::Data => Some(index) < top,
+            };
+            if is_comment && line.role == Role::Filled {
+                line.role = Role::Comment;
+            }
+        }
+    }
+
+    /// The lines from `start` on that are neither fillers nor comments.
+    pub fn filled(&self, start: usize) -> impl Iterator<Item = &Line<'a>> + Clone {
+        self.lines[start..].iter().filter(|line| line.role == Role::Filled)
+    }
+}
+
+impl<'a> Line<'a> {
+    pub fn field(&self, field: usize) -> &'a [u8] {
+        &self.sample[self.split.span(field)]
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.split.raw(self.sample)
+    }
+
+    pub fn values(&self) -> Vec<String> {
+        (0..self.split.len()).map(|field| self.split.value(self.sample, field)).collect()
+    }
+
+    /// The values as a header has them.
+    pub fn names(&self) -> Vec<String> {
+        let mut names = self.values();
+        if let Some(first) = names.first_mut().filter(|first| first.len() > 1) {
+            *first = first.trim_start_matches('#').trim().to_owned();
+        }
+        names
+    }
+
+    pub fn kind(&self, field: usize) -> Type {
+        self.kinds.get_or_init(|| self.fields().map(Type::of).collect()).get(field).copied().unwrap_or_default()
+    }
+
+    pub fn filled_fields(&self) -> usize {
+        self.fields().filter(|field| !field.is_empty()).count()
+    }
+
+    /// Whether a separator must have stood inside quotes or brackets: one field opens them, and a later one closes them.
+    pub fn is_torn(&self) -> bool {
+        let bare =
+            || self.fields().enumerate().filter(|(field, _)| !self.split.is_quoted(*field)).map(|(_, text)| text);
+        let count = |text: &[u8], byte: u8| text.iter().filter(|other| **other == byte).count();
+        let tears = |[open, close]: [u8; 2]| {
+            let opens = |text: &[u8]| {
+                if open == close { count(text, open) % 2 == 1 } else { count(text, open) > count(text, close) }
+            };
+            let mut rest = bare().skip_while(|text| !opens(text)).skip(1);
+            self.text.contains(&open) && rest.any(|text| text.contains(&close))
+        };
+        [*b"\"\"", *b"()", *b"[]", *b"{}"].into_iter().any(tears)
+    }
+}
+
+/// The width that most of `lines` have; of two as common, the one that comes later, since a preamble comes first.
+/// Lines of one field count only if there are no others.
+pub fn commonest_width(lines: &[&Line]) -> Option<usize> {
+    let widths = || lines.iter().map(|line| line.split.len());
+    let counts = widths().counts();
+    widths().max_by_key(|width| (*width > 1, counts[width]))
+}
+
+/// The type that most of a column's values have, with all numbers as decimals and all dates as timestamps.
+pub fn column_type(lines: &[&Line], field: usize) -> Type {
+    let kinds = lines.iter().take(40).map(|line| family(line.kind(field))).filter(|kind| *kind != Type::Unknown);
+    let counts = kinds.clone().counts();
+    let most = counts.iter().find(|(_, count)| **count * 2 > kinds.clone().count()).map(|(kind, _)| *kind);
+    most.unwrap_or(if counts.is_empty() { Type::Unknown } else { Type::Text })
+}
+
+/// One type for all numbers, and one for all dates.
+pub fn family(kind: Type) -> Type {
+    match kind {
+        Type::Integer => Type::Decimal,
+        Type::Date => Type::Timestamp,
+        kind => kind,
+    }
+}

@@ -1,0 +1,145 @@
+//! Counting near misses while one side streams past the other.
+
+use std::sync::OnceLock;
+
+use hashbrown::HashSet;
+
+use super::habits::Habits;
+use super::{NearMisses, is_loose, write_loose};
+use crate::job::{Pair, Side};
+use crate::join::held::Held;
+use crate::join::{KeyTable, Keys, Match, key};
+
+pub struct Finder<'h> {
+    held: &'h Held,
+    /// The habits that the held keys share, if they share any.
+    habits: Option<Habits>,
+    families: OnceLock<Families>,
+}
+
+/// The held keys that loose matching would respell, grouped by that spelling.
+#[derive(Default)]
+struct Families {
+    spellings: KeyTable,
+    /// Each such key's number, and its family's.
+    members: Vec<(u32, u32)>,
+    /// For each family, its first key.
+    firsts: Vec<u32>,
+}
+
+/// What one worker has found.
+#[derive(Default)]
+pub struct Found {
+    lines: u64,
+    /// A held key for each loose spelling that was missed.
+    held_keys: HashSet<u32>,
+    /// The least such streamed key, and its held one, so that the example is the same on any number of cores.
+    example: Option<(Vec<u8>, u32)>,
+    rows: Vec<u32>,
+    loosened: Keys,
+    hits: Vec<Match>,
+}
+
+impl<'h> Finder<'h> {
+    pub fn new(held: &'h Held) -> Self {
+        Self { held, habits: Habits::shared_by(held.keys.keys()), families: OnceLock::new() }
+    }
+
+    /// Adds those of a batch's `keys` that are not among `matches`, and would be if they were spelled loosely.
+    pub fn find(&self, keys: &Keys, matches: &[Match], found: &mut Found) {
+        if matches.len() == keys.len() {
+            return;
+        }
+        let is_unmatched = |row: u32| matches.binary_search_by_key(&row, |found| found.row).is_err();
+        self.habits.unwrap_or_default().find_strangers(keys, &mut found.rows);
+        let mut missed = Vec::new();
+        if self.habits.is_none() {
+            // The other keys are spelled loosely already.
+            self.families().spellings.find_all(keys, &mut found.hits);
+            let hits =
+                found.hits.iter().filter(|hit| is_unmatched(hit.row) && found.rows.binary_search(&hit.row).is_err());
+            missed.extend(hits.map(|hit| (hit.row, self.families().firsts[hit.id as usize])));
+        }
+        let mut matched = matches.iter().map(|found| found.row).peekable();
+        found.rows.retain(|row| {
+            while matched.next_if(|other| other < row).is_some() {}
+            matched.peek() != Some(row) && !key::is_null(keys.get(*row as usize))
+        });
+        if !found.rows.is_empty() {
+            missed.extend(self.look_up_loosely(keys, found));
+        }
+        for (row, id) in missed {
+            let key = keys.get(row as usize);
+            found.lines += 1;
+            found.held_keys.insert(id);
+            if found.example.as_ref().is_none_or(|(least, _)| key < &least[..]) {
+                found.example = Some((key.to_vec(), id));
+            }
+        }
+    }
+
+    /// Those of `found.rows` whose loose spelling is that of a held key, each with that key.
+    fn look_up_loosely(&self, keys: &Keys, found: &mut Found) -> Vec<(u32, u32)> {
+        let (families, mut spelling) = (self.families(), Vec::new());
+        found.loosened.clear();
+        for row in &found.rows {
+            write_loose(keys.get(*row as usize), &mut spelling);
+            found.loosened.push(&spelling);
+        }
+        families.spellings.find_all(&found.loosened, &mut found.hits);
+        let mut hits: Vec<_> = found.hits.iter().map(|hit| (hit.row, families.firsts[hit.id as usize])).collect();
+        if families.members.len() < self.held.keys.len() {
+            self.held.keys.find_all(&found.loosened, &mut found.hits);
+            hits.extend(found.hits.iter().map(|hit| (hit.row, hit.id)));
+            hits.sort_by_key(|(row, _)| *row);
+            hits.dedup_by_key(|(row, _)| *row);
+        }
+        hits.into_iter().map(|(row, id)| (found.rows[row as usize], id)).collect()
+    }
+
+    fn families(&self) -> &Families {
+        self.families.get_or_init(|| {
+            let (mut families, mut spelling) = (Families::default(), Vec::new());
+            for (id, key) in
+                (0..).zip(self.held.keys.keys().iter()).filter(|(_, key)| !is_loose(key) && !key::is_null(key))
+            {
+                write_loose(key, &mut spelling);
+                if spelling != key && !key::is_null(&spelling) {
+                    let family = families.spellings.intern(&spelling);
+                    families.firsts.extend((family as usize == families.firsts.len()).then_some(id));
+                    families.members.push((id, family));
+                }
+            }
+            families
+        })
+    }
+
+    /// `is_matched` says whether a held key has a partner on the `streamed` side.
+    pub fn finish(&self, streamed: Side, workers: Vec<Found>, is_matched: impl Fn(u32) -> bool) -> NearMisses {
+        let lines = workers.iter().map(|found| found.lines).sum();
+        let mut example = workers.iter().filter_map(|found| found.example.clone()).min();
+        let mut missed: HashSet<u32> = workers.into_iter().flat_map(|found| found.held_keys).collect();
+        if self.habits.is_none() || !missed.is_empty() {
+            // If the streamed side has any spelling of a family, all of its keys could have a partner.
+            let Families { spellings, members, .. } = self.families();
+            let plain = (0..spellings.len() as u32)
+                .filter_map(|family| Some((self.held.keys.find(spellings.get(family))?, family)));
+            let all: Vec<(u32, u32)> = members.iter().copied().chain(plain).collect();
+            let mut met = vec![None; spellings.len()];
+            all.iter()
+                .filter(|(id, _)| is_matched(*id) || missed.contains(id))
+                .for_each(|(id, family)| met[*family as usize] = Some(*id));
+            for (id, partner) in all
+                .iter()
+                .filter_map(|(id, family)| Some((*id, met[*family as usize]?)))
+                .filter(|(id, _)| !is_matched(*id))
+            {
+                missed.insert(id);
+                example.get_or_insert_with(|| (self.held.keys.get(partner).to_vec(), id));
+            }
+        }
+        let held_lines = missed.into_iter().filter(|id| !is_matched(*id)).map(|id| self.held.cells.lines(id)).sum();
+        let example = example.map(|(own, id)| Pair::facing(streamed, own, self.held.keys.get(id).to_vec()));
+        NearMisses { lines: Pair::facing(streamed, lines, held_lines), example: example.unwrap_or_default() }
+    }
+}

@@ -1,0 +1,188 @@
+//! Ruling out near misses for many keys at once.
+//!
+//! Two different keys can be near misses only if they are written by different habits: one in capitals and one not,
+//! one padded and one not. So a key that has the habits of all the keys on the other side needs no second look.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
+use crate::join::Keys;
+use crate::join::key::PART_END;
+use crate::join::keys::{SLOT_BYTES, Slot};
+use crate::value::loose::SETTLED_LEADS;
+
+const BLOCK: usize = 64;
+const SLOTS: usize = BLOCK / SLOT_BYTES;
+/// The first bit of each slot in a block.
+const SLOT_STARTS: u64 = 0x0001_0001_0001_0001;
+const ALL: u64 = u64::MAX;
+
+/// A bit for each byte of a block, in each class.
+#[derive(Clone, Copy, Default)]
+struct Classes {
+    upper: u64,
+    lower: u64,
+    digit: u64,
+    /// The first zero of `007` or `U029`.
+    padding: u64,
+    /// Bytes of a key, and not after its end.
+    filled: u64,
+    /// What may stand between the thousands of a number.
+    marks: u64,
+    /// Whatever else loose matching may remove or change.
+    odd: u64,
+}
+
+impl Classes {
+    /// `starts` are the bytes at which a key is known to start.
+    #[inline(always)]
+    fn of<S: Simd>(simd: S, bytes: &[u8; BLOCK], starts: u64) -> Self {
+        let block = u8x64::from_slice(simd, bytes);
+        let within = |first: u8, count: u8| (block - first).simd_lt(u8x64::splat(simd, count)).to_bitmask();
+        let equal = |byte: u8| block.simd_eq(u8x64::splat(simd, byte)).to_bitmask();
+        let (upper, lower, digit, ends) = (within(b'A', 26), within(b'a', 26), within(b'0', 10), within(PART_END, 2));
+        let padding = equal(b'0') & (!(digit << 1) | starts) & (digit & !starts) >> 1;
+        let mut classes = Self { upper, lower, digit, padding, filled: !ends, marks: 0, odd: 0 };
+        let others = !(upper | lower | digit | ends);
+        if others != 0 {
+            let (quotes, points) = (equal(b'\'') | equal(b'"') | equal(b'`'), equal(b'.'));
+            let is_last = ends >> 1 | starts.rotate_right(1);
+            let settled =
+                within(b' ', 0x7F - b' ') | within(0x80, 0x40) | within(SETTLED_LEADS.start, SETTLED_LEADS.len() as u8);
+            classes.marks = points | equal(b',') | equal(b' ') | equal(b'+');
+            classes.odd = others & !settled | quotes | points & is_last;
+        }
+        classes
+    }
+}
+
+/// How a set of keys is written. The default is that of keys which loose matching leaves as they are.
+#[derive(Clone, Copy, Default)]
+pub struct Habits {
+    has_upper: bool,
+    has_lower: bool,
+    has_padding: bool,
+    /// No key is a number, so a point or a comma in one is no thousands mark.
+    has_no_number: bool,
+    /// Where every key has its capitals, its digits and its end, if those are the same for all and all are short.
+    upper: Option<u64>,
+    digit: Option<u64>,
+    filled: Option<u64>,
+    /// The length of every key, if they have one.
+    length: Option<usize>,
+}
+
+impl Habits {
+    /// The habits that all of `keys` have, if no two of them can be near misses of each other.
+    pub fn shared_by(keys: &Keys) -> Option<Self> {
+        let (mut any, mut differing, mut first) = (Classes::default(), Classes::default(), None);
+        let mut add = |classes: Classes, is_long: bool| {
+            (any.upper, any.lower) = (any.upper | classes.upper, any.lower | classes.lower);
+            (any.padding, any.marks) = (any.padding | classes.padding, any.marks | classes.marks);
+            let in_each_slot = |bits: u64| (bits & 0xFFFF) * SLOT_STARTS;
+            let [upper, digit, filled] =
+                *first.get_or_insert([classes.upper, classes.digit, classes.filled].map(in_each_slot));
+            let differs = |own: u64, common: u64| if is_long { ALL } else { own ^ common };
+            differing.upper |= differs(classes.upper, upper);
+            differing.digit |= differs(classes.digit, digit);
+            differing.filled |= differs(classes.filled, filled);
+        };
+        dispatch!(Level::new(), simd => {
+            for_each_block(simd, keys, |_, classes, _| add(classes, false));
+            for_each_long_block(simd, keys, |classes| add(classes, true));
+        });
+        let [upper, digit, filled] = first.unwrap_or_default();
+        let is_number = |part: &[u8]| super::loose(part).iter().all(u8::is_ascii_digit);
+        let length = keys.iter().next().map(<[u8]>::len);
+        let habits = Self {
+            has_upper: any.upper != 0,
+            has_lower: any.lower != 0,
+            has_padding: any.padding != 0,
+            has_no_number: any.marks != 0 && !keys.iter().flat_map(crate::join::key::parts).any(is_number),
+            upper: (differing.upper == 0).then_some(upper),
+            digit: (differing.digit == 0).then_some(digit),
+            filled: (differing.filled == 0).then_some(filled),
+            length: length.filter(|length| any.padding != 0 && keys.iter().all(|key| key.len() == *length)),
+        };
+        let mut strangers = Vec::new();
+        habits.find_strangers(keys, &mut strangers);
+        strangers.is_empty().then_some(habits)
+    }
+
+    /// Replaces `rows` with the places, in order, of those of `keys` that may lack these habits.
+    pub fn find_strangers(&self, keys: &Keys, rows: &mut Vec<u32>) {
+        rows.clear();
+        dispatch!(Level::new(), simd => {
+            // Long keys are looked at all together, so only the habits that need no places can clear them.
+            let mut are_long_strange = false;
+            let anywhere = Self { upper: None, digit: None, filled: None, has_padding: false, ..*self };
+            for_each_long_block(simd, keys, |classes| {
+                let padding = if self.has_padding { 0 } else { classes.padding };
+                are_long_strange |= anywhere.breaches(Classes { padding, ..classes }) != 0;
+            });
+            for_each_block(simd, keys, #[inline(always)] |start, classes, long| {
+                let mut strange = self.breaches(classes) & !long;
+                if long != 0 && (are_long_strange || self.has_padding) {
+                    let is_strange = |slot: &usize| are_long_strange || Some(keys.get((start + slot).min(keys.len() - 1)).len()) != self.length;
+                    strange |= (0..SLOTS).filter(is_strange).fold(0, |bits, slot| bits | 1 << (slot * SLOT_BYTES)) & long;
+                }
+                if strange != 0 {
+                    let slots = (0..SLOTS.min(keys.len() - start)).filter(|slot| strange >> (slot * SLOT_BYTES) & 0xFFFF != 0);
+                    rows.extend(slots.map(|slot| (start + slot) as u32));
+                }
+            });
+        });
+    }
+
+    /// The bytes that go against the habits.
+    #[inline(always)]
+    fn breaches(&self, classes: Classes) -> u64 {
+        let case = match (self.has_upper, self.has_lower) {
+            (false, _) => classes.upper,
+            (true, false) => classes.lower,
+            (true, true) => self.upper.map_or(ALL, |common| classes.upper ^ common),
+        };
+        let width =
+            self.digit.map(|common| classes.digit ^ common).or(self.filled.map(|common| classes.filled ^ common));
+        let padding = if self.has_padding { width.unwrap_or(ALL) } else { classes.padding };
+        case | padding | classes.odd | if self.has_no_number { 0 } else { classes.marks }
+    }
+}
+
+/// Visits the short keys a block at a time: the first one's place, their classes, and the slots that long keys have.
+#[inline(always)]
+fn for_each_block<S: Simd>(simd: S, keys: &Keys, mut visit: impl FnMut(usize, Classes, u64)) {
+    let (whole, rest) = keys.slots.as_chunks::<SLOTS>();
+    let last = rest.last().map(|last| std::array::from_fn(|slot| *rest.get(slot).unwrap_or(last)));
+    for index in 0..keys.len().div_ceil(SLOTS) {
+        let mut slots: [Slot; SLOTS] = whole.get(index).copied().or(last).expect("a block is whole or the last");
+        let mut long = 0;
+        if !keys.long_bytes().is_empty() {
+            for (place, slot) in slots.iter_mut().enumerate().filter(|(_, slot)| slot.is_long()) {
+                (*slot, long) = (Slot([PART_END; SLOT_BYTES]), long | 0xFFFF << (place * SLOT_BYTES));
+            }
+        }
+        let bytes = slots.map(|slot| slot.0);
+        let bytes = bytes.as_flattened().try_into().expect("the slots fill a block");
+        visit(
+            index * SLOTS,
+            if long == ALL { Classes::default() } else { Classes::of(simd, bytes, SLOT_STARTS) },
+            long,
+        );
+    }
+}
+
+/// Visits the bytes of the long keys. Blocks overlap, so that each byte is seen once with both of its neighbours.
+#[inline(always)]
+fn for_each_long_block<S: Simd>(simd: S, keys: &Keys, mut visit: impl FnMut(Classes)) {
+    let bytes = keys.long_bytes();
+    for start in (0..bytes.len()).step_by(BLOCK - 2) {
+        let block = bytes[start..].first_chunk().copied().unwrap_or_else(|| {
+            let mut padded = [PART_END; BLOCK];
+            padded[..bytes.len() - start].copy_from_slice(&bytes[start..]);
+            padded
+        });
+        let classes = Classes::of(simd, &block, 0);
+        visit(Classes { padding: classes.padding & !u64::from(start > 0), ..classes });
+    }
+}

@@ -1,0 +1,55 @@
+//! Settling the styles of the columns that a job uses, before any line is mapped by them.
+
+use anyhow::{Result, ensure};
+use itertools::{Itertools, chain};
+
+use crate::input::Input;
+use crate::job::{Comparison, Condition, Pair, Plan, Side, compares_columns};
+use crate::value::{Spelling, Style, Type, same_name};
+
+/// Learns more of the columns that `side` uses, where the first lines left their styles open.
+pub fn settle_styles(plan: &mut Plan, side: Side, input: &mut Input) -> Result<()> {
+    let own = &mut plan.sides[side];
+    // A key of doubtful numbers is compared as it is written, so reading on would change nothing.
+    let is_date = |column: &usize| own.style(*column).kind.has_date();
+    let used = chain!(&own.summed, &own.checked, &own.grouped, &own.counted).copied().chain(own.filtered());
+    for column in used.chain(own.key.iter().copied().filter(is_date)).unique().collect_vec() {
+        input.settle_style(column)?;
+    }
+    for (own, learned) in own.columns.iter_mut().zip(&input.columns) {
+        own.style = Style { order: learned.style.order.or(own.style.order), ..learned.style.clone() };
+    }
+    Ok(())
+}
+
+/// Fails if a value that the job must read can be read two ways.
+pub fn require_one_reading(plan: &Plan, side: Side, input: &Input) -> Result<()> {
+    let (own, other) = (&plan.sides[side], &plan.sides[side.other()]);
+    let compared = own.conditions.iter().filter(|condition| condition.reads_as(own.style(condition.column)).is_some());
+    let is_read = |(column, opposite): &(&usize, &usize)| {
+        Spelling::of_key(own.style(**column), other.style(**opposite)).reads_values()
+    };
+    let keys = own.key.iter().zip(&other.key).filter(is_read).map(|(column, _)| column);
+    let mut read = chain!(&own.summed, &own.checked, keys, compared.map(|condition| &condition.column));
+    Ok(read.try_for_each(|column| input.require_one_reading(side, *column))?)
+}
+
+/// Fails on a condition such as `price>cost`, whose value is a column's name and no value of its own column.
+pub fn refuse_compared_columns(plan: &Plan, inputs: &Pair<Input>) -> Result<()> {
+    let names = || Side::BOTH.into_iter().flat_map(|side| &plan.sides[side].columns).map(|column| &column.name);
+    for typed in &plan.job.filters {
+        let (_, comparison, value) = Condition::split(typed)?;
+        if Type::of(value.as_bytes()) != Type::Text || !names().any(|name| same_name(name, value)) {
+            continue;
+        }
+        let mut is_a_value = comparison == Comparison::StartsWith;
+        for side in Side::BOTH {
+            let conditions = plan.sides[side].conditions.iter().filter(|condition| condition.value == value);
+            for condition in conditions.filter(|condition| condition.column < inputs[side].columns.len()) {
+                is_a_value = is_a_value || inputs[side].holds(condition.column, value)?;
+            }
+        }
+        ensure!(is_a_value, compares_columns(typed));
+    }
+    Ok(())
+}

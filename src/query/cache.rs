@@ -1,0 +1,152 @@
+//! The columns that queries have read, kept for the next while they are still of the same lines.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+
+use super::catalog::{Catalog, Field, Table};
+use super::column::{Builder, Built};
+use super::database::{Loaded, Tables, Wanted};
+use super::load::Loader;
+use super::memory::Budget;
+use crate::explore::{Index, Problems};
+use crate::input::{Problem, ScanOptions};
+use crate::job::{Pair, Side};
+use crate::join::{Account, Outcome, Task};
+
+/// Columns that the running query does not use are dropped once all of them take this much.
+const CACHE_BYTES: u64 = 512 << 20;
+
+#[derive(Default)]
+pub struct Cache {
+    pub index: Option<Arc<Index>>,
+    /// The catalog, once some column's style has been learned from beyond the first lines; and the columns tried.
+    pub settled: Option<Arc<Catalog>>,
+    tried: BTreeSet<(Side, usize)>,
+    tables: Tables,
+    /// The columns that were checked when the tables were read. Other checks may leave out other lines.
+    checked: Pair<Vec<usize>>,
+    accounts: BTreeMap<Side, Account>,
+    /// What the last whole join said of the lines.
+    outcome: Option<Arc<Outcome>>,
+}
+
+impl Cache {
+    pub fn forget(&mut self) {
+        (self.tables, self.accounts, self.outcome) = Default::default();
+    }
+
+    /// A new catalog, if the first lines left the style of a wanted column open and later ones have settled it.
+    pub fn settle(&mut self, catalog: &Catalog, wanted: &Wanted) -> Result<Option<Arc<Catalog>>> {
+        let mut task = Task::clone(&catalog.asked);
+        let open = catalog.fields_of(wanted).filter(|field| field.style.is_open()).filter_map(|field| field.origin);
+        let mut is_changed = false;
+        for (side, column) in open.filter(|origin| !self.tried.contains(origin)).collect_vec() {
+            is_changed |= task.inputs[side].settle_style(column)?;
+            self.tried.insert((side, column));
+        }
+        if is_changed {
+            self.forget();
+            self.settled = Some(Arc::new(Catalog::new(&task.settled()?)));
+        }
+        Ok(self.settled.clone().filter(|_| is_changed))
+    }
+
+    /// The wanted columns, from the cache or from the files.
+    pub fn gather(
+        &mut self,
+        source: (&Catalog, &Task),
+        wanted: &Wanted,
+        options: &ScanOptions,
+        budget: Budget,
+    ) -> Result<Tables> {
+        self.check_as(source.1);
+        for (table, columns) in wanted {
+            let loaded = self.tables.get(table);
+            let is_cached = |column: &usize| loaded.is_some_and(|loaded| loaded.columns.contains_key(column));
+            let missing = columns.iter().copied().filter(|column| !is_cached(column)).collect_vec();
+            if missing.is_empty() && loaded.is_some() {
+                continue;
+            }
+            let (height, built) = self.load(source, *table, &missing, options, budget)?;
+            let loaded = self.tables.entry(*table).or_insert(Loaded { height, ..Loaded::default() });
+            ensure!(loaded.height == height, "the files have changed since they were first read");
+            loaded.columns.extend(missing.into_iter().zip(built));
+        }
+        let mut used = self.tables.clone();
+        for (table, loaded) in &mut used {
+            loaded.columns.retain(|column, _| wanted.get(table).is_some_and(|columns| columns.contains(column)));
+        }
+        let cached: u64 = self.tables.values().flat_map(|loaded| loaded.columns.values()).map(Built::bytes).sum();
+        if cached > CACHE_BYTES.min(budget.0 / 4) {
+            self.tables.clone_from(&used);
+        }
+        Ok(used)
+    }
+
+    pub fn outcome(&mut self, catalog: &Catalog, task: &Task) -> Result<Arc<Outcome>> {
+        self.check_as(task);
+        if self.outcome.is_none() {
+            self.load((catalog, task), Table::Joined, &[], &ScanOptions::default(), Budget(u64::MAX))?;
+        }
+        Ok(self.outcome.clone().expect("the join has just been read"))
+    }
+
+    /// How many lines the checks have left out, and the first of them.
+    pub fn unreadable(&self) -> Option<(u64, Problem)> {
+        let first = self.accounts.values().find_map(|account| account.first_unreadable.as_ref())?;
+        Some((self.accounts.values().map(|account| account.unreadable).sum(), first.1.clone()))
+    }
+
+    fn check_as(&mut self, task: &Task) {
+        let checked = Pair::from_fn(|side| task.plan.sides[side].checked.clone());
+        if checked != self.checked {
+            self.forget();
+            self.checked = checked;
+        }
+    }
+
+    fn load(
+        &mut self,
+        source @ (catalog, task): (&Catalog, &Task),
+        table: Table,
+        columns: &[usize],
+        options: &ScanOptions,
+        budget: Budget,
+    ) -> Result<(usize, Vec<Built>)> {
+        let mut read = |fields: &[&Field], builder: &dyn Fn(&Field) -> Builder| {
+            let loader =
+                Loader::new(source, fields, fields.iter().map(|field| builder(field)).collect(), options, budget);
+            match table {
+                Table::Side(side) => _ = self.accounts.insert(side, loader.read_side(side)?),
+                Table::Joined => {
+                    let outcome = self.outcome.insert(Arc::new(loader.read_joined()?));
+                    self.accounts.extend(Side::BOTH.map(|side| (side, outcome.accounts[side].clone())));
+                }
+                Table::Keys => loader.read_keys(&*self.index(catalog, options)?)?,
+                Table::Problems => loader.read_problems(&Problems::new(self.index(catalog, options)?))?,
+            }
+            loader.finish()
+        };
+        let fields = columns.iter().map(|column| &catalog.fields(table)[*column]).collect_vec();
+        let is_checked = |field: &Field| {
+            field.can_be_checked()
+                && field.origin.is_some_and(|(side, column)| task.plan.sides[side].checked.contains(&column))
+        };
+        let (height, built) = read(&fields, &|field| Builder::new(field, is_checked(field)))?;
+        let mistyped =
+            fields.iter().zip(&built).filter(|(_, built)| built.is_none()).map(|(field, _)| *field).collect_vec();
+        let texts = if mistyped.is_empty() { Vec::new() } else { read(&mistyped, &Builder::of_text)?.1 };
+        let mut texts = texts.into_iter().flatten();
+        Ok((height, built.into_iter().filter_map(|built| built.or_else(|| texts.next())).collect()))
+    }
+
+    fn index(&mut self, catalog: &Catalog, options: &ScanOptions) -> Result<Arc<Index>> {
+        if self.index.is_none() {
+            self.index = Some(Arc::new(Index::build(Arc::clone(&catalog.asked), options)?));
+        }
+        Ok(self.index.clone().expect("it has just been built"))
+    }
+}

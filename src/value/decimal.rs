@@ -1,0 +1,167 @@
+//! Exact decimal numbers. `number` reads them as people write them.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+pub(super) const MAX_PLACES: u32 = 38;
+
+/// `units / 10^places`. Overflow is remembered, so that a long sum is checked once, at its end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Decimal {
+    units: i128,
+    places: u32,
+    overflowed: bool,
+}
+
+impl Decimal {
+    fn checked(units: Option<i128>, places: u32) -> Self {
+        Self { units: units.unwrap_or(0), places, overflowed: units.is_none() }
+    }
+
+    pub(super) fn new(units: i128, places: u32) -> Self {
+        Self::checked(Some(units), places)
+    }
+
+    /// Reads the first `length` bytes of `word`, from its low end, if they are digits with at most one point. It has
+    /// no loop whose end could be mispredicted, and leaves anything else to `number`.
+    #[inline(always)]
+    pub fn parse_word(word: u64, length: usize) -> Option<Self> {
+        const EACH_BYTE: u64 = u64::MAX / 0xFF;
+        let digits = (word ^ (EACH_BYTE * 0x30)).checked_shl(8 * 8_usize.checked_sub(length)? as u32)?;
+        // The low bit of each byte that is no digit.
+        let point = (digits | digits.wrapping_add(EACH_BYTE * 0x76)) >> 7 & EACH_BYTE;
+        let places = point.leading_zeros() / 8 % 8;
+        let is_point =
+            digits & point.wrapping_mul(0xFF) == point.wrapping_mul(0x1E) && point & point.wrapping_sub(1) == 0;
+        if !is_point || point >> 56 != 0 {
+            return None;
+        }
+        let whole = digits & point.saturating_sub(1);
+        let digits = (digits ^ whole ^ (point * 0x1E)) | whole << 8;
+        let pairs = (digits * 10 + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+        Some(Self::checked(Some(((fours & 0xFFFF) * 10_000 + (fours >> 32)).into()), places))
+    }
+
+    /// Up to 18 digits with at most one point: nearly every number in a log.
+    #[inline]
+    pub fn parse_plain(text: &[u8]) -> Option<Self> {
+        let digits = text.strip_prefix(b"-").unwrap_or(text);
+        if digits.len() > 18 || !digits.last()?.is_ascii_digit() {
+            return None;
+        }
+        let (mut units, mut places) = (0_i64, 0);
+        for (index, &byte) in digits.iter().enumerate() {
+            match byte {
+                b'0'..=b'9' => units = units * 10 + i64::from(byte - b'0'),
+                b'.' if places == 0 => places = digits.len() - index - 1,
+                _ => return None,
+            }
+        }
+        let signed = if digits.len() < text.len() { -units } else { units };
+        Some(Self::checked(Some(signed.into()), places as u32))
+    }
+
+    #[inline]
+    pub fn places(self) -> u32 {
+        self.places
+    }
+
+    pub fn overflowed(self) -> bool {
+        self.overflowed
+    }
+
+    /// The same value with at least `places` decimals.
+    #[inline]
+    pub fn widened(self, places: u32) -> Self {
+        if places <= self.places || self.overflowed {
+            return self;
+        }
+        let factor = 10_i128.checked_pow(places - self.places);
+        Self::checked(factor.and_then(|factor| self.units.checked_mul(factor)), places)
+    }
+
+    /// The same value without the zeros at the end of its decimals.
+    pub fn trimmed(mut self) -> Self {
+        while self.places > 0 && self.units % 10 == 0 {
+            (self.units, self.places) = (self.units / 10, self.places - 1);
+        }
+        self
+    }
+
+    /// The digits without the decimal point, unless they have overflowed.
+    #[inline]
+    pub fn units(self) -> Option<i128> {
+        (!self.overflowed).then_some(self.units)
+    }
+
+    pub fn times(self, count: u64) -> Self {
+        let units = self.units.checked_mul(count.into());
+        Self::checked(units.filter(|_| !self.overflowed), self.places)
+    }
+
+    #[inline]
+    pub fn compare(self, other: Self) -> Ordering {
+        let (a, b) = (self.widened(other.places), other.widened(self.places));
+        if a.overflowed || b.overflowed { self.to_f64().total_cmp(&other.to_f64()) } else { a.units.cmp(&b.units) }
+    }
+
+    pub fn to_f64(self) -> f64 {
+        self.units as f64 / 10_f64.powi(self.places as i32)
+    }
+}
+
+impl From<u128> for Decimal {
+    fn from(count: u128) -> Self {
+        Self::checked(count.try_into().ok(), 0)
+    }
+}
+
+impl std::ops::AddAssign for Decimal {
+    #[inline(always)]
+    fn add_assign(&mut self, mut other: Self) {
+        if self.places != other.places {
+            (*self, other) = (self.widened(other.places), other.widened(self.places));
+        }
+        let (units, wrapped) = self.units.overflowing_add(other.units);
+        (self.units, self.overflowed) = (units, self.overflowed | other.overflowed | wrapped);
+    }
+}
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let places = self.places as usize;
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(self.units.unsigned_abs());
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
+        let sign = if self.units < 0 { "-" } else { "" };
+        [sign, if whole.is_empty() { "0" } else { whole }].iter().try_for_each(|part| f.write_str(part))?;
+        if places > 0 { write!(f, ".{fraction:0>places$}") } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_reads_as_its_text_does() {
+        let (mut random, mut read) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..50_000 {
+            let bytes: [u8; 8] = std::array::from_fn(|_| b"00123456789..,-/:\xff"[random.usize(..18)]);
+            let length = random.usize(..=8);
+            if let Some(number) = Decimal::parse_word(u64::from_le_bytes(bytes), length) {
+                assert_eq!(Some(number), Decimal::parse_plain(&bytes[..length]), "{}", bytes.escape_ascii());
+                read += 1;
+            }
+        }
+        assert!(read > 5000);
+    }
+
+    #[test]
+    fn overflow_is_never_forgotten() {
+        let mut sum = Decimal::from(u128::MAX / 4).times(3);
+        sum += Decimal::from(1);
+        assert!(sum.overflowed());
+    }
+}

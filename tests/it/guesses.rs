@@ -1,0 +1,123 @@
+//! The three outcomes of a guess, and the evidence that leads to each.
+
+use crate::support::{Folder, Ran};
+
+const PRICES: &str = "sku,price\nk1,5\nk2,7\n";
+
+fn run(left: &str, right: &str, flags: &str) -> Ran {
+    Folder::new().with("l", left).with("r", right).sh(&format!("joinscope run l r {flags}"))
+}
+
+/// Counts the lines of `left` and adds up its `qty`, whether they match or not.
+fn totals_of(left: &str) -> Ran {
+    run(left, PRICES, "--on sku --how left --count --sum qty")
+}
+
+#[test]
+fn a_name_in_a_flag_finds_its_separator_header_and_preamble() {
+    let statement = "Bank,Branch,Phone\nFirst,Leeds,0113\nOpening balance,12,GBP\n\nday;sku;qty\n1.3.2024;k1;2,5\n";
+    totals_of(statement).gives("1\t2.5\n").says("semicolon-separated");
+    run("payee,town\nAnn,Leeds\nBo,York\n", "payee\nBo\n", "--on payee --select town").gives("York\n");
+}
+
+#[test]
+fn the_other_side_tells_a_header_from_data_and_words_from_phrases() {
+    run("ann,leeds\nbo,york\n", "ann\ncy\n", "--on 1=1 --select left.2").gives("leeds\n");
+    run("New York\nSan Jose\n", "New York,NY\nSan Diego,CA\n", "--on 1=1 --select right.2").gives("NY\n");
+    run("ann leeds\nbo york\n", "bo\n", "--on 1=1 --select left.2").gives("york\n");
+}
+
+#[test]
+fn with_no_sign_of_a_header_the_first_line_is_data() {
+    for first in ["k1,-", "k1,N/A", "k1,NaN"] {
+        run(&format!("{first}\nk2,4\nk3,6\n"), "k3\n", "--on 1=1 --how left --count --sum left.2").gives("3\t10\n");
+    }
+}
+
+#[test]
+fn a_rare_separator_outranks_commas_and_one_in_brackets_is_none() {
+    run("k1\ta,b,c\nk2\td,e,f\n", PRICES, "--on 1=1 --select left.2").gives("a,b,c\nd,e,f\n");
+    run("k1;(1,2)\nk2;(3,4)\n", PRICES, "--on 1=1 --select left.2").gives("(1,2)\n(3,4)\n");
+    run("k1,\nk2,\nk3,x\n", PRICES, "--on 1=1 --sum price").gives("12\n");
+}
+
+#[test]
+fn what_surrounds_a_table_is_skipped() {
+    let table = "sku,qty\nk1,2\nk9,3\n";
+    for text in [
+        format!("Account,4711\nPeriod,Q3\n\n{table}"),
+        format!("Stock list,\n,\n{table}"),
+        format!("# made on Monday, by hand\n{table}# the end\n"),
+        format!("{table}Total,5\n"),
+        format!("{table}合计,5\n\nSource: the warehouse\n"),
+        format!("{table}(2 rows)\n"),
+        format!("{table}\"---\"\n{}", "\"See the notes\"\n".repeat(30)),
+        "sku,qty\n---,---\nk1,2\n\"SKU\",\"Qty\"\nk9,3\n".into(),
+        "+-----+-----+\n| sku | qty |\n+-----+-----+\n| k1  |   2 |\n| k9  |   3 |\n+-----+-----+\n".into(),
+    ] {
+        totals_of(&text).gives("2\t5\n");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_comment_or_a_total_is_data() {
+    totals_of("sku,qty\n#1,2\n#2,3\nk1,4\n").gives("3\t9\n");
+    totals_of("sku,qty\nShell,40\nEsso,25\nTotal,31\n").gives("3\t96\n");
+}
+
+#[test]
+fn a_boxed_table_has_no_column_before_its_border() {
+    run("| sku | qty |\n|-----|-----|\n| k2  | 3   |\n", PRICES, "--on 1=1 --select left.2,price").gives("3\t7\n");
+}
+
+#[test]
+fn a_later_header_in_another_order_is_refused_with_its_line() {
+    totals_of("sku,qty\nk1,2\nqty,sku\n3,k2\n").refuses("l:3 is a second header");
+}
+
+#[test]
+fn skip_lines_overrides_the_guess() {
+    let left = "k1,100\nk1,2\nk2,3\n";
+    run(left, PRICES, "--on 1=1 --sum left.2 --left-skip-lines 1").gives("5\n").says("1 skipped");
+}
+
+#[test]
+fn other_programs_quotes_and_row_names_are_read() {
+    run("sku,note\nk1,\"a \\\"b\\\", c\"\n", PRICES, "--on sku --select note --format json").says(r#""a \"b\", c""#);
+    run("sku,zip\nk1,=\"007\"\n", PRICES, "--on sku --select zip").gives("007\n");
+    totals_of("\"sku\",\"qty\"\n\"1\",\"k1\",2\n\"2\",\"k2\",3\n").gives("2\t5\n");
+}
+
+#[test]
+fn what_joinscope_writes_it_reads_back() {
+    let notes = "sku,note\nk1,\"=1+1\"\nk2,\"\"\"q\"\" and\ttab\nk1,line\"\n";
+    let folder = Folder::new().with("l", notes).with("r", PRICES);
+    let json = "--how semi --select left.2 --format json | sed 's/\"[a-z0-9.]*\": //'";
+    let expected = folder.sh(&format!("joinscope run l r --on 1=1 --quotes csv {json}")).exits(0).out;
+    for format in ["csv", "plain"] {
+        folder
+            .sh(&format!("joinscope run l r --on sku --quotes csv --select sku,note --format {format} -o out"))
+            .exits(0);
+        folder.sh(&format!("joinscope run out r --on 1=1 {json}")).gives(&expected);
+    }
+}
+
+#[test]
+fn a_built_in_job_does_not_take_a_header_that_contradicts_it() {
+    let folder = Folder::new();
+    folder.sh("joinscope generate d --job shop && joinscope run d/events.csv d/items.csv").exits(0).says("shop:");
+    let renamed = "(echo viewer,film,stars,seen; cat d/events.csv) > ratings";
+    folder.sh(&format!("{renamed}; joinscope run ratings d/items.csv")).refuses("--on");
+}
+
+#[test]
+fn readings_that_differ_with_nothing_to_decide_are_shown_with_their_flags() {
+    let (left, job) = ("1;2,3\n4;5,6\n", "--on 1=1 --how left --count");
+    run("a;b,c\nd;e,f\n", "z\n", job)
+        .refuses("--left-sep=semicolon")
+        .says("a │ b,c")
+        .says("--left-sep=comma")
+        .says("a;b │ c");
+    run(left, "1\n", job).gives("2\n").says("semicolon-separated");
+    run("a;b,c\nd;e,f\n", "z\n", &format!("{job} --left-sep=,")).gives("2\n");
+}
