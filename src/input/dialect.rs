@@ -155,7 +155,7 @@ impl Dialect {
 }
 
 /// What a rule between rows is drawn with.
-pub(super) const RULE_BYTES: &[u8] = b"-=+|_*#:~ \t\"";
+pub(super) const RULE_BYTES: &[u8] = b"-=+|_*#:~` \t\"";
 
 /// Whether `line` is blank or a rule.
 #[inline]
@@ -164,7 +164,8 @@ pub fn filler(line: &[u8], separator: &Separator) -> Option<Skipped> {
         line.iter().all(|byte| RULE_BYTES.contains(byte) || separator.bytes().contains(byte) || b"\r\n".contains(byte))
             && ["--", "==", "___", "***", "###", "~~~"].iter().any(|stroke| line.contains_str(stroke))
     };
-    if is_bare(line, separator) { Some(Skipped::Blank) } else { is_rule().then_some(Skipped::Rule) }
+    let is_code_fence = line.starts_with(b"```") && trim(&line[3..]).iter().all(u8::is_ascii_alphabetic);
+    if is_bare(line, separator) { Some(Skipped::Blank) } else { (is_code_fence || is_rule()).then_some(Skipped::Rule) }
 }
 
 /// A `#` alone, or before a space.

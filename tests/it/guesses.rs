@@ -35,6 +35,11 @@ fn with_no_sign_of_a_header_the_first_line_is_data() {
 }
 
 #[test]
+fn a_padded_title_is_no_header() {
+    run("Stock list,,\n,,\n7,2,x\n8,3,y\n", "7\n", "--on 1=1 --select c3 --format csv").gives("c3\nx\n");
+}
+
+#[test]
 fn a_rare_separator_outranks_commas_and_one_in_brackets_is_none() {
     run("k1\ta,b,c\nk2\td,e,f\n", PRICES, "--on 1=1 --select left.2").gives("a,b,c\nd,e,f\n");
     run("k1;(1,2)\nk2;(3,4)\n", PRICES, "--on 1=1 --select left.2").gives("(1,2)\n(3,4)\n");
@@ -51,6 +56,8 @@ fn what_surrounds_a_table_is_skipped() {
         format!("{table}Total,5\n"),
         format!("{table}合计,5\n\nSource: the warehouse\n"),
         format!("{table}(2 rows)\n"),
+        format!("```csv\n{table}```\n"),
+        "sku,qty\n,kg\nk1,2\nk9,3\n".into(),
         format!("{table}\"---\"\n{}", "\"See the notes\"\n".repeat(30)),
         "sku,qty\n---,---\nk1,2\n\"SKU\",\"Qty\"\nk9,3\n".into(),
         "+-----+-----+\n| sku | qty |\n+-----+-----+\n| k1  |   2 |\n| k9  |   3 |\n+-----+-----+\n".into(),

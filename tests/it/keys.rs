@@ -35,7 +35,10 @@ fn restyled_whole_numbers_and_dates_match_their_plain_form() {
 fn more_near_misses_than_matches_give_no_result_until_the_user_picks() {
     let folder = with_keys(&["U029", "u30", "U31"], &["U29", "U30", "U31"]);
     for command in ["run l r --on id --count", "sql 'select count(*) from joined' l r --on id"] {
-        folder.sh(&format!("joinscope {command}")).refuses("--match=loose: 3 lines").says("--match=exact: 1 line");
+        folder
+            .sh(&format!("joinscope {command}"))
+            .refuses("--match=loose: the same, with 3 lines")
+            .says("--match=exact: different, with 1 line");
         folder.sh(&format!("joinscope {command} --match loose")).gives("3\n");
         folder.sh(&format!("joinscope {command} --match exact")).gives("1\n");
     }

@@ -15,8 +15,8 @@ pub fn about_separator(file: &str, readings: &[Reading], expected: Expected) -> 
         let (separator, columns) = (reading.table.separator.clone(), counted(reading.top.width, "column"));
         let meaning = match &separator {
             Separator::None => "each line is one value".into(),
-            Separator::Blanks => format!("{columns}, with blanks between them"),
-            separator => format!("{columns}, with a {separator} between them"),
+            Separator::Blanks => format!("{columns}, cut at blanks"),
+            separator => format!("{columns}, cut at each {separator}"),
         };
         let rows = rows(reading.rows.iter().copied());
         answered(expected, ReadOptions { sep: Some(separator), ..ReadOptions::default() }, meaning, rows)

@@ -157,7 +157,8 @@ impl<'t> Candidate<'t> {
 
     /// Whether a line other than the table's first is a header. It needs more proof the more it would skip.
     fn is_proven_header(&self, table: &Table, expected: Expected) -> bool {
-        let has_enough_names = self.names.len() > 1 || table.separator == Separator::None;
+        let is_title = self.signs.named == 0 && self.names.iter().skip(1).all(String::is_empty);
+        let has_enough_names = (self.names.len() > 1 && !is_title) || table.separator == Separator::None;
         match self.data_above.len() {
             _ if !has_enough_names => false,
             _ if self.signs.named > 0 => self.fits || self.line.role == Role::Filled,
@@ -208,7 +209,7 @@ impl<'t> Candidate<'t> {
         if let [units, rest @ ..] = &self.below[..]
             && std::ptr::eq(*units, &table.lines[self.place + 1])
             && let signs = Signs::of(units, rest, 0, Expected { is_declared: false, ..expected })
-            && signs.strong > 1
+            && (signs.strong > 1 || (signs.strong == 1 && signs.fields == 1 && units.field(0).is_empty()))
             && signs.against == 0
             && rest.len() > 1
         {

@@ -31,16 +31,16 @@ impl NearMisses {
             return Ok(());
         }
         let [left, right] = Side::BOTH.map(|side| key::shown(&self.example[side]));
-        let alternative = |matching, sign, lines: u64| Alternative {
+        let alternative = |matching, verdict, sign, lines: u64| Alternative {
             answer: Answer::Match(matching),
-            meaning: format!("{} with a partner", counted(lines, "line")),
+            meaning: format!("{verdict}, with {} matched", counted(lines, "line")),
             rows: vec![vec![format!("{left} {sign} {right}")]],
         };
         Err(Ambiguity {
             question: format!("Most keys that could match differ by {}: are they the same keys?", self.cause()),
             alternatives: vec![
-                alternative(Matching::Loose, "is", matched + missed),
-                alternative(Matching::Exact, "is not", matched),
+                alternative(Matching::Loose, "the same", "is", matched + missed),
+                alternative(Matching::Exact, "different", "is not", matched),
             ],
         })
     }
