@@ -243,8 +243,12 @@ impl Worker<'_> {
 
     fn form(&self, side: Side, dialect: Dialect) -> Result<Form> {
         let (mut plan, read) = (self.plan.sides[side].clone(), &self.plan.job.side(side).read);
-        let defaults =
-            Defaults { stated_mark: read.decimal, stated_order: read.date_order, mark: dialect.default_mark() };
+        let defaults = Defaults {
+            stated_mark: read.decimal,
+            stated_order: read.date_order,
+            mark: dialect.default_mark(),
+            is_mixed: false,
+        };
         let style = Profile::default().style(defaults);
         plan.columns.iter_mut().for_each(|column| column.style = style.clone());
         let spelling = |column: &usize| match plan.columns.get(*column).map(|column| column.kind) {

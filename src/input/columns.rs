@@ -10,7 +10,7 @@ use crate::value::find_name;
 /// The first header's columns, else as many as most lines have.
 pub fn shared_columns(guesses: &[Guess]) -> Vec<Column> {
     let names =
-        guesses.iter().map(|guess| &guess.dialect.names[guess.dialect.border()..]).find(|names| !names.is_empty());
+        guesses.iter().map(|guess| &guess.dialect.names[guess.dialect.named_fields()]).find(|names| !names.is_empty());
     let names = names.map(<[String]>::to_vec).unwrap_or_else(|| {
         let lines_by_width = guesses.iter().map(|guess| (guess.dialect.width, guess.lines)).into_grouping_map().sum();
         match lines_by_width.into_iter().max_by_key(|(width, lines)| (*lines, *width)) {
@@ -36,10 +36,10 @@ fn named(names: &[String]) -> Vec<Column> {
 /// keep their order.
 pub fn read_by_name(dialect: &mut Dialect, file: &str, expected: Expected) -> Result<()> {
     let names = dialect.names.clone();
-    let (border, own) = (dialect.border(), named(&names[dialect.border()..]));
-    let mut free: Vec<usize> = (border..names.len()).collect();
+    let (fields, own) = (dialect.named_fields(), named(&names[dialect.named_fields()]));
+    let mut free = fields.clone().collect_vec();
     let mut take = |column: &Column| {
-        let place = find_name(&column.name, free.iter().map(|field| own[*field - border].name.as_str()))?;
+        let place = find_name(&column.name, free.iter().map(|field| own[*field - fields.start].name.as_str()))?;
         Some(free.remove(place))
     };
     let found: Vec<Option<usize>> = expected.columns.iter().map(&mut take).collect();

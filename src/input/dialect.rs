@@ -1,5 +1,7 @@
 //! How one file is written.
 
+use std::ops::Range;
+
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +23,8 @@ pub struct Dialect {
     /// The header as it is written, and its name for each field. It is skipped wherever it stands.
     pub header: Option<BString>,
     pub names: Vec<String>,
+    /// The headers of further tables in the file. Their rows are not this table's.
+    pub other_headers: Vec<BString>,
     /// Lines above and below the table. They too are skipped wherever they stand, as in `cat *.csv`.
     pub titles: Vec<BString>,
     pub hash_lines: HashLines,
@@ -66,6 +70,7 @@ impl Dialect {
             order: (0..width).collect(),
             header: None,
             names: Vec::new(),
+            other_headers: Vec::new(),
             titles: Vec::new(),
             hash_lines: HashLines::ByShape,
             may_end_in_totals: false,
@@ -99,10 +104,11 @@ impl Dialect {
         self.names.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(field))
     }
 
-    /// 1 if bars enclose the header, as in a database's boxed table, so that the first field is no column.
-    pub(super) fn border(&self) -> usize {
-        let is_boxed = self.header.as_ref().is_some_and(|header| header.starts_with(b"|") && header.ends_with(b"|"));
-        usize::from(is_boxed && self.separator.bytes() == b"|" && self.names.len() > 1)
+    /// The header's fields that name columns. Those outside the borders of a database's boxed table do not.
+    pub(super) fn named_fields(&self) -> Range<usize> {
+        let has_bars = self.header.as_ref().is_some_and(|header| header.starts_with(b"|") && header.ends_with(b"|"));
+        let border = usize::from(has_bars && self.separator.bytes() == b"|" && self.names.len() > 2);
+        border..self.names.len() - border
     }
 
     /// The decimal mark of a column whose own values show none. Semicolons make room for a decimal comma.

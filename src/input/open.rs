@@ -1,6 +1,6 @@
 //! Each side's files, with their dialects and the columns that they share.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -133,6 +133,8 @@ impl<'a> Opening<'a> {
 
     fn finish(&self, other_side: Witness) -> Result<Input> {
         let (expected, for_later_files) = (self.expected(), Neighbours { other_side, same_side: self.witness(None) });
+        // The later files of a large side are cut as its first is, if they can be.
+        let first = OnceLock::new();
         let guess = |place: usize, expected: Expected| {
             let source = &self.sources[place];
             match self.leading.iter().find(|(leading, ..)| *leading == place) {
@@ -141,10 +143,19 @@ impl<'a> Opening<'a> {
                     Candidates::new(&source.name, ends, expected).guess(expected, &Neighbours { other_side, same_side })
                 }
                 None => {
-                    Candidates::new(&source.name, &self.read_ends(source)?, expected).guess(expected, &for_later_files)
+                    let ends = self.read_ends(source)?;
+                    let like = |first: &Dialect| {
+                        Candidates::like(&source.name, &ends, &first.separator, first.width, first.quotes)
+                    };
+                    let candidates =
+                        first.get().and_then(like).unwrap_or_else(|| Candidates::new(&source.name, &ends, expected));
+                    candidates.guess(expected, &for_later_files)
                 }
             }
         };
+        if let Some((place, ..)) = self.leading.first().filter(|_| self.leading.len() == LEADING_FILES) {
+            _ = first.set(guess(*place, expected)?.dialect);
+        }
         let mut guesses = each(self.sources.len(), |place| guess(place, expected))?;
 
         let mut columns = expected.columns.to_vec();

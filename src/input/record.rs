@@ -1,14 +1,16 @@
 //! The general reader: every rule about what a line means.
 
-use super::Kind;
-use super::dialect::{Dialect, HashLines, Skipped};
+use super::dialect::{Dialect, HashLines, Skipped, trim};
 use super::split::{Cut, NeedMore, Quoting, Split, line_end, next_line};
+use super::{Kind, MAX_LINE_BYTES};
 use crate::job::{ColumnType, Separator};
 use crate::text::without_byte_order_mark;
 use crate::value::{Type, same_name};
 
+const RECORDS_THAT_PROVE_A_STRAY_QUOTE: usize = 3;
+
 /// What a spreadsheet calls its last row.
-const TOTAL_WORDS: [&str; 14] = [
+const TOTAL_WORDS: [&str; 16] = [
     "total",
     "totals",
     "grand total",
@@ -18,7 +20,9 @@ const TOTAL_WORDS: [&str; 14] = [
     "summe",
     "gesamt",
     "gesamtergebnis",
-    "итого",
+    "Итого",
+    "ИТОГО",
+    "subtotal",
     "合计",
     "总计",
     "合計",
@@ -66,13 +70,16 @@ impl Record {
         let cut = Cut { separator, quotes: dialect.quotes, last, spans_lines, is_whole_file, quoting };
 
         let has_width = |split: &Split| split.has_width(dialect.width);
-        self.split.cut_either_way(text, start, cut, has_width)?;
+        self.split.cut_either_way(text, start, Cut { spans_lines: false, ..cut }, has_width)?;
+        if spans_lines && self.split.stray.is_some() && !self.is_followed_by_records(dialect, text, cut)? {
+            self.split.cut_either_way(text, start, cut, has_width)?;
+        }
         // A title may have line breaks in its quotes, and any width.
         let skipped = skipped.or_else(|| dialect.heading(without_byte_order_mark(&text[start..self.split.end])));
         if self.split.lines > 1 && skipped.is_none() && !self.is_one_record(dialect, text, start, cut)? {
             self.split.cut_either_way(text, start, Cut { spans_lines: false, ..cut }, has_width)?;
         }
-        if let Some(shape) = skipped.map(Shape::Skipped).or_else(|| self.as_header(dialect, text)) {
+        if let Some(shape) = skipped.map(Shape::Skipped).or_else(|| self.as_header(dialect, text, start)) {
             self.shape = shape;
             return Ok(());
         }
@@ -124,8 +131,11 @@ impl Record {
     }
 
     /// What the record is if most of its values are the header's names: the header again, or another one.
-    fn as_header(&self, dialect: &Dialect, text: &[u8]) -> Option<Shape> {
+    fn as_header(&self, dialect: &Dialect, text: &[u8], start: usize) -> Option<Shape> {
         let names = &dialect.names;
+        if dialect.other_headers.iter().any(|other| other == trim(&text[start..self.split.end])) {
+            return Some(Shape::Fault(Kind::MovedHeader, 0));
+        }
         dialect.has_name(self.split.raw(text).next()?).then_some(())?;
         let values = (0..self.split.len()).map(|field| self.split.value(text, field));
         let values: Vec<String> = values.filter(|value| !value.is_empty()).collect();
@@ -137,6 +147,30 @@ impl Record {
             |name: &&String| Type::of(name.as_bytes()).is_text() && values.iter().any(|it| same_name(it, name));
         let met = names.filter(is_met).count();
         (met > 1 && met * 2 > values.len()).then_some(Shape::Fault(Kind::MovedHeader, 0))
+    }
+
+    /// Whether a line with an open quote is a record, and so are the next few. Then its quote is stray wherever it closes.
+    fn is_followed_by_records(&mut self, dialect: &Dialect, text: &[u8], cut: Cut) -> Result<bool, NeedMore> {
+        if dialect.width == 1 || !self.split.has_width(dialect.width) {
+            return Ok(false);
+        }
+        self.first_line.clone_from(&self.split);
+        let mut at = self.split.next;
+        for _ in 0..RECORDS_THAT_PROVE_A_STRAY_QUOTE {
+            let end = line_end(text, at);
+            if end - at > MAX_LINE_BYTES {
+                return Ok(false);
+            } else if end + 1 >= text.len() && !cut.is_whole_file {
+                return Err(NeedMore);
+            }
+            self.later_line.cut(text, at, Cut { spans_lines: false, ..cut })?;
+            let is_record = self.later_line.has_width(dialect.width) && self.are_lines_alike(dialect, text);
+            if !is_record || text[at..end].contains(&b'"') {
+                return Ok(false);
+            }
+            at = self.later_line.next;
+        }
+        Ok(true)
     }
 
     /// Valid CSV is one record, unless the lines inside its quotes look like records of the file.
@@ -170,7 +204,7 @@ impl Record {
         let is_number = |split: &Split, field| Type::of(&text[split.span(field)]).is_number();
         let is_alike = |field| {
             let is_free = Some(field) == first.stray || first.span(field).is_empty() || later.span(field).is_empty();
-            let looks = |split| (has_digit(split, field), is_number(split, field));
+            let looks = |split| has_digit(split, field).then(|| is_number(split, field));
             is_gap_wide(first, field) == is_gap_wide(later, field) && (is_free || looks(first) == looks(later))
         };
         (0..dialect.width).all(is_alike) && misfit(&dialect.types, later.raw(text)).is_none()
@@ -179,8 +213,8 @@ impl Record {
 
 /// `Total`, `合计:` and their like.
 pub(super) fn is_total_word(field: &[u8]) -> bool {
-    let word = str::from_utf8(field).unwrap_or_default().trim_end_matches([':', '：']);
-    word.len() <= 16 && TOTAL_WORDS.contains(&word.to_lowercase().as_str())
+    let word = field.strip_suffix(b":").or_else(|| field.strip_suffix("：".as_bytes())).unwrap_or(field);
+    TOTAL_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 #[inline]

@@ -88,14 +88,25 @@ impl Split {
         if !written.contains(&b'"') {
             return write_escaped(written, out);
         }
-        let value = match piece.quoting {
-            Quoting::Bare => written.to_vec(),
-            Quoting::Doubled => written.replace("\"\"", "\""),
-            Quoting::Escaped => bstr::join(r"\", written.split_str(r"\\").map(|between| between.replace("\\\"", "\""))),
+        let escape = match piece.quoting {
+            Quoting::Bare => None,
+            Quoting::Doubled => Some(b'"'),
+            Quoting::Escaped => Some(b'\\'),
         };
+        let (start, mut rest, mut is_undecodable) = (out.len(), written, false);
+        let is_escape = |pair: &[u8]| Some(pair[0]) == escape && (pair[1] == b'"' || pair[1] == pair[0]);
+        while let Some(at) = rest.windows(2).position(is_escape) {
+            is_undecodable |= write_escaped(&rest[..at], out);
+            out.push(rest[at + 1]);
+            rest = &rest[at + 2..];
+        }
+        is_undecodable |= write_escaped(rest, out);
         // `="007"` is how a spreadsheet is told to keep the zeros.
-        let kept = value.strip_prefix(b"=\"").and_then(|rest| rest.strip_suffix(b"\""));
-        write_escaped(kept.filter(|kept| self.knows_quotes && !kept.contains(&b'"')).unwrap_or(&value), out)
+        if matches!(&out[start..], [b'=', b'"', kept @ .., b'"'] if self.knows_quotes && !kept.contains(&b'"')) {
+            out.pop();
+            out.drain(start..start + 2);
+        }
+        is_undecodable
     }
 
     pub fn value(&self, text: &[u8], field: usize) -> String {
@@ -135,7 +146,11 @@ impl Split {
             return Ok(());
         }
         // An escaped quote may stand on a later line of a field that opens on this one.
-        let next_quote = self.stray.and_then(|_| memchr(b'"', &text[self.end..])).map_or(0, |offset| offset + 1);
+        let next_quote = self
+            .stray
+            .filter(|_| cut.spans_lines)
+            .and_then(|_| memchr(b'"', &text[self.end..]))
+            .map_or(0, |offset| offset + 1);
         if text[start..self.end + next_quote].contains_str(r#"\""#) {
             let mut escaped = Self::default();
             escaped.cut(text, start, Cut { quoting: Quoting::Escaped, ..cut })?;

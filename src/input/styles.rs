@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::guess::for_each_record;
 use super::{Alternative, Ambiguity, Batch, Dialect, Input, ScanOptions, Shape, scan};
@@ -31,12 +32,13 @@ pub(super) fn learn(columns: &mut [Column], samples: &[(&Dialect, &[u8])], optio
         });
     }
     let has_cents_after_comma = profiles.iter().any(Profile::has_cents_after_comma);
-    let mut marks = samples.iter().map(|(dialect, _)| match dialect.default_mark() {
-        DecimalMark::LikelyPoint if has_cents_after_comma => DecimalMark::Unknown,
-        mark => mark,
-    });
-    let mark = marks.next().filter(|first| marks.all(|mark| mark == *first)).unwrap_or(DecimalMark::Unknown);
-    let defaults = Defaults { stated_mark: options.decimal, stated_order: options.date_order, mark };
+    let mark = samples.iter().map(|(dialect, _)| dialect.default_mark()).all_equal_value();
+    let defaults = Defaults {
+        stated_mark: options.decimal,
+        stated_order: options.date_order,
+        mark: mark.ok().filter(|_| !has_cents_after_comma).unwrap_or(DecimalMark::Unknown),
+        is_mixed: mark.is_err(),
+    };
     columns.iter_mut().zip(&profiles).for_each(|(column, profile)| column.style = style(column, profile, defaults));
     defaults
 }
@@ -60,7 +62,7 @@ impl Input {
         self.read_until(|batch| {
             let reader = batch.column(column);
             batch.rows.iter().for_each(|row| profile.add(reader.get(*row), reader.is_quoted(*row)));
-            !profile.style(self.defaults).is_open()
+            !profile.style(self.defaults).is_open() && !self.defaults.is_mixed
         })?;
         let learned = style(own, &profile, self.defaults);
         Ok(std::mem::replace(&mut self.columns[column].style, learned) != self.columns[column].style)

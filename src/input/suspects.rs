@@ -47,7 +47,7 @@ impl Suspects {
         for (first, second) in RULE_BYTES.iter().cartesian_product(RULE_BYTES.iter().chain(separator)) {
             self.add(&[*first, *second]);
         }
-        for heading in dialect.header.iter().chain(&dialect.titles) {
+        for heading in dialect.header.iter().chain(&dialect.titles).chain(&dialect.other_headers) {
             self.add(heading.strip_prefix(b"\"").unwrap_or(heading));
         }
         for name in &dialect.names {
@@ -93,6 +93,7 @@ impl Suspects {
                 || line.starts_with(BYTE_ORDER_MARK)
                 || (dialect.separator == Separator::Blanks && is_blank(line[0]))
                 || dialect.skips(line).is_some()
+                || dialect.other_headers.iter().any(|other| other == trim(line))
                 || starts_with_name())
     }
 }

@@ -197,7 +197,7 @@ mod tests {
     #[test]
     fn a_value_of_another_type_is_refused() {
         for (condition, fields) in [("age>old", "1|2"), ("day>5", "2024-01-31"), ("price>€5", "$1|$2")] {
-            assert!(kept(condition, fields).unwrap_err().to_string().contains("which is not a"), "{condition}");
+            assert!(kept(condition, fields).unwrap_err().to_string().contains("cannot be compared"), "{condition}");
         }
     }
 }

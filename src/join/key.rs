@@ -3,13 +3,21 @@
 //! A key is UTF-8 with [`PART_END`] between its parts. Bytes that UTF-8 never uses mark parts, padding
 //! and long keys, so no value needs escaping.
 
+use memchr::memchr;
+
 use crate::job::{Pair, SidePlan};
 use crate::value::is_missing;
 
 pub const PART_END: u8 = 0xFE;
 
 pub fn parts(key: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
-    key.split(|byte| *byte == PART_END)
+    let mut rest = Some(key);
+    std::iter::from_fn(move || {
+        let text = rest.take()?;
+        let end = if text.len() > 16 { memchr(PART_END, text) } else { text.iter().position(|byte| *byte == PART_END) };
+        rest = end.map(|end| &text[end + 1..]);
+        Some(&text[..end.unwrap_or(text.len())])
+    })
 }
 
 pub fn texts(key: &[u8]) -> impl Iterator<Item = &str> + Clone {

@@ -93,9 +93,14 @@ impl Keys {
         out.truncate(out.len() - slot.bits().leading_ones() as usize / 8);
     }
 
-    /// The bytes of the long keys, each followed by [`PART_END`].
-    pub(super) fn long_bytes(&self) -> &[u8] {
-        &self.long
+    /// A long key's bytes, and whatever follows them; the first byte after it is [`PART_END`].
+    #[inline]
+    pub(super) fn long_onwards(&self, index: usize) -> &[u8] {
+        &self.long[(self.slots[index].bits() >> 64) as usize..]
+    }
+
+    pub(super) fn has_long(&self) -> bool {
+        !self.long.is_empty()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
@@ -225,9 +230,10 @@ fn any_key(parts: &[Part], row: Row, long: &mut Vec<u8>) -> Slot {
     let start = long.len();
     for part in parts {
         let value = part.reader.get(row);
+        let is_kept = part.plain == Plain::Any && !part.lowercase && value.is_ascii();
         match part.spelling {
-            Some(spelling) => spelling.push(value, long),
-            None => long.extend_from_slice(value),
+            Some(spelling) if !is_kept => spelling.push(value, long),
+            _ => long.extend_from_slice(value),
         }
         long.push(PART_END);
     }

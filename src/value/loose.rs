@@ -90,7 +90,10 @@ pub fn loosened_except(text: &str, kept: Option<Difference>) -> String {
 pub fn push_loosened(text: &[u8], out: &mut Vec<u8>) {
     if is_plain_but_for_case_and_zeros(text) {
         let zeros = leading_zeros(text);
-        out.extend(text[..zeros.start].iter().chain(&text[zeros.end..]).map(u8::to_ascii_lowercase));
+        let start = out.len();
+        out.extend_from_slice(&text[..zeros.start]);
+        out.extend_from_slice(&text[zeros.end..]);
+        out[start..].make_ascii_lowercase();
     } else {
         out.extend(loosened_except(&String::from_utf8_lossy(text), None).bytes());
     }

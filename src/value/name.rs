@@ -4,7 +4,10 @@ use unicode_normalization::UnicodeNormalization;
 
 /// Names are the same in any letter case, and with or without spaces, dashes and underscores between their words.
 pub fn same_name(a: &str, b: &str) -> bool {
-    letters(a).eq(letters(b))
+    match a.is_ascii() && b.is_ascii() {
+        true => letters(a.chars()).eq(letters(b.chars())),
+        false => letters(a.nfc()).eq(letters(b.nfc())),
+    }
 }
 
 /// The place of the name that `wanted` means: the one spelled as it is, else the first that is the same.
@@ -13,9 +16,9 @@ pub fn find_name<'n>(wanted: &str, mut names: impl Iterator<Item = &'n str> + Cl
 }
 
 /// The first character always counts, so that `_line` is not `line`.
-fn letters(name: &str) -> impl Iterator<Item = char> {
+fn letters(name: impl Iterator<Item = char>) -> impl Iterator<Item = char> {
     let counts = |(place, c): &(usize, char)| *place == 0 || !(c.is_whitespace() || matches!(c, '_' | '-'));
-    name.nfc().enumerate().filter(counts).flat_map(|(_, c)| c.to_lowercase())
+    name.enumerate().filter(counts).flat_map(|(_, c)| c.to_lowercase())
 }
 
 #[cfg(test)]

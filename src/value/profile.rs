@@ -13,6 +13,8 @@ pub struct Defaults {
     pub stated_mark: Option<DecimalMark>,
     pub stated_order: Option<DateOrder>,
     pub mark: DecimalMark,
+    /// The side's files have different separators, so one file's decimal commas prove nothing of another's `1.250`.
+    pub is_mixed: bool,
 }
 
 /// Counts of what a column's values look like.
@@ -97,7 +99,7 @@ impl Profile {
         let mut style = Style {
             is_mark_stated: defaults.stated_mark.is_some(),
             is_order_stated: defaults.stated_order.is_some(),
-            mark: defaults.stated_mark.unwrap_or_else(|| numbers.mark(defaults.mark)),
+            mark: defaults.stated_mark.unwrap_or_else(|| numbers.mark(defaults)),
             order: defaults.stated_order.or_else(|| times.order()),
             unit: numbers.unit(),
             zone: times.zone,
@@ -191,15 +193,18 @@ impl Numbers {
         self.has_second_decimal_zero |= places == 2 && field.ends_with(b"0");
     }
 
-    fn mark(&self, by_default: DecimalMark) -> DecimalMark {
+    fn mark(&self, Defaults { mark: by_default, is_mixed, .. }: Defaults) -> DecimalMark {
         use DecimalMark::{Comma, Point, Unknown};
         // A program either pads decimals or trims them, so `12,300` beside `950` has no decimals.
         let are_thousands = self.marks.dependent >= 5 && self.small >= 2 && self.has_dependent_zero;
         match self.marks.winner() {
+            Some(1) if is_mixed && self.marks.dependent > 0 => Unknown,
             Some(winner) => [Point, Comma][winner],
             None if self.marks.shown != [0, 0] => Unknown,
             None if are_thousands && self.dependent_commas == self.marks.dependent => Point,
             None if are_thousands && self.dependent_commas == 0 && by_default == Unknown => Comma,
+            // Money seldom has three decimals.
+            None if self.marks.dependent > self.dependent_commas && !["", "%"].contains(&&*self.unit()) => Unknown,
             None => by_default,
         }
     }

@@ -5,6 +5,25 @@ use serde::{Deserialize, Serialize};
 
 use super::{Clue, Unreadable};
 
+/// Zones' abbreviations, by hours east of UTC.
+const ZONES: [(&str, i32); 15] = [
+    ("PST", -8),
+    ("PDT MST", -7),
+    ("MDT", -6),
+    ("CDT EST", -5),
+    ("EDT", -4),
+    ("WET", 0),
+    ("BST CET WEST", 1),
+    ("CEST EET SAST", 2),
+    ("EEST MSK", 3),
+    ("AWST HKT SGT", 8),
+    ("JST KST", 9),
+    ("AEST", 10),
+    ("AEDT", 11),
+    ("NZST", 12),
+    ("NZDT", 13),
+];
+
 /// The order of a date's numbers, where no year of four digits comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -205,7 +224,7 @@ impl<'t> Cursor<'t> {
         Some(value * 10_u32.pow(9 - digits as u32))
     }
 
-    /// A zone's offset. An abbreviation such as `CST` has none, since several zones share it.
+    /// A zone's offset. `CST` and `IST` have none, since several zones share each.
     fn zone(&mut self) -> Option<Option<i32>> {
         let name = self.skip_any(b" ").word();
         let offset = self.attempt(|text| {
@@ -219,7 +238,11 @@ impl<'t> Cursor<'t> {
         match name {
             "" => offset.map(Some),
             "Z" | "z" | "UTC" | "GMT" => Some(offset.or(Some(0))),
-            _ => ((3..=4).contains(&name.len()) && name.ends_with('T')).then_some(offset),
+            _ if offset.is_some() || matches!(name, "CST" | "IST") => Some(offset),
+            _ => ZONES
+                .iter()
+                .find(|(names, _)| names.split(' ').any(|known| known == name))
+                .map(|(_, hours)| Some(hours * 3600)),
         }
     }
 
@@ -284,6 +307,7 @@ mod tests {
             "2024-02-01T21:05:00.000Z",
             "2024-02-02T05:05:00+08:00",
             "2024-02-01 16:05:00,0 -05",
+            "2024-02-01 16:05 EST",
             "2024/2/1 9:05 PM",
             "2024年2月1日 21:05",
             "01.02.2024 21:05",
@@ -314,7 +338,17 @@ mod tests {
 
     #[test]
     fn other_text_is_no_date() {
-        for text in ["45306", "2024", "2024-13-01", "2024-02-31", "10:30:15", "may", "1.2.24", "2024-02-01 soon"] {
+        for text in [
+            "45306",
+            "2024",
+            "2024-13-01",
+            "2024-02-31",
+            "10:30:15",
+            "may",
+            "1.2.24",
+            "2024-02-01 soon",
+            "2024-02-01 9:05 XYT",
+        ] {
             assert_eq!(in_utc(text, None), Err(Unreadable::NotADate), "{text}");
         }
     }

@@ -55,6 +55,10 @@ fn what_surrounds_a_table_is_skipped() {
         format!("# made on Monday, by hand\n{table}# the end\n"),
         format!("{table}Total,5\n"),
         format!("{table}合计,5\n\nSource: the warehouse\n"),
+        format!("{table}Total,5\nAverage,2.5\n"),
+        format!("{table}Subtotal,5\nTax,1\nTotal,6\n"),
+        format!("{table},5\n"),
+        format!("{table}All,5\n"),
         format!("{table}(2 rows)\n"),
         format!("```csv\n{table}```\n"),
         "sku,qty\n,kg\nk1,2\nk9,3\n".into(),
@@ -70,16 +74,31 @@ fn what_surrounds_a_table_is_skipped() {
 fn what_only_looks_like_a_comment_or_a_total_is_data() {
     totals_of("sku,qty\n#1,2\n#2,3\nk1,4\n").gives("3\t9\n");
     totals_of("sku,qty\nShell,40\nEsso,25\nTotal,31\n").gives("3\t96\n");
+    totals_of("n,sku,qty\n#1,k1,2\n####,k2,3\n7,k1,4\n8,k1,1\n9,k1,1\n").gives("5\t11\n");
+    run("sku,qty,ref\nBP,1,a\nEsso,2,b\nTotal,3,\n", "sku\nBP\nTotal\n", "--on sku --sum qty").gives("4\n");
+}
+
+#[test]
+fn a_record_of_words_is_no_line_of_units_and_a_short_last_one_no_footer() {
+    run("sku,q1,q2\nk7,absent,absent\nk1,2,3\nk2,4,5\n", PRICES, "--on sku --how left --count").gives("3\n");
+    totals_of("sku,qty,note\nk1,1,x\nk2,2,y\n\nk7,4\n").exits(1).says("l:5: error");
+}
+
+#[test]
+fn each_table_of_several_has_its_totals_skipped() {
+    totals_of("sku,qty\nk1,1\nk2,2\nTotal,3\nsku,qty\nk1,5\nk2,6\nTotal,11\n").gives("4\t14\n");
 }
 
 #[test]
 fn a_boxed_table_has_no_column_before_its_border() {
-    run("| sku | qty |\n|-----|-----|\n| k2  | 3   |\n", PRICES, "--on 1=1 --select left.2,price").gives("3\t7\n");
+    run("| sku | qty |\n|-----|-----|\n| k2  | 3   |\n", PRICES, "--on 1=1").gives("k2\t3\tk2\t7\n");
 }
 
 #[test]
 fn a_later_header_in_another_order_is_refused_with_its_line() {
     totals_of("sku,qty\nk1,2\nqty,sku\n3,k2\n").refuses("l:3 is a second header");
+    totals_of("sku,qty\nk1,2\nsku,qty,note\nk1,3,a\nk2,4,b\nk2,5,c\n").refuses("l:3 is a second header");
+    totals_of("sku,qty\nk1,2\nk2,3\n\nsku,refund\nk1,1\n").refuses("l:5 is a second header");
 }
 
 #[test]
@@ -93,6 +112,8 @@ fn other_programs_quotes_and_row_names_are_read() {
     run("sku,note\nk1,\"a \\\"b\\\", c\"\n", PRICES, "--on sku --select note --format json").says(r#""a \"b\", c""#);
     run("sku,zip\nk1,=\"007\"\n", PRICES, "--on sku --select zip").gives("007\n");
     totals_of("\"sku\",\"qty\"\n\"1\",\"k1\",2\n\"2\",\"k2\",3\n").gives("2\t5\n");
+    totals_of("  sku  qty\n0  k1    2\n1  k2    3\n").gives("2\t5\n");
+    totals_of("#Software: Web\n#Fields: sku qty\nk1 2\nk2 3\n").gives("2\t5\n");
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn a_job_file_keeps_the_choice() {
 }
 
 /// Each spelling with the number of the loose key that it has.
-const SPELLINGS: [(&str, u8); 14] = [
+const SPELLINGS: [(&str, u8); 20] = [
     ("7", 0),
     ("007", 0),
     ("７", 0),
@@ -72,6 +72,12 @@ const SPELLINGS: [(&str, u8); 14] = [
     ("u29\u{200b}", 2),
     ("a-long-key-of-more-than-sixteen-bytes", 3),
     ("A-LONG-KEY-OF-MORE-THAN-SIXTEEN-BYTES", 3),
+    ("sixteen-bytes-and-then-007", 6),
+    ("sixteen-bytes-and-then-7", 6),
+    ("sixteen-bytes-and-then-7.", 6),
+    ("sixteen-bytes-and-then-008", 7),
+    ("a-key-that-is-long-enough-to-need-a-second-block-of-the-vector-pass-09", 8),
+    ("a-key-that-is-long-enough-to-need-a-second-block-of-the-vector-pass-9", 8),
     ("été", 4),
     ("ÉTÉ", 4),
     ("x", 5),
@@ -80,7 +86,7 @@ const SPELLINGS: [(&str, u8); 14] = [
 #[test]
 fn run_and_the_explorer_count_the_near_misses_that_nested_loops_count() {
     let mut cases_with_misses = 0;
-    for seed in 0..400 {
+    for seed in 0..1500 {
         let random = &mut Rng::with_seed(seed);
         let keys = Pair::from_fn(|_| {
             let own = random.choose_multiple(SPELLINGS, 1 + seed as usize % 6);

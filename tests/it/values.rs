@@ -17,6 +17,16 @@ fn no_other_column_decides_a_columns_decimal_mark() {
 }
 
 #[test]
+fn a_sign_of_decimal_commas_elsewhere_is_a_doubt_and_no_proof() {
+    let folder = Folder::new().with("r", "id\n1\n").with("l", "id,kg,price\n1,\"1,250\",\"3,50\"\n1,2,\"4,20\"\n");
+    let folder = folder.with("d/a", "id;kg\n1;1,50\n").with("d/b", "id,kg\n1,1.250\n");
+    for left in ["l", "d"] {
+        folder.sh(&format!("joinscope run {left} r --on id --sum kg")).refuses("reads two ways");
+    }
+    on_column('\t', &["1.250 €", "750 €"], "--sum v").refuses("reads two ways");
+}
+
+#[test]
 fn units_and_padding_are_summed() {
     on_column('\t', &["$1,200.50", "- $0.50", "($100)"], "--sum v").gives("1100.00\n");
     on_column(';', &["12,5 %", "7,5 %"], "--sum v").gives("20.0\n");

@@ -19,6 +19,8 @@ const COMMON_NAMES: &str = "id key name title code type kind category group clas
 pub struct Signs {
     /// Names that the flags need this side to have.
     pub named: usize,
+    /// Names that the flags may mean.
+    pub mentioned: usize,
     /// Words above numbers, times or codes, and names that the job may mean.
     pub strong: usize,
     /// Common names, and text of another shape than that below it.
@@ -43,9 +45,11 @@ impl Signs {
             let values = values.filter(|value| !is_placeholder(value)).collect_vec();
             let own = family(Type::of(name.as_bytes()));
             signs.fields += 1;
-            signs.named += usize::from(is_among(&expected.demands.certain));
+            let (is_named, is_mentioned) = (is_among(&expected.demands.certain), is_among(&expected.demands.possible));
+            signs.named += usize::from(is_named);
+            signs.mentioned += usize::from(is_mentioned);
             match (own, column) {
-                _ if is_among(&expected.demands.certain) || is_among(&expected.demands.possible) => signs.strong += 1,
+                _ if is_named || is_mentioned => signs.strong += 1,
                 (Type::Decimal, _) if is_series && !values.iter().all(|value| value.len() == name.len()) => {
                     signs.weak += 1
                 }

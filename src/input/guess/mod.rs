@@ -11,6 +11,7 @@ mod question;
 mod reading;
 mod table;
 mod top;
+mod totals;
 mod weigh;
 
 use anyhow::{Result, ensure};
@@ -25,8 +26,9 @@ use super::columns::read_by_name;
 use super::head::Ends;
 use super::split::next_line;
 use super::{Ambiguity, Dialect, MAX_COLUMNS, Record, Shape};
-use crate::job::{Column, Demands, ReadOptions, Separator, Side};
+use crate::job::{Column, Demands, Quotes, ReadOptions, Separator, Side};
 use crate::text::commas;
+use crate::value::is_missing;
 
 /// The separators that are tried, beside blanks and a single column.
 const SEPARATORS: [&str; 6] = ["\x01", "\t", "::", "|", ";", ","];
@@ -85,6 +87,14 @@ impl<'a> Candidates<'a> {
         Self { name, ends, separator_line: (body.len() < ends.head.len()).then(|| &ends.head[..5]), tables }
     }
 
+    /// The file cut at `separator` alone, if its first lines all have `width` fields that way.
+    pub fn like(name: &'a str, ends: &'a Ends, separator: &Separator, width: usize, quotes: Quotes) -> Option<Self> {
+        let table = Table::cut(&ends.head, separator.clone(), quotes);
+        let is_regular =
+            width > 1 && table.filled(0).all(|line| line.split.len() == width) && !ends.head.starts_with(b"sep=");
+        is_regular.then(|| Self { name, ends, separator_line: None, tables: vec![table] })
+    }
+
     /// What the file shows by itself, as evidence for the other files.
     pub fn witness(&self, expected: Expected) -> Witness {
         Witness::of(&self.best_readings(expected, &Neighbours::default(), weigh::by_own_lines))
@@ -105,7 +115,9 @@ impl<'a> Candidates<'a> {
             read_by_name(&mut dialect, self.name, expected)?;
         }
         dialect.titles.extend(self.separator_line.map(Into::into));
-        footer::skip_footer(&mut dialect, self.ends);
+        footer::skip_footer(&mut dialect, self.ends, reading.key, |key| {
+            !is_missing(key) && neighbours.would_match(key)
+        });
 
         let trial = Trial::of(&dialect, &self.ends.head);
         dialect.is_strict_csv |= trial.has_quoted_values;

@@ -22,7 +22,7 @@ pub struct Reading<'t> {
     pub cut: f64,
     /// How many of its rows have a key that the other side has too.
     pub matches: usize,
-    key: Option<usize>,
+    pub key: Option<usize>,
 }
 
 impl<'t> Reading<'t> {
@@ -97,6 +97,7 @@ impl<'t> Reading<'t> {
             header: self.top.header.map(|place| table.lines[place].text.into()),
             names: self.top.names.clone(),
             titles: self.top.titles.iter().map(|place| table.lines[*place].text.into()).unique().collect(),
+            other_headers: self.top.other_headers.iter().map(|place| table.lines[*place].text.into()).collect(),
             hash_lines: table.hash_lines,
             is_strict_csv: options.quotes == Some(Quotes::Csv),
             skipped_lines: options.skip_lines.unwrap_or(0),

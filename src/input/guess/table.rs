@@ -11,6 +11,8 @@ use crate::value::Type;
 
 /// Readings are weighed on this many lines that are no comments.
 const WEIGHED_LINES: usize = 200;
+/// What a web server's log has before its column names.
+const W3C_HEADER: &[u8] = b"#Fields:";
 const EXCEL_ERRORS: [&[u8]; 4] = [b"#N/A", b"#REF!", b"#VALUE!", b"#DIV/0!"];
 
 pub struct Table<'a> {
@@ -45,8 +47,13 @@ impl<'a> Table<'a> {
         let (mut lines, mut at, mut number, mut weighed) = (Vec::new(), 0, 1, 0);
         while at < sample.len() && weighed < WEIGHED_LINES && lines.len() < 50 * WEIGHED_LINES {
             let mut split = Split::default();
-            let is_comment = is_plainly_a_comment(&sample[at..]);
-            split.loosely(sample, at + usize::from(is_comment), &separator, quotes);
+            let mark = if sample[at..].starts_with(W3C_HEADER) {
+                W3C_HEADER.len()
+            } else {
+                is_plainly_a_comment(&sample[at..]).into()
+            };
+            let is_comment = mark > 0;
+            split.loosely(sample, at + mark, &separator, quotes);
             let text = trim(&sample[at..split.end]);
             let role = match filler(text, &separator) {
                 Some(_) => Role::Filler,
@@ -62,17 +69,23 @@ impl<'a> Table<'a> {
         table
     }
 
-    /// `#1001,5` is a record if it has the table's width, unless the other records start with a number or a date.
+    /// `#1001,5` is a record if it has the table's width, unless it lacks the numbers and dates of the other records.
     fn tell_comments_from_values(&mut self) {
         let (hashed, others): (Vec<&Line>, Vec<&Line>) = self.filled(0).partition(|line| line.text.starts_with(b"#"));
         let Some(width) = commonest_width(if others.len() > 1 || hashed.is_empty() { &others } else { &hashed }) else {
             return;
         };
         let is_value = |line: &&&Line| line.split.has_width(width);
-        let has_excel_errors = hashed.iter().any(|line| EXCEL_ERRORS.contains(&line.field(0)));
-        let is_typed = others.len() > 1 && !column_type(&others, 0).is_text();
+        let typed =
+            (0..width).filter(|field| !hashed.is_empty() && !column_type(&others, *field).is_text()).collect_vec();
+        let is_like_others = |line: &&Line| {
+            let has_code =
+                line.field(0)[1.min(line.field(0).len())..].iter().all(|byte| *byte == b'#' || byte.is_ascii_digit());
+            has_code || EXCEL_ERRORS.contains(&line.field(0)) || typed.iter().any(|field| !line.kind(*field).is_text())
+        };
+        let are_words = others.len() > 1 && !typed.is_empty() && !hashed.iter().filter(is_value).any(is_like_others);
         self.hash_lines = match hashed.iter().filter(is_value).count() {
-            values if is_typed && values < others.len() && !has_excel_errors => HashLines::Comments,
+            values if are_words && (1..others.len()).contains(&values) => HashLines::Comments,
             values if values > 1 && values * 2 > hashed.len() => HashLines::Data,
             _ => HashLines::ByShape,
         };
@@ -145,16 +158,23 @@ impl<'a> Line<'a> {
 /// Lines of one field count only if there are no others.
 pub fn commonest_width(lines: &[&Line]) -> Option<usize> {
     let widths = || lines.iter().map(|line| line.split.len());
-    let counts = widths().counts();
-    widths().max_by_key(|width| (*width > 1, counts[width]))
+    let mut counts = vec![0; widths().max()? + 1];
+    widths().for_each(|width| counts[width] += 1);
+    widths().max_by_key(|width| (*width > 1, counts[*width]))
 }
 
 /// The type that most of a column's values have, with all numbers as decimals and all dates as timestamps.
 pub fn column_type(lines: &[&Line], field: usize) -> Type {
     let kinds = lines.iter().take(40).map(|line| family(line.kind(field))).filter(|kind| *kind != Type::Unknown);
-    let counts = kinds.clone().counts();
-    let most = counts.iter().find(|(_, count)| **count * 2 > kinds.clone().count()).map(|(kind, _)| *kind);
-    most.unwrap_or(if counts.is_empty() { Type::Unknown } else { Type::Text })
+    let is_most = |kind: &Type| kinds.clone().filter(|other| other == kind).count() * 2 > kinds.clone().count();
+    match kinds.clone().all_equal_value() {
+        Ok(only) => only,
+        Err(None) => Type::Unknown,
+        Err(Some(_)) => [Type::Decimal, Type::Timestamp, Type::TimeOfDay, Type::Boolean]
+            .into_iter()
+            .find(is_most)
+            .unwrap_or(Type::Text),
+    }
 }
 
 /// One type for all numbers, and one for all dates.

@@ -22,6 +22,7 @@ pub struct Top {
     /// Places among the table's lines.
     pub header: Option<usize>,
     pub titles: Vec<usize>,
+    pub other_headers: Vec<usize>,
     /// A name for each field; empty if there is no header.
     pub names: Vec<String>,
     pub width: usize,
@@ -78,9 +79,15 @@ impl Top {
         let first_line = candidate(first);
         let (signs, verdict) = (first_line.signs, first_line.verdict(expected, neighbours));
         let found = proven.chain((verdict == Verdict::Header).then_some(first_line));
-        let mut headers: Vec<Candidate> = Vec::new();
+        let (mut headers, mut other_headers) = (Vec::<Candidate>::new(), Vec::new());
         for later in found.sorted_by_key(|candidate| candidate.place) {
-            headers.extend((!headers.iter().any(|earlier| later.repeats(earlier))).then_some(later));
+            let is_repeat = headers.iter().any(|earlier| later.repeats(earlier));
+            match headers.iter().find(|earlier| earlier.has_rows(table) && earlier.serves_as_well_as(&later)) {
+                Some(earlier) if later.starts_second_table(earlier) => other_headers.push(later.place),
+                // A damaged record, if no blank line sets it apart.
+                Some(_) if !later.follows_preamble(table) => {}
+                _ => headers.extend((!is_repeat).then_some(later)),
+            }
         }
         // What stands above a blank line and another header is a preamble, though it has words above numbers.
         let starts_table = |later: &&Candidate| later.fits && later.follows_preamble(table);
@@ -90,7 +97,7 @@ impl Top {
             (signs.named, *fits, signs.fields * 2 > names.len(), signs.score(), Reverse(*place))
         });
         match best {
-            Some(header) => header.into_top(table, expected),
+            Some(header) => Self { other_headers, ..header.into_top(table, expected) },
             None => without_header(signs, (verdict == Verdict::Doubtful).then_some(Doubt::Header(first))),
         }
     }
@@ -187,6 +194,23 @@ impl<'t> Candidate<'t> {
         earlier.fits && self.names.iter().filter(is_shared).count() * 2 > self.names.len()
     }
 
+    /// Whether it is all words, and the next line is a row with some number or time.
+    fn has_rows(&self, table: &Table) -> bool {
+        let is_words = |line: &Line| (0..self.names.len()).all(|field| line.kind(field).is_text());
+        let next = table.filled(self.place + 1).next();
+        is_words(self.line) && next.is_some_and(|row| row.split.has_width(self.names.len()) && !is_words(row))
+    }
+
+    fn serves_as_well_as(&self, other: &Self) -> bool {
+        (self.signs.named, self.signs.mentioned) >= (other.signs.named, other.signs.mentioned)
+    }
+
+    /// Whether it has an earlier header's key, and other columns.
+    fn starts_second_table(&self, earlier: &Self) -> bool {
+        let is_same = self.names.len() == earlier.names.len() && self.repeats(earlier);
+        !is_same && self.signs.against == 0 && (self.signs.named > 0 || self.names.first() == earlier.names.first())
+    }
+
     /// Whether a blank line parts it from lines that are not all like the data, in a file that is not double-spaced.
     fn follows_preamble(&self, table: &Table) -> bool {
         let (above, rest) = table.lines.split_at(self.place);
@@ -206,17 +230,18 @@ impl<'t> Candidate<'t> {
         };
         let mut titles = above.iter().copied().filter(is_title).collect_vec();
         // A second line of the header, such as the columns' units.
-        if let [units, rest @ ..] = &self.below[..]
-            && std::ptr::eq(*units, &table.lines[self.place + 1])
-            && let signs = Signs::of(units, rest, 0, Expected { is_declared: false, ..expected })
-            && (signs.strong > 1 || (signs.strong == 1 && signs.fields == 1 && units.field(0).is_empty()))
-            && signs.against == 0
+        let rest = self.below.iter().copied().filter(|row| row.number > self.line.number + 1).collect_vec();
+        if let Some(units) = table.lines.get(self.place + 1).filter(|next| next.role == Role::Filled)
+            && let signs = Signs::of(units, &rest, 0, Expected { is_declared: false, ..expected })
+            && signs.strong == signs.fields
+            && (signs.strong > 1 || (signs.strong == 1 && units.field(0).is_empty()))
             && rest.len() > 1
         {
             titles.push(self.place + 1);
         }
         let doubt = (runs_into_header && !is_data_above).then_some(Doubt::Preamble);
-        Top { header: Some(self.place), titles, width: self.names.len(), names: self.names, signs: self.signs, doubt }
+        let (header, width) = (Some(self.place), self.names.len());
+        Top { header, titles, width, names: self.names, signs: self.signs, doubt, ..Top::default() }
     }
 }
 
@@ -283,7 +308,7 @@ fn is_like(line: &Line, rows: &[&Line], width: usize) -> bool {
         && (typed.count() == 0 || !filled.is_empty())
 }
 
-/// R writes a name before each row, and none for that column in the header.
+/// R and pandas write a name before each row, and none for that column in the header.
 fn has_row_names(table: &Table, names: &[String], rows: &[&Line], expected: Expected, neighbours: &Neighbours) -> bool {
     let width = names.len() + 1;
     let is_sound = |row: &&Line| row.split.len() == width && !row.is_torn();
@@ -291,7 +316,9 @@ fn has_row_names(table: &Table, names: &[String], rows: &[&Line], expected: Expe
         return false;
     }
     let are_quoted = rows.iter().all(|row| row.split.is_quoted(0));
-    let count_up = rows.iter().zip(1..).all(|(row, number): (_, u32)| row.field(0) == number.to_string().as_bytes());
+    let counts_from =
+        |first: u32| rows.iter().zip(first..).all(|(row, number)| row.field(0) == number.to_string().as_bytes());
+    let count_up = counts_from(0) || counts_from(1);
     // A separator at the end of each row, or a decimal comma with no quotes, gives that width too.
     let has_other_cause =
         rows.iter().all(|row| row.field(width - 1).is_empty()) || (!are_quoted && table.separator.bytes() == b",");

@@ -50,25 +50,20 @@ impl<'h> Finder<'h> {
         if matches.len() == keys.len() {
             return;
         }
-        let is_unmatched = |row: u32| matches.binary_search_by_key(&row, |found| found.row).is_err();
-        self.habits.unwrap_or_default().find_strangers(keys, &mut found.rows);
+        self.habits.unwrap_or_default().find_strangers(keys, matches, &mut found.rows);
         let mut missed = Vec::new();
-        if self.habits.is_none() {
+        if self.habits.is_none() && found.rows.len() + matches.len() < keys.len() {
             // The other keys are spelled loosely already.
             self.families().spellings.find_all(keys, &mut found.hits);
+            let is_unmatched = |row: u32| matches.binary_search_by_key(&row, |found| found.row).is_err();
             let hits =
                 found.hits.iter().filter(|hit| is_unmatched(hit.row) && found.rows.binary_search(&hit.row).is_err());
             missed.extend(hits.map(|hit| (hit.row, self.families().firsts[hit.id as usize])));
         }
-        let mut matched = matches.iter().map(|found| found.row).peekable();
-        found.rows.retain(|row| {
-            while matched.next_if(|other| other < row).is_some() {}
-            matched.peek() != Some(row) && !key::is_null(keys.get(*row as usize))
-        });
         if !found.rows.is_empty() {
             missed.extend(self.look_up_loosely(keys, found));
         }
-        for (row, id) in missed {
+        for (row, id) in missed.into_iter().filter(|(row, _)| !key::is_null(keys.get(*row as usize))) {
             let key = keys.get(row as usize);
             found.lines += 1;
             found.held_keys.insert(id);

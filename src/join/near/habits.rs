@@ -4,11 +4,12 @@
 //! one padded and one not. So a key that has the habits of all the keys on the other side needs no second look.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, u8x16, u8x64};
 
-use crate::join::Keys;
 use crate::join::key::PART_END;
+use crate::join::key_table::unmatched;
 use crate::join::keys::{SLOT_BYTES, Slot};
+use crate::join::{Keys, Match};
 use crate::value::loose::SETTLED_LEADS;
 
 const BLOCK: usize = 64;
@@ -36,8 +37,7 @@ struct Classes {
 impl Classes {
     /// `starts` are the bytes at which a key is known to start.
     #[inline(always)]
-    fn of<S: Simd>(simd: S, bytes: &[u8; BLOCK], starts: u64) -> Self {
-        let block = u8x64::from_slice(simd, bytes);
+    fn of<S: Simd>(simd: S, block: u8x64<S>, starts: u64) -> Self {
         let within = |first: u8, count: u8| (block - first).simd_lt(u8x64::splat(simd, count)).to_bitmask();
         let equal = |byte: u8| block.simd_eq(u8x64::splat(simd, byte)).to_bitmask();
         let (upper, lower, digit, ends) = (within(b'A', 26), within(b'a', 26), within(b'0', 10), within(PART_END, 2));
@@ -53,6 +53,14 @@ impl Classes {
             classes.odd = others & !settled | quotes | points & is_last;
         }
         classes
+    }
+
+    #[inline(always)]
+    fn within(self, bytes: u64) -> Self {
+        let [upper, lower, digit, padding, filled, marks, odd] =
+            [self.upper, self.lower, self.digit, self.padding, self.filled, self.marks, self.odd]
+                .map(|bits| bits & bytes);
+        Self { upper, lower, digit, padding, filled, marks, odd }
     }
 }
 
@@ -88,8 +96,10 @@ impl Habits {
             differing.filled |= differs(classes.filled, filled);
         };
         dispatch!(Level::new(), simd => {
-            for_each_block(simd, keys, |_, classes, _| add(classes, false));
-            for_each_long_block(simd, keys, |classes| add(classes, true));
+            for_each_block(simd, keys, #[inline(always)] |_, classes| add(classes, false));
+            for row in (0..keys.len()).filter(|row| keys.has_long() && keys.slots[*row].is_long()) {
+                add(long_classes(simd, keys, row), true);
+            }
         });
         let [upper, digit, filled] = first.unwrap_or_default();
         let is_number = |part: &[u8]| super::loose(part).iter().all(u8::is_ascii_digit);
@@ -105,32 +115,36 @@ impl Habits {
             length: length.filter(|length| any.padding != 0 && keys.iter().all(|key| key.len() == *length)),
         };
         let mut strangers = Vec::new();
-        habits.find_strangers(keys, &mut strangers);
+        habits.find_strangers(keys, &[], &mut strangers);
         strangers.is_empty().then_some(habits)
     }
 
-    /// Replaces `rows` with the places, in order, of those of `keys` that may lack these habits.
-    pub fn find_strangers(&self, keys: &Keys, rows: &mut Vec<u32>) {
+    /// Replaces `rows` with the places, in order, of those of `keys` that are not among `matches` and may lack these habits.
+    pub fn find_strangers(&self, keys: &Keys, matches: &[Match], rows: &mut Vec<u32>) {
         rows.clear();
         dispatch!(Level::new(), simd => {
-            // Long keys are looked at all together, so only the habits that need no places can clear them.
-            let mut are_long_strange = false;
-            let anywhere = Self { upper: None, digit: None, filled: None, has_padding: false, ..*self };
-            for_each_long_block(simd, keys, |classes| {
-                let padding = if self.has_padding { 0 } else { classes.padding };
-                are_long_strange |= anywhere.breaches(Classes { padding, ..classes }) != 0;
-            });
-            for_each_block(simd, keys, #[inline(always)] |start, classes, long| {
-                let mut strange = self.breaches(classes) & !long;
-                if long != 0 && (are_long_strange || self.has_padding) {
-                    let is_strange = |slot: &usize| are_long_strange || Some(keys.get((start + slot).min(keys.len() - 1)).len()) != self.length;
-                    strange |= (0..SLOTS).filter(is_strange).fold(0, |bits, slot| bits | 1 << (slot * SLOT_BYTES)) & long;
-                }
+            for_each_block(simd, keys, #[inline(always)] |start, classes| {
+                let strange = self.breaches(classes);
                 if strange != 0 {
                     let slots = (0..SLOTS.min(keys.len() - start)).filter(|slot| strange >> (slot * SLOT_BYTES) & 0xFFFF != 0);
                     rows.extend(slots.map(|slot| (start + slot) as u32));
                 }
             });
+            let mut matched = matches.iter().map(|found| found.row).peekable();
+            rows.retain(|row| {
+                while matched.next_if(|other| other < row).is_some() {}
+                matched.peek() != Some(row) && !keys.slots[*row as usize].is_long()
+            });
+            if keys.has_long() {
+                // A long key's blocks are laid over each other, so only the habits that need no places can clear it.
+                let anywhere = Self { upper: None, digit: None, filled: None, has_padding: false, ..*self };
+                for row in unmatched(keys.len(), matches).filter(|row| keys.slots[*row].is_long()) {
+                    let classes = long_classes(simd, keys, row);
+                    let padding = if self.has_padding { (Some(keys.get(row).len()) != self.length).into() } else { classes.padding };
+                    rows.extend((anywhere.breaches(Classes { padding, ..classes }) != 0).then_some(row as u32));
+                }
+                rows.sort_unstable();
+            }
         });
     }
 
@@ -149,40 +163,43 @@ impl Habits {
     }
 }
 
-/// Visits the short keys a block at a time: the first one's place, their classes, and the slots that long keys have.
+/// Visits the short keys a block at a time, with the first one's place. A long key's slot is in no class.
 #[inline(always)]
-fn for_each_block<S: Simd>(simd: S, keys: &Keys, mut visit: impl FnMut(usize, Classes, u64)) {
+fn for_each_block<S: Simd>(simd: S, keys: &Keys, mut visit: impl FnMut(usize, Classes)) {
     let (whole, rest) = keys.slots.as_chunks::<SLOTS>();
     let last = rest.last().map(|last| std::array::from_fn(|slot| *rest.get(slot).unwrap_or(last)));
+    let has_long = keys.has_long();
     for index in 0..keys.len().div_ceil(SLOTS) {
-        let mut slots: [Slot; SLOTS] = whole.get(index).copied().or(last).expect("a block is whole or the last");
-        let mut long = 0;
-        if !keys.long_bytes().is_empty() {
-            for (place, slot) in slots.iter_mut().enumerate().filter(|(_, slot)| slot.is_long()) {
-                (*slot, long) = (Slot([PART_END; SLOT_BYTES]), long | 0xFFFF << (place * SLOT_BYTES));
-            }
+        let [a, b, c, d]: &[Slot; SLOTS] = whole.get(index).or(last.as_ref()).expect("a block is whole or the last");
+        if has_long && a.is_long() && b.is_long() && c.is_long() && d.is_long() {
+            continue;
         }
-        let bytes = slots.map(|slot| slot.0);
-        let bytes = bytes.as_flattened().try_into().expect("the slots fill a block");
-        visit(
-            index * SLOTS,
-            if long == ALL { Classes::default() } else { Classes::of(simd, bytes, SLOT_STARTS) },
-            long,
-        );
+        let block = load(simd, a, has_long)
+            .combine(load(simd, b, has_long))
+            .combine(load(simd, c, has_long).combine(load(simd, d, has_long)));
+        visit(index * SLOTS, Classes::of(simd, block, SLOT_STARTS));
     }
 }
 
-/// Visits the bytes of the long keys. Blocks overlap, so that each byte is seen once with both of its neighbours.
 #[inline(always)]
-fn for_each_long_block<S: Simd>(simd: S, keys: &Keys, mut visit: impl FnMut(Classes)) {
-    let bytes = keys.long_bytes();
-    for start in (0..bytes.len()).step_by(BLOCK - 2) {
-        let block = bytes[start..].first_chunk().copied().unwrap_or_else(|| {
-            let mut padded = [PART_END; BLOCK];
+fn load<S: Simd>(simd: S, slot: &Slot, may_be_long: bool) -> u8x16<S> {
+    u8x16::from_slice(simd, if may_be_long && slot.is_long() { &[PART_END; SLOT_BYTES] } else { &slot.0 })
+}
+
+/// The classes that a long key has anywhere. Its blocks overlap, so that each byte is seen with both of its neighbours.
+#[inline(always)]
+fn long_classes<S: Simd>(simd: S, keys: &Keys, row: usize) -> Classes {
+    let (bytes, length, mut any) = (keys.long_onwards(row), keys.get(row).len(), Classes::default());
+    for start in (0..length).step_by(BLOCK - 2) {
+        let mut padded = [PART_END; BLOCK];
+        let block = bytes[start..].first_chunk().unwrap_or_else(|| {
             padded[..bytes.len() - start].copy_from_slice(&bytes[start..]);
-            padded
+            &padded
         });
-        let classes = Classes::of(simd, &block, 0);
-        visit(Classes { padding: classes.padding & !u64::from(start > 0), ..classes });
+        let own =
+            Classes::of(simd, u8x64::from_slice(simd, block), 0).within(ALL >> BLOCK.saturating_sub(length - start));
+        (any.upper, any.lower, any.marks) = (any.upper | own.upper, any.lower | own.lower, any.marks | own.marks);
+        (any.padding, any.odd) = (any.padding | own.padding & !u64::from(start > 0), any.odd | own.odd);
     }
+    any
 }
