@@ -74,8 +74,9 @@ impl Batch {
 
         self.suspects.prepare(&self.file, reading);
         let mut line = self.marks.line_ends().len().min(self.chunk.skipped_lines as usize);
+        let mut odd_passed = 0;
         while line < self.marks.line_ends().len() {
-            line = self.take_plain_lines(line);
+            line = self.take_plain_lines(line, &mut odd_passed);
             if line < self.marks.line_ends().len() {
                 line += self.take_any_line(line)?;
             }
@@ -137,7 +138,7 @@ impl Batch {
     }
 
     /// Takes lines from `from` on while they are plain, and returns the first that is not.
-    fn take_plain_lines(&mut self, from: usize) -> usize {
+    fn take_plain_lines(&mut self, from: usize, odd_passed: &mut usize) -> usize {
         let mut rows = std::mem::take(&mut self.rows);
         let (dialect, text, starts) = (&self.file.dialect, &self.text[..], &self.marks.starts[..]);
         let suspects = &self.suspects;
@@ -153,7 +154,7 @@ impl Batch {
         let (mut line, width) = (from, dialect.width as u32);
         loop {
             let (first, before) = (self.marks.first_mark(line), rows.len());
-            let count = self.marks.count_regular(line, LINES_AT_ONCE, width) as u32;
+            let count = self.marks.count_regular(line, LINES_AT_ONCE, width, odd_passed) as u32;
             let mut is_suspect = may_shift;
             rows.extend((0..count).map(|index| {
                 let first = first + index * width;

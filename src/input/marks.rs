@@ -57,8 +57,9 @@ impl Marks {
     }
 
     /// How many lines in a row from `from` on, up to `most`, have `width` fields and nothing odd.
+    /// `passed` counts the odd offsets before an earlier line, and is moved on.
     #[inline]
-    pub fn count_regular(&self, from: usize, most: usize, width: u32) -> usize {
+    pub fn count_regular(&self, from: usize, most: usize, width: u32, passed: &mut usize) -> usize {
         let (first, ends) = (self.first_mark(from), &self.line_ends[from..self.line_count.min(from + most)]);
         let drift = |(index, last): (u32, &u32)| last ^ first.wrapping_add(index.wrapping_mul(width));
         let mut count = ends.len();
@@ -66,8 +67,13 @@ impl Marks {
         if (1..ends.len() as u32 + 1).zip(ends).map(drift).fold(0, |all, drift| all | drift) != 0 {
             count = (1..).zip(ends).take_while(|end| drift(*end) == 0).count();
         }
-        let next_odd = self.odd.get(self.odd.partition_point(|odd| *odd < self.starts[first as usize]));
-        next_odd.map_or(count, |odd| ends[..count].partition_point(|last| self.starts[*last as usize] <= *odd))
+        *passed += self.odd[*passed..].iter().take_while(|odd| **odd < self.starts[first as usize]).count();
+        let is_before = |last: &u32| self.odd.get(*passed).is_none_or(|odd| self.starts[*last as usize] <= *odd);
+        if ends[..count].last().is_none_or(is_before) {
+            count
+        } else {
+            ends.iter().take_while(|last| is_before(last)).count()
+        }
     }
 
     /// Marks the whole lines in `text[start..end]`.

@@ -49,8 +49,8 @@ struct Opening<'a> {
 impl Input {
     /// Guesses how each source is written, with each side as evidence for the other.
     pub fn open_both(sources: Pair<&[Arc<Source>]>, job: &Job) -> Result<Pair<Self>> {
-        let sides = Pair::try_from_fn(|side| Opening::new(sources[side], job, side))?;
-        Pair::try_from_fn(|side| sides[side].finish(sides[side.other()].witness(None)))
+        let sides = at_once(|side| Opening::new(sources[side], job, side))?;
+        at_once(|side| sides[side].finish(sides[side.other()].witness(None)))
     }
 
     /// Like [`Self::open_both`], for a mapper that sees one side only.
@@ -187,4 +187,12 @@ impl<'a> Opening<'a> {
 /// Works on each of `count` files in parallel, unless that would cost more than it saves.
 fn each<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
     if count < 4 { (0..count).map(work).collect() } else { (0..count).into_par_iter().map(work).collect() }
+}
+
+/// Works on both sides, each on a thread of its own.
+fn at_once<T: Send>(work: impl Fn(Side) -> Result<T> + Sync) -> Result<Pair<T>> {
+    std::thread::scope(|scope| {
+        let right = scope.spawn(|| work(Side::Right));
+        Ok(Pair::new(work(Side::Left)?, right.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+    })
 }

@@ -1,7 +1,7 @@
 //! From a block's bit masks to lists of positions.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{mask8x64, u8x64, u32x16};
+use fearless_simd::{mask8x64, u8x64, u32x8, u32x16};
 
 /// A value for each bit of a mask, and the few more that are written unasked.
 const ROOM: usize = 72;
@@ -25,7 +25,7 @@ pub fn list_block<S: Simd>(simd: S, marks: u64, ends: u64, places: (u32, &mut Ro
         widen(lanes.compress(is_mark), marks.count_ones(), places);
         widen(lanes.expand(is_mark).compress(is_end), ends.count_ones(), ranks);
     } else {
-        list::<12>(marks, places, u64::trailing_zeros);
+        list_by_table(simd, marks, places);
         list::<4>(ends, ranks, |rest| (marks & !rest & rest.wrapping_sub(1)).count_ones());
     }
 }
@@ -59,6 +59,29 @@ fn widen<S: Simd>(bytes: u8x64<S>, count: u32, (base, out): (u32, &mut Room)) {
         if count <= u32::from(done) + 16 {
             break;
         }
+    }
+}
+
+/// For each byte, the places of its set bits.
+static SET_BITS: [[u32; 8]; 256] = {
+    let (mut table, mut index) = ([[0; 8]; 256], 0);
+    while index < 256 * 8 {
+        let (byte, bit) = (index / 8, index % 8);
+        if byte >> bit & 1 == 1 {
+            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
+        }
+        index += 1;
+    }
+    table
+};
+
+/// Writes the place of each bit of `mask`, a byte of it at a time and with no branch.
+#[inline(always)]
+fn list_by_table<S: Simd>(simd: S, mask: u64, (base, out): (u32, &mut Room)) {
+    let (mut count, mut bases) = (0, u32x8::splat(simd, base));
+    for byte in mask.to_le_bytes() {
+        (u32x8::from_slice(simd, &SET_BITS[usize::from(byte)]) + bases).store_slice(&mut out[count % 64..][..8]);
+        (count, bases) = (count + byte.count_ones() as usize, bases + 8);
     }
 }
 

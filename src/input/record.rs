@@ -7,7 +7,9 @@ use crate::job::{ColumnType, Separator};
 use crate::text::without_byte_order_mark;
 use crate::value::{Type, same_name};
 
-const RECORDS_THAT_PROVE_A_STRAY_QUOTE: usize = 3;
+/// A quote is stray if, before any other quote, this many of the next lines are records.
+const PROVING_RECORDS: usize = 3;
+const PROVING_LINES: usize = 5;
 
 /// What a spreadsheet calls its last row.
 const TOTAL_WORDS: [&str; 16] = [
@@ -149,14 +151,14 @@ impl Record {
         (met > 1 && met * 2 > values.len()).then_some(Shape::Fault(Kind::MovedHeader, 0))
     }
 
-    /// Whether a line with an open quote is a record, and so are the next few. Then its quote is stray wherever it closes.
+    /// Whether a line with an open quote is a record, and so are most of the next few. Then its quote is stray wherever it closes.
     fn is_followed_by_records(&mut self, dialect: &Dialect, text: &[u8], cut: Cut) -> Result<bool, NeedMore> {
         if dialect.width == 1 || !self.split.has_width(dialect.width) {
             return Ok(false);
         }
         self.first_line.clone_from(&self.split);
-        let mut at = self.split.next;
-        for _ in 0..RECORDS_THAT_PROVE_A_STRAY_QUOTE {
+        let (mut at, mut records) = (self.split.next, 0);
+        for _ in 0..PROVING_LINES {
             let end = line_end(text, at);
             if end - at > MAX_LINE_BYTES {
                 return Ok(false);
@@ -164,13 +166,16 @@ impl Record {
                 return Err(NeedMore);
             }
             self.later_line.cut(text, at, Cut { spans_lines: false, ..cut })?;
-            let is_record = self.later_line.has_width(dialect.width) && self.are_lines_alike(dialect, text);
-            if !is_record || text[at..end].contains(&b'"') {
+            if text[at..end].contains(&b'"') {
                 return Ok(false);
+            }
+            records += usize::from(self.later_line.has_width(dialect.width) && self.are_lines_alike(dialect, text));
+            if records == PROVING_RECORDS {
+                return Ok(true);
             }
             at = self.later_line.next;
         }
-        Ok(true)
+        Ok(false)
     }
 
     /// Valid CSV is one record, unless the lines inside its quotes look like records of the file.

@@ -171,8 +171,8 @@ impl Keys {
 
     #[inline(always)]
     fn write_slots<S: Simd>(&mut self, simd: S, rows: &[Row], parts: &[Part]) {
-        let has_virtual_part = parts.iter().any(|part| part.reader.is_virtual());
-        let (mut done, mut careful_rows) = (0, if has_virtual_part { rows.len() } else { 0 });
+        let needs_care = parts.iter().any(|part| part.reader.is_virtual() || part.plain == Plain::Kept);
+        let (mut done, mut careful_rows) = (0, if needs_care { rows.len() } else { 0 });
         while done < rows.len() {
             let end = rows.len().min(done + careful_rows);
             for (slot, &row) in self.slots[done..end].iter_mut().zip(&rows[done..end]) {
@@ -243,12 +243,12 @@ fn any_key(parts: &[Part], row: Row, long: &mut Vec<u8>) -> Slot {
 
 /// The parts side by side in one register, if they fit. Only ASCII letters are put in lower case.
 #[inline(always)]
-fn short_key<S: Simd, const TRIMS: bool>(simd: S, parts: &[Part], row: Row) -> Option<u8x16<S>> {
+fn short_key<S: Simd, const IS_CAREFUL: bool>(simd: S, parts: &[Part], row: Row) -> Option<u8x16<S>> {
     const STEP: [[u8; SLOT_BYTES]; 2] = [[0; SLOT_BYTES], [0xFF; SLOT_BYTES]];
     let from = |place: usize| u8x16::from_slice(simd, &STEP.as_flattened()[SLOT_BYTES - place..][..SLOT_BYTES]);
     let (mut key, mut used) = (u8x16::splat(simd, 0), 0);
     for (index, part) in parts.iter().enumerate() {
-        let (start, length) = if TRIMS { part.reader.span(row) } else { part.reader.written_span(row) };
+        let (start, length) = if IS_CAREFUL { part.reader.span(row) } else { part.reader.written_span(row) };
         let place = used + usize::from(index > 0);
         if place + length > SLOT_BYTES {
             return None;
@@ -256,11 +256,11 @@ fn short_key<S: Simd, const TRIMS: bool>(simd: S, parts: &[Part], row: Row) -> O
         // Loaded from before its start, so that the value lands in its place.
         let window = part.reader.window((start as u32).wrapping_sub(place as u32))?;
         let mut bytes = u8x16::from_slice(simd, window);
-        match part.plain {
-            Plain::Any => {}
+        if part.plain == Plain::Digits {
             // Any other byte becomes one that fails the caller's test of the whole key.
-            Plain::Digits => bytes = (bytes - b'0').simd_lt(10).select(bytes, u8x16::splat(simd, UNSETTLED)),
-            Plain::Kept => part.spelling?.keeps(&window[place..place + length]).then_some(())?,
+            bytes = (bytes - b'0').simd_lt(10).select(bytes, u8x16::splat(simd, UNSETTLED));
+        } else if IS_CAREFUL && part.plain == Plain::Kept {
+            part.spelling?.keeps(&window[place..place + length]).then_some(())?;
         }
         if part.lowercase {
             // `NULL` and `\N` must stay missing.

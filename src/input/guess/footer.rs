@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
+use super::reading::Reading;
 use super::table::{Line, Role, Table, column_type, family};
 use super::top::is_caption;
 use super::totals::{Totals, has_total_label};
@@ -15,16 +16,22 @@ const LAST_LINES: usize = 60;
 
 /// Adds the footer's lines and the rows of totals to the dialect's titles. `is_key` says whether the other side has
 /// a value as a key, which makes a line with that key a record.
-pub fn skip_footer(dialect: &mut Dialect, ends: &Ends, key: Option<usize>, is_key: impl Fn(&[u8]) -> bool) {
-    let totals = Totals::find(dialect, ends, |split| key.is_some_and(|key| is_key(&ends.head[split.span(key)])));
+pub fn skip_footer(dialect: &mut Dialect, ends: &Ends, reading: &Reading, is_key: impl Fn(&[u8]) -> bool) {
+    let last_lines = |tail: &[u8]| tail.rfind_iter("\n").nth(LAST_LINES).map_or(0, |end| end + 1);
+    let table =
+        ends.tail().map(|tail| Table::cut(&tail[last_lines(tail)..], dialect.separator.clone(), dialect.quotes));
+    let has_label = |table: &Table| table.filled(0).any(Totals::may_label);
+    let key = reading.key;
+    let totals = match has_label(reading.table) || table.as_ref().is_some_and(has_label) {
+        true => Totals::find(dialect, ends, |split| key.is_some_and(|key| is_key(&ends.head[split.span(key)]))),
+        false => Totals::default(),
+    };
     let can_end_in_totals = totals.unproven == 0 && !is_key(b"Total");
-    let Some(tail) = ends.tail() else {
+    let Some(table) = table else {
         dialect.titles.extend(totals.proven);
         dialect.may_end_in_totals = can_end_in_totals;
         return;
     };
-    let start = tail.rfind_iter("\n").nth(LAST_LINES).map_or(0, |end| end + 1);
-    let table = Table::cut(&tail[start..], dialect.separator.clone(), dialect.quotes);
     let has_partner = |line: &&Line| key.is_some_and(|key| is_key(line.field(key)));
     let footer = footer(&table, dialect).into_iter().filter(|line| !has_partner(line)).collect_vec();
     let is_footer = |line: &&Line| footer.iter().any(|own| own.number == line.number);

@@ -4,6 +4,7 @@
 //! [`Reading`], and `weigh` keeps the readings that the evidence supports best. If one is left, or the doubt cannot
 //! change the result, that is the [`Guess`]. Otherwise it carries an [`Ambiguity`] for the user to answer.
 
+mod candidate;
 mod footer;
 mod header;
 mod neighbours;
@@ -115,9 +116,7 @@ impl<'a> Candidates<'a> {
             read_by_name(&mut dialect, self.name, expected)?;
         }
         dialect.titles.extend(self.separator_line.map(Into::into));
-        footer::skip_footer(&mut dialect, self.ends, reading.key, |key| {
-            !is_missing(key) && neighbours.would_match(key)
-        });
+        footer::skip_footer(&mut dialect, self.ends, reading, |key| !is_missing(key) && neighbours.would_match(key));
 
         let trial = Trial::of(&dialect, &self.ends.head);
         dialect.is_strict_csv |= trial.has_quoted_values;

@@ -31,6 +31,11 @@ pub struct Totals {
 }
 
 impl Totals {
+    /// A quick test that spares most files [`Self::find`].
+    pub fn may_label(line: &Line) -> bool {
+        starts_with_total_word(line.fields()) || is_among(line.field(0), &OTHER_LABELS)
+    }
+
     pub fn find(dialect: &Dialect, ends: &Ends, has_partner: impl Fn(&Split) -> bool) -> Self {
         let (head, mut totals) = (&ends.head[..], Self::default());
         // The records so far, and the first of them since the last row of totals.
@@ -41,8 +46,7 @@ impl Totals {
             }
             let (split, span) = (&record.split, start..record.split.end);
             let is_labelled = starts_with_total_word(split.raw(head)) && has_total_label(split.raw(head));
-            let has_label_among =
-                |labels: &[&str]| labels.iter().any(|label| head[split.span(0)].eq_ignore_ascii_case(label.as_bytes()));
+            let has_label_among = |labels: &[&str]| is_among(&head[split.span(0)], labels);
             let is_last = || ends.is_whole && trim(&head[span.end..]).is_empty();
             let adds_up = |rows: &[Range<usize>]| {
                 let numbers = split.raw(head).enumerate().filter(|(_, text)| Type::of(text).is_number());
@@ -99,6 +103,10 @@ pub fn has_total_label<'t>(fields: impl Iterator<Item = &'t [u8]>) -> bool {
 /// A quick test that spares most rows [`has_total_label`].
 fn starts_with_total_word<'t>(mut fields: impl Iterator<Item = &'t [u8]>) -> bool {
     fields.find(|field| !field.is_empty()).is_some_and(|first| first.split(|byte| *byte == b' ').any(is_total_word))
+}
+
+fn is_among(field: &[u8], labels: &[&str]) -> bool {
+    labels.iter().any(|label| field.eq_ignore_ascii_case(label.as_bytes()))
 }
 
 fn column<'t>(dialect: &Dialect, text: &'t [u8], rows: &[Range<usize>], field: usize) -> Vec<&'t [u8]> {

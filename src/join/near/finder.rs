@@ -8,6 +8,7 @@ use super::habits::Habits;
 use super::{NearMisses, is_loose, write_loose};
 use crate::job::{Pair, Side};
 use crate::join::held::Held;
+use crate::join::key_table::unmatched;
 use crate::join::{KeyTable, Keys, Match, key};
 
 pub struct Finder<'h> {
@@ -50,7 +51,13 @@ impl<'h> Finder<'h> {
         if matches.len() == keys.len() {
             return;
         }
-        self.habits.unwrap_or_default().find_strangers(keys, matches, &mut found.rows);
+        if self.habits.is_none() && keys.has_long() {
+            // Loosening a long key costs little more than looking it over.
+            found.rows.clear();
+            found.rows.extend(unmatched(keys.len(), matches).map(|row| row as u32));
+        } else {
+            self.habits.unwrap_or_default().find_strangers(keys, matches, &mut found.rows);
+        }
         let mut missed = Vec::new();
         if self.habits.is_none() && found.rows.len() + matches.len() < keys.len() {
             // The other keys are spelled loosely already.

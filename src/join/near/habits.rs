@@ -41,7 +41,7 @@ impl Classes {
         let within = |first: u8, count: u8| (block - first).simd_lt(u8x64::splat(simd, count)).to_bitmask();
         let equal = |byte: u8| block.simd_eq(u8x64::splat(simd, byte)).to_bitmask();
         let (upper, lower, digit, ends) = (within(b'A', 26), within(b'a', 26), within(b'0', 10), within(PART_END, 2));
-        let padding = equal(b'0') & (!(digit << 1) | starts) & (digit & !starts) >> 1;
+        let padding = padding(equal(b'0'), digit, starts);
         let mut classes = Self { upper, lower, digit, padding, filled: !ends, marks: 0, odd: 0 };
         let others = !(upper | lower | digit | ends);
         if others != 0 {
@@ -62,6 +62,19 @@ impl Classes {
                 .map(|bits| bits & bytes);
         Self { upper, lower, digit, padding, filled, marks, odd }
     }
+}
+
+#[inline(always)]
+fn padding(zeros: u64, digits: u64, starts: u64) -> u64 {
+    zeros & (!(digits << 1) | starts) & (digits & !starts) >> 1
+}
+
+/// Whether a block of short keys has only small letters and digits, and no padding. It is far quicker than [`Classes::of`].
+#[inline(always)]
+fn is_plain<S: Simd>(block: u8x64<S>) -> bool {
+    let digits = (block - b'0').simd_lt(10);
+    (digits | (block - b'a').simd_lt(26) | block.simd_ge(PART_END)).all_true()
+        && padding(block.simd_eq(b'0').to_bitmask(), digits.to_bitmask(), SLOT_STARTS) == 0
 }
 
 /// How a set of keys is written. The default is that of keys which loose matching leaves as they are.
@@ -96,7 +109,7 @@ impl Habits {
             differing.filled |= differs(classes.filled, filled);
         };
         dispatch!(Level::new(), simd => {
-            for_each_block(simd, keys, #[inline(always)] |_, classes| add(classes, false));
+            for_each_block(simd, keys, #[inline(always)] |_, block| add(Classes::of(simd, block, SLOT_STARTS), false));
             for row in (0..keys.len()).filter(|row| keys.has_long() && keys.slots[*row].is_long()) {
                 add(long_classes(simd, keys, row), true);
             }
@@ -122,9 +135,10 @@ impl Habits {
     /// Replaces `rows` with the places, in order, of those of `keys` that are not among `matches` and may lack these habits.
     pub fn find_strangers(&self, keys: &Keys, matches: &[Match], rows: &mut Vec<u32>) {
         rows.clear();
+        let are_plain = !self.has_upper && !self.has_padding;
         dispatch!(Level::new(), simd => {
-            for_each_block(simd, keys, #[inline(always)] |start, classes| {
-                let strange = self.breaches(classes);
+            for_each_block(simd, keys, #[inline(always)] |start, block| {
+                let strange = if are_plain && is_plain(block) { 0 } else { self.breaches(Classes::of(simd, block, SLOT_STARTS)) };
                 if strange != 0 {
                     let slots = (0..SLOTS.min(keys.len() - start)).filter(|slot| strange >> (slot * SLOT_BYTES) & 0xFFFF != 0);
                     rows.extend(slots.map(|slot| (start + slot) as u32));
@@ -163,9 +177,9 @@ impl Habits {
     }
 }
 
-/// Visits the short keys a block at a time, with the first one's place. A long key's slot is in no class.
+/// Visits the short keys a block at a time, with the first one's place. A long key's slot is made empty.
 #[inline(always)]
-fn for_each_block<S: Simd>(simd: S, keys: &Keys, mut visit: impl FnMut(usize, Classes)) {
+fn for_each_block<S: Simd>(simd: S, keys: &Keys, mut visit: impl FnMut(usize, u8x64<S>)) {
     let (whole, rest) = keys.slots.as_chunks::<SLOTS>();
     let last = rest.last().map(|last| std::array::from_fn(|slot| *rest.get(slot).unwrap_or(last)));
     let has_long = keys.has_long();
@@ -177,7 +191,7 @@ fn for_each_block<S: Simd>(simd: S, keys: &Keys, mut visit: impl FnMut(usize, Cl
         let block = load(simd, a, has_long)
             .combine(load(simd, b, has_long))
             .combine(load(simd, c, has_long).combine(load(simd, d, has_long)));
-        visit(index * SLOTS, Classes::of(simd, block, SLOT_STARTS));
+        visit(index * SLOTS, block);
     }
 }
 
