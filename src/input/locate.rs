@@ -9,6 +9,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::Source;
 use super::archive::is_archive_name;
+use super::open::each;
 use super::snapshot::identity;
 use super::walk::{files_matching, files_under, is_glob, is_match};
 use crate::job::{Pair, Side};
@@ -23,7 +24,8 @@ pub fn locate(arguments: &Pair<PathBuf>, encodings: Pair<Option<&str>>) -> Resul
     let is_stdin = |side| arguments[side] == Path::new("-");
     ensure!(!Side::BOTH.into_iter().all(is_stdin), "only one side can be read from stdin");
     let sources = Pair::try_from_fn(|side| {
-        expand(&arguments[side])?.iter().map(|path| Source::at(path, encodings[side])).collect::<Result<Vec<_>>>()
+        let paths = expand(&arguments[side])?;
+        each(paths.len(), |place| Source::at(&paths[place], encodings[side]))
     })?;
     refuse_repeats(&sources)?;
     Ok(sources)

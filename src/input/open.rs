@@ -185,7 +185,7 @@ impl<'a> Opening<'a> {
 }
 
 /// Works on each of `count` files in parallel, unless that would cost more than it saves.
-fn each<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
+pub(super) fn each<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
     if count < 4 { (0..count).map(work).collect() } else { (0..count).into_par_iter().map(work).collect() }
 }
 

@@ -35,8 +35,13 @@ impl Slot {
         let length = long.len() - start;
         Self::short(&long[start..]).inspect(|_| long.truncate(start)).unwrap_or_else(|| {
             long.push(PART_END);
-            Self((u128::from(LONG) | (length as u128) << 32 | (start as u128) << 64).to_le_bytes())
+            Self::long(start, length)
         })
+    }
+
+    #[inline(always)]
+    fn long(start: usize, length: usize) -> Self {
+        Self((u128::from(LONG) | (length as u128) << 32 | (start as u128) << 64).to_le_bytes())
     }
 
     #[inline]
@@ -176,6 +181,12 @@ impl Keys {
         while done < rows.len() {
             let end = rows.len().min(done + careful_rows);
             for (slot, &row) in self.slots[done..end].iter_mut().zip(&rows[done..end]) {
+                if let Some(key) = long_ascii_key(parts, row) {
+                    *slot = Slot::long(self.long.len(), key.len());
+                    self.long.extend_from_slice(key);
+                    self.long.push(PART_END);
+                    continue;
+                }
                 match short_key::<S, true>(simd, parts, row) {
                     Some(key) if is_settled(key) => key.store_slice(&mut slot.0),
                     _ => *slot = any_key(parts, row, &mut self.long),
@@ -225,15 +236,24 @@ impl<'b> Part<'b> {
     }
 }
 
+/// The key, if it is one long value that needs no respelling.
 #[inline(always)]
+fn long_ascii_key<'b>(parts: &[Part<'b>], row: Row) -> Option<&'b [u8]> {
+    let [Part { reader, plain: Plain::Any, lowercase: false, .. }] = parts else { return None };
+    let value = reader.get(row);
+    let (blocks, last) = (value.as_chunks::<SLOT_BYTES>().0, value.last_chunk()?);
+    let bits = blocks.iter().fold(u128::from_le_bytes(*last), |bits, block| bits | u128::from_le_bytes(*block));
+    (value.len() > SLOT_BYTES && bits & u128::from_le_bytes([0x80; SLOT_BYTES]) == 0).then_some(value)
+}
+
+#[inline(never)]
 fn any_key(parts: &[Part], row: Row, long: &mut Vec<u8>) -> Slot {
     let start = long.len();
     for part in parts {
         let value = part.reader.get(row);
-        let is_kept = part.plain == Plain::Any && !part.lowercase && value.is_ascii();
         match part.spelling {
-            Some(spelling) if !is_kept => spelling.push(value, long),
-            _ => long.extend_from_slice(value),
+            Some(spelling) => spelling.push(value, long),
+            None => long.extend_from_slice(value),
         }
         long.push(PART_END);
     }

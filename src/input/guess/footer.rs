@@ -13,13 +13,12 @@ use crate::job::Separator;
 
 /// A footer is looked for among this many of the last lines.
 const LAST_LINES: usize = 60;
+const FEW_LINES: usize = 6;
 
 /// Adds the footer's lines and the rows of totals to the dialect's titles. `is_key` says whether the other side has
 /// a value as a key, which makes a line with that key a record.
 pub fn skip_footer(dialect: &mut Dialect, ends: &Ends, reading: &Reading, is_key: impl Fn(&[u8]) -> bool) {
-    let last_lines = |tail: &[u8]| tail.rfind_iter("\n").nth(LAST_LINES).map_or(0, |end| end + 1);
-    let table =
-        ends.tail().map(|tail| Table::cut(&tail[last_lines(tail)..], dialect.separator.clone(), dialect.quotes));
+    let table = ends.tail().map(|tail| last_lines(tail, dialect));
     let has_label = |table: &Table| table.filled(0).any(Totals::may_label);
     let key = reading.key;
     let totals = match has_label(reading.table) || table.as_ref().is_some_and(has_label) {
@@ -52,13 +51,25 @@ pub fn skip_footer(dialect: &mut Dialect, ends: &Ends, reading: &Reading, is_key
     dialect.may_end_in_totals = can_end_in_totals && labelled.is_none();
 }
 
+/// Enough of a file's last lines to hold its footer: only a few, if those are all rows.
+fn last_lines<'t>(tail: &'t [u8], dialect: &Dialect) -> Table<'t> {
+    let cut = |lines| {
+        let start = tail.rfind_iter("\n").nth(lines).map_or(0, |end| end + 1);
+        Table::cut(&tail[start..], dialect.separator.clone(), dialect.quotes)
+    };
+    let few = cut(FEW_LINES);
+    if few.lines.iter().all(|line| is_row(line, dialect)) { few } else { cut(LAST_LINES) }
+}
+
+fn is_row(line: &Line, dialect: &Dialect) -> bool {
+    let has_width =
+        line.split.has_width(dialect.width) || dialect.ends_in_free_text() && dialect.separator == Separator::Blanks;
+    line.role == Role::Filled && has_width && line.filled_fields() >= dialect.width.min(2) && !is_row_count(line)
+}
+
 /// The last lines, if they are no rows and either stand apart from the table or are plainly notes.
 fn footer<'t>(table: &'t Table, dialect: &Dialect) -> Vec<&'t Line<'t>> {
-    let is_row = |line: &Line| {
-        let has_width = line.split.has_width(dialect.width)
-            || dialect.ends_in_free_text() && dialect.separator == Separator::Blanks;
-        line.role == Role::Filled && has_width && line.filled_fields() >= dialect.width.min(2) && !is_row_count(line)
-    };
+    let is_row = |line: &Line| is_row(line, dialect);
     let Some(last_row) = table.lines.iter().rposition(is_row) else { return Vec::new() };
     let is_double_spaced = last_row > 0 && table.lines[last_row - 1].text.is_empty();
     let rows = table.lines[..=last_row].iter().filter(|line| is_row(line)).skip(1).collect_vec();

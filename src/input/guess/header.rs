@@ -1,5 +1,7 @@
 //! The signs that a line is a header: it differs from the values below it, and does not recur among them.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 
 use super::Expected;
@@ -99,7 +101,8 @@ fn is_series(names: &[String]) -> bool {
 }
 
 fn is_common_name(name: &str) -> bool {
-    let is_common = |word: &str| COMMON_NAMES.split_whitespace().any(|known| word.eq_ignore_ascii_case(known));
+    static WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| COMMON_NAMES.split_whitespace().collect());
+    let is_common = |word: &str| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known));
     let last_word = name.rsplit(['_', ' ']).next().unwrap_or(name);
     is_common(name) || (name.contains('_') && is_common(last_word)) || name.ends_with("Id") || name.ends_with(" ID")
 }

@@ -34,6 +34,9 @@ use crate::value::is_missing;
 /// The separators that are tried, beside blanks and a single column.
 const SEPARATORS: [&str; 6] = ["\x01", "\t", "::", "|", ";", ","];
 
+/// Enough to tell a header from data, once the separator is known.
+const LINES_OF_A_LATER_FILE: usize = 20;
+
 /// What is known of a file before it is read.
 #[derive(Clone, Copy)]
 pub struct Expected<'a> {
@@ -90,7 +93,7 @@ impl<'a> Candidates<'a> {
 
     /// The file cut at `separator` alone, if its first lines all have `width` fields that way.
     pub fn like(name: &'a str, ends: &'a Ends, separator: &Separator, width: usize, quotes: Quotes) -> Option<Self> {
-        let table = Table::cut(&ends.head, separator.clone(), quotes);
+        let table = Table::cut_first(LINES_OF_A_LATER_FILE, &ends.head, separator.clone(), quotes);
         let is_regular =
             width > 1 && table.filled(0).all(|line| line.split.len() == width) && !ends.head.starts_with(b"sep=");
         is_regular.then(|| Self { name, ends, separator_line: None, tables: vec![table] })

@@ -44,8 +44,12 @@ pub struct Line<'a> {
 
 impl<'a> Table<'a> {
     pub fn cut(sample: &'a [u8], separator: Separator, quotes: Quotes) -> Self {
+        Self::cut_first(WEIGHED_LINES, sample, separator, quotes)
+    }
+
+    pub fn cut_first(most: usize, sample: &'a [u8], separator: Separator, quotes: Quotes) -> Self {
         let (mut lines, mut at, mut number, mut weighed) = (Vec::new(), 0, 1, 0);
-        while at < sample.len() && weighed < WEIGHED_LINES && lines.len() < 50 * WEIGHED_LINES {
+        while at < sample.len() && weighed < most && lines.len() < 50 * most {
             let mut split = Split::default();
             let mark = if sample[at..].starts_with(W3C_HEADER) {
                 W3C_HEADER.len()
