@@ -85,8 +85,9 @@ impl Split {
     pub fn write_value(&self, text: &[u8], field: usize, out: &mut Vec<u8>) -> bool {
         let piece = &self.fields[field];
         let written = &text[piece.span.clone()];
-        if !written.contains(&b'"') {
-            return write_escaped(written, out);
+        if written.iter().all(|byte| byte.is_ascii() && *byte != b'"') {
+            out.extend_from_slice(written);
+            return false;
         }
         let escape = match piece.quoting {
             Quoting::Bare => None,
@@ -258,6 +259,7 @@ impl Split {
 }
 
 /// Appends `bytes` with what is not UTF-8 as `\xNN`. Returns whether there was any.
+#[inline]
 pub fn write_escaped(bytes: &[u8], out: &mut Vec<u8>) -> bool {
     if bytes.is_ascii() {
         out.extend_from_slice(bytes);

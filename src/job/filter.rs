@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use anyhow::{Context, Result, bail};
 
-use crate::value::{Bearing, Spelling, Style, Type, Unreadable, Value, is_missing, is_placeholder};
+use crate::value::{Bearing, Decimal, Spelling, Style, Type, Unreadable, Value, is_missing, is_placeholder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
@@ -148,6 +148,17 @@ impl Filter {
                 Err(fault) => Err(fault),
             },
         }
+    }
+
+    /// Whether the column is compared with a number.
+    pub fn reads_numbers(&self) -> bool {
+        matches!(self.bound, Bound::Value(_, _, Value::Number(_)))
+    }
+
+    /// Like [`Self::test`], for a field that has been read as a number.
+    #[inline]
+    pub fn holds_for(&self, number: Decimal) -> bool {
+        matches!(self.bound, Bound::Value(_, _, bound) if self.comparison.holds(Value::Number(number).compare(bound)))
     }
 
     pub fn keeps(&self, field: &[u8]) -> bool {

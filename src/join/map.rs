@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{KeyTable, Keys};
-use crate::input::{Batch, ColumnReader, Kind, Note, Row};
-use crate::job::SidePlan;
+use crate::input::{Batch, Kind, Note, Row};
+use crate::job::{Filter, SidePlan};
 use crate::value::{Bearing, Decimal, Style, Type, Unreadable, Value};
 
 /// What one batch maps to. Reused from batch to batch.
@@ -84,12 +84,18 @@ impl Mapper {
     /// A line is dropped if any filter says so, and is an error if that hangs on a value that cannot be compared.
     fn filter(&mut self, side: &SidePlan, batch: &mut Batch) {
         let (mut rows, mut notes) = (std::mem::take(&mut batch.rows), std::mem::take(&mut batch.notes));
-        let readers: Vec<ColumnReader> = side.filters.iter().map(|filter| batch.column(filter.column)).collect();
+        let places = |filter: &Filter| {
+            if filter.reads_numbers() { quick_places(side.style(filter.column), Type::Decimal) } else { 0 }
+        };
+        let readers = side.filters.iter().map(|filter| (batch.column(filter.column), places(filter))).collect_vec();
         let mut scratch = Vec::new();
         rows.retain(|&row| {
             let mut fault = None;
-            for (filter, reader) in side.filters.iter().zip(&readers) {
-                match filter.test(reader.get(row), &mut scratch) {
+            for (filter, (reader, places)) in side.filters.iter().zip(&readers) {
+                let (padded, length) = reader.padded(row);
+                let quick = (*places != 0).then(|| quick_number(padded, length, *places)).flatten();
+                let quick = quick.map(|number| Ok((filter.holds_for(number), Bearing::None)));
+                match quick.unwrap_or_else(|| filter.test(&padded[..length], &mut scratch)) {
                     Ok((holds, bearing)) => {
                         self.note_bearing(filter.column, bearing, row);
                         if !holds {
@@ -137,8 +143,7 @@ impl Mapper {
         let mut quick_places = quick_places(style, kind);
         for (index, &row) in batch.rows.iter().enumerate() {
             let (padded, length) = reader.padded(row);
-            let word = padded.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
-            if let Some(short) = Decimal::parse_word(word, length).filter(|it| quick_places >> it.places() & 1 == 1) {
+            if let Some(short) = quick_number(padded, length, quick_places) {
                 take(index, short);
                 continue;
             }
@@ -189,6 +194,13 @@ fn quick_places(style: &Style, kind: Type) -> u8 {
         true => u8::from(style.unit != "%"),
         false => 0,
     }
+}
+
+/// The first `length` bytes of `padded` as a number, if they are few and have one of the [`quick_places`].
+#[inline(always)]
+fn quick_number(padded: &[u8], length: usize, places: u8) -> Option<Decimal> {
+    let word = padded.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    Decimal::parse_word(word, length).filter(|number| length > 0 && places >> number.places() & 1 == 1)
 }
 
 /// Drops the items of the rows that are not kept. Each row has `each` items.

@@ -35,6 +35,12 @@ fn with_no_sign_of_a_header_the_first_line_is_data() {
 }
 
 #[test]
+fn a_preamble_as_wide_as_a_table_of_text_is_skipped() {
+    let left = "Account,4711\nPeriod,Q3\n\npayee,ref\nAnn,k1\nBo,k2\nCy,k3\n";
+    run(left, PRICES, "--on 2=1 --how left --count").gives("3\n");
+}
+
+#[test]
 fn a_padded_title_is_no_header() {
     run("Stock list,,\n,,\n7,2,x\n8,3,y\n", "7\n", "--on 1=1 --select c3 --format csv").gives("c3\nx\n");
 }

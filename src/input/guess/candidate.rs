@@ -201,14 +201,17 @@ fn is_like(line: &Line, rows: &[&Line], width: usize) -> bool {
         .filter(|(_, kind)| !kind.is_text());
     let filled = typed.clone().filter(|(own, _)| *own != Type::Unknown).collect_vec();
     let has_digit = |line: &Line, field| line.field(field).iter().any(u8::is_ascii_digit);
-    let lacks_code = |field| {
-        line.kind(field) == Type::Text
-            && !has_digit(line, field)
-            && rows.len() > 2
-            && rows.iter().all(|row| row.split.len() > field && has_digit(row, field))
+    // A word among codes, or a number among words.
+    let stands_out = |field| {
+        let all = |test: &dyn Fn(&Line) -> bool| rows.len() > 2 && rows.iter().all(|row| test(row));
+        match line.kind(field) {
+            Type::Unknown => false,
+            Type::Text => !has_digit(line, field) && all(&|row| has_digit(row, field)),
+            _ => all(&|row| row.kind(field) == Type::Text),
+        }
     };
     line.split.has_width(width)
-        && !(0..width).any(lacks_code)
+        && !(0..width).any(stands_out)
         && line.filled_fields() * 2 > width
         && filled.iter().all(|(own, kind)| own == kind)
         && (typed.count() == 0 || !filled.is_empty())
