@@ -26,7 +26,7 @@ pub fn list_block<S: Simd>(simd: S, marks: u64, ends: u64, places: (u32, &mut Ro
         widen(lanes.expand(is_mark).compress(is_end), ends.count_ones(), ranks);
     } else {
         list_by_table(simd, marks, places);
-        list::<4>(ends, ranks, |rest| (marks & !rest & rest.wrapping_sub(1)).count_ones());
+        list::<3>(ends, ranks, |rest| (marks & !rest & rest.wrapping_sub(1)).count_ones());
     }
 }
 

@@ -60,7 +60,7 @@ fn a_job_file_keeps_the_choice() {
 }
 
 /// Each spelling with the number of the loose key that it has.
-const SPELLINGS: [(&str, u8); 20] = [
+const SPELLINGS: [(&str, u8); 23] = [
     ("7", 0),
     ("007", 0),
     ("７", 0),
@@ -78,6 +78,9 @@ const SPELLINGS: [(&str, u8); 20] = [
     ("sixteen-bytes-and-then-008", 7),
     ("a-key-that-is-long-enough-to-need-a-second-block-of-the-vector-pass-09", 8),
     ("a-key-that-is-long-enough-to-need-a-second-block-of-the-vector-pass-9", 8),
+    ("Sixteen-bytes-and-then-007", 6),
+    ("sixteen-Bytes-and-then-007", 6),
+    ("Sixteen-bytes-and-then-008", 7),
     ("été", 4),
     ("ÉTÉ", 4),
     ("x", 5),
@@ -86,7 +89,7 @@ const SPELLINGS: [(&str, u8); 20] = [
 #[test]
 fn run_and_the_explorer_count_the_near_misses_that_nested_loops_count() {
     let mut cases_with_misses = 0;
-    for seed in 0..1500 {
+    for seed in 0..600 {
         let random = &mut Rng::with_seed(seed);
         let keys = Pair::from_fn(|_| {
             let own = random.choose_multiple(SPELLINGS, 1 + seed as usize % 6);

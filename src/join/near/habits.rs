@@ -5,6 +5,8 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16, u8x64};
+use hashbrown::HashSet;
+use itertools::Itertools;
 
 use crate::join::key::PART_END;
 use crate::join::key_table::unmatched;
@@ -89,6 +91,8 @@ pub struct Habits {
     upper: Option<u64>,
     digit: Option<u64>,
     filled: Option<u64>,
+    /// Where every key has its capitals, if all are long and have them in the same places of their first block.
+    long_upper: Option<u64>,
     /// The length of every key, if they have one.
     length: Option<usize>,
 }
@@ -96,6 +100,10 @@ pub struct Habits {
 impl Habits {
     /// The habits that all of `keys` have, if no two of them can be near misses of each other.
     pub fn shared_by(keys: &Keys) -> Option<Self> {
+        if !keys.has_long() && Self::default().are_shared_by(keys) {
+            return Some(Self::default());
+        }
+        let mut long_uppers = HashSet::new();
         let (mut any, mut differing, mut first) = (Classes::default(), Classes::default(), None);
         let mut add = |classes: Classes, is_long: bool| {
             (any.upper, any.lower) = (any.upper | classes.upper, any.lower | classes.lower);
@@ -111,11 +119,16 @@ impl Habits {
         dispatch!(Level::new(), simd => {
             for_each_block(simd, keys, #[inline(always)] |_, block| add(Classes::of(simd, block, SLOT_STARTS), false));
             for row in (0..keys.len()).filter(|row| keys.has_long() && keys.slots[*row].is_long()) {
-                add(long_classes(simd, keys, row), true);
+                let classes = long_classes(simd, keys, row);
+                long_uppers.extend((long_uppers.len() < 2).then_some(classes.upper));
+                add(classes, true);
             }
         });
         let [upper, digit, filled] = first.unwrap_or_default();
-        let is_number = |part: &[u8]| super::loose(part).iter().all(u8::is_ascii_digit);
+        let is_number = |part: &[u8]| {
+            part.first().is_none_or(|first| !first.is_ascii_alphabetic())
+                && super::loose(part).iter().all(u8::is_ascii_digit)
+        };
         let length = keys.iter().next().map(<[u8]>::len);
         let habits = Self {
             has_upper: any.upper != 0,
@@ -125,11 +138,20 @@ impl Habits {
             upper: (differing.upper == 0).then_some(upper),
             digit: (differing.digit == 0).then_some(digit),
             filled: (differing.filled == 0).then_some(filled),
+            long_upper: long_uppers
+                .into_iter()
+                .exactly_one()
+                .ok()
+                .filter(|upper| *upper != ALL && keys.slots.iter().all(|slot| slot.is_long())),
             length: length.filter(|length| any.padding != 0 && keys.iter().all(|key| key.len() == *length)),
         };
+        habits.are_shared_by(keys).then_some(habits)
+    }
+
+    fn are_shared_by(&self, keys: &Keys) -> bool {
         let mut strangers = Vec::new();
-        habits.find_strangers(keys, &[], &mut strangers);
-        strangers.is_empty().then_some(habits)
+        self.find_strangers(keys, &[], &mut strangers);
+        strangers.is_empty()
     }
 
     /// Replaces `rows` with the places, in order, of those of `keys` that are not among `matches` and may lack these habits.
@@ -150,8 +172,8 @@ impl Habits {
                 matched.peek() != Some(row) && !keys.slots[*row as usize].is_long()
             });
             if keys.has_long() {
-                // A long key's blocks are laid over each other, so only the habits that need no places can clear it.
-                let anywhere = Self { upper: None, digit: None, filled: None, has_padding: false, ..*self };
+                // A long key's blocks are laid over each other, so its digits and its end have no places.
+                let anywhere = Self { upper: self.long_upper, digit: None, filled: None, has_padding: false, ..*self };
                 for row in unmatched(keys.len(), matches).filter(|row| keys.slots[*row].is_long()) {
                     let classes = long_classes(simd, keys, row);
                     let padding = if self.has_padding { (Some(keys.get(row).len()) != self.length).into() } else { classes.padding };
@@ -201,6 +223,7 @@ fn load<S: Simd>(simd: S, slot: &Slot, may_be_long: bool) -> u8x16<S> {
 }
 
 /// The classes that a long key has anywhere. Its blocks overlap, so that each byte is seen with both of its neighbours.
+/// A capital after the first block counts as one in every place.
 #[inline(always)]
 fn long_classes<S: Simd>(simd: S, keys: &Keys, row: usize) -> Classes {
     let (bytes, length, mut any) = (keys.long_onwards(row), keys.get(row).len(), Classes::default());
@@ -212,7 +235,11 @@ fn long_classes<S: Simd>(simd: S, keys: &Keys, row: usize) -> Classes {
         });
         let own =
             Classes::of(simd, u8x64::from_slice(simd, block), 0).within(ALL >> BLOCK.saturating_sub(length - start));
-        (any.upper, any.lower, any.marks) = (any.upper | own.upper, any.lower | own.lower, any.marks | own.marks);
+        (any.upper, any.lower, any.marks) = (
+            any.upper | if start > 0 && own.upper != 0 { ALL } else { own.upper },
+            any.lower | own.lower,
+            any.marks | own.marks,
+        );
         (any.padding, any.odd) = (any.padding | own.padding & !u64::from(start > 0), any.odd | own.odd);
     }
     any
