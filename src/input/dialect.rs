@@ -98,6 +98,12 @@ impl Dialect {
         header.or_else(|| self.titles.iter().any(|title| title == text).then_some(Skipped::Title))
     }
 
+    /// Whether `text` is the header of a further table.
+    #[inline]
+    pub(super) fn is_other_header(&self, text: &[u8]) -> bool {
+        self.other_headers.iter().any(|other| other == trim(text))
+    }
+
     /// Whether a line that starts with this field may be a header.
     #[inline]
     pub(super) fn has_name(&self, field: &[u8]) -> bool {

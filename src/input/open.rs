@@ -87,7 +87,7 @@ impl Input {
 
     /// What was guessed, with each different guess once.
     pub fn summary(&self) -> String {
-        let mut dialects = self.files.iter().map(|file| match file.source.encoding() {
+        let dialects = self.files.iter().map(|file| match file.source.encoding() {
             Some(encoding) => format!("{}, {}", encoding.name(), file.dialect.summary()),
             None => file.dialect.summary(),
         });
@@ -98,7 +98,7 @@ impl Input {
             _ => None,
         });
         let conventions: String = conventions.unique().map(|convention| format!(", {convention}")).collect();
-        if self.sampled == 0 { "no data".into() } else { dialects.by_ref().unique().join("; ") + &conventions }
+        if self.sampled == 0 { "no data".into() } else { dialects.unique().join("; ") + &conventions }
     }
 }
 

@@ -26,7 +26,7 @@ pub fn list_block<S: Simd>(simd: S, marks: u64, ends: u64, places: (u32, &mut Ro
         widen(lanes.expand(is_mark).compress(is_end), ends.count_ones(), ranks);
     } else {
         list_by_table(simd, marks, places);
-        list::<3>(ends, ranks, |rest| (marks & !rest & rest.wrapping_sub(1)).count_ones());
+        list_ranks(marks, ends, ranks);
     }
 }
 
@@ -85,16 +85,16 @@ fn list_by_table<S: Simd>(simd: S, mask: u64, (base, out): (u32, &mut Room)) {
     }
 }
 
-/// Writes a value for each bit of `mask`, from what is left of the mask when that bit is its lowest.
-/// It writes `STEP` at a time, needed or not: a loop that stops exactly would be mispredicted.
+/// Writes, for each of `ends`, how many of `marks` come before it.
+/// It writes three at a time, needed or not: a loop that stops exactly would be mispredicted.
 #[inline(always)]
-fn list<const STEP: usize>(mut mask: u64, (base, out): (u32, &mut Room), value: impl Fn(u64) -> u32) {
-    for slots in out.as_chunks_mut::<STEP>().0 {
+fn list_ranks(marks: u64, mut ends: u64, (base, out): (u32, &mut Room)) {
+    for slots in out.as_chunks_mut::<3>().0 {
         for slot in slots {
-            *slot = base.wrapping_add(value(mask));
-            mask &= mask.wrapping_sub(1);
+            *slot = base.wrapping_add((marks & !ends & ends.wrapping_sub(1)).count_ones());
+            ends &= ends.wrapping_sub(1);
         }
-        if mask == 0 {
+        if ends == 0 {
             break;
         }
     }

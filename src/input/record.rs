@@ -1,6 +1,6 @@
 //! The general reader: every rule about what a line means.
 
-use super::dialect::{Dialect, HashLines, Skipped, trim};
+use super::dialect::{Dialect, HashLines, Skipped};
 use super::split::{Cut, NeedMore, Quoting, Split, line_end, next_line};
 use super::{Kind, MAX_LINE_BYTES};
 use crate::job::{ColumnType, Separator};
@@ -135,7 +135,7 @@ impl Record {
     /// What the record is if most of its values are the header's names: the header again, or another one.
     fn as_header(&self, dialect: &Dialect, text: &[u8], start: usize) -> Option<Shape> {
         let names = &dialect.names;
-        if dialect.other_headers.iter().any(|other| other == trim(&text[start..self.split.end])) {
+        if dialect.is_other_header(&text[start..self.split.end]) {
             return Some(Shape::Fault(Kind::MovedHeader, 0));
         }
         dialect.has_name(self.split.raw(text).next()?).then_some(())?;
@@ -165,10 +165,10 @@ impl Record {
             } else if end + 1 >= text.len() && !cut.is_whole_file {
                 return Err(NeedMore);
             }
-            self.later_line.cut(text, at, Cut { spans_lines: false, ..cut })?;
             if text[at..end].contains(&b'"') {
                 return Ok(false);
             }
+            self.later_line.cut(text, at, Cut { spans_lines: false, ..cut })?;
             records += usize::from(self.later_line.has_width(dialect.width) && self.are_lines_alike(dialect, text));
             if records == PROVING_RECORDS {
                 return Ok(true);

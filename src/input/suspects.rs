@@ -93,7 +93,7 @@ impl Suspects {
                 || line.starts_with(BYTE_ORDER_MARK)
                 || (dialect.separator == Separator::Blanks && is_blank(line[0]))
                 || dialect.skips(line).is_some()
-                || dialect.other_headers.iter().any(|other| other == trim(line))
+                || dialect.is_other_header(line)
                 || starts_with_name())
     }
 }

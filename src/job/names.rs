@@ -50,10 +50,6 @@ impl Demands {
         }
     }
 
-    pub fn has_key(&self) -> bool {
-        self.key.is_some()
-    }
-
     /// The place of the key's first column among `names`, or the place that its number gives.
     pub fn key_among<'n>(&self, names: impl Iterator<Item = &'n str> + Clone) -> Option<usize> {
         position(self.key.as_ref()?).or_else(|| find_name(self.key.as_ref()?, names))

@@ -19,7 +19,7 @@ pub use missing::{is_missing, is_placeholder};
 pub use name::{find_name, same_name};
 pub use number::{DecimalMark, Number};
 pub use profile::{Defaults, Profile};
-pub use spelling::Spelling;
+pub use spelling::{Spelling, is_padded};
 pub use style::{Bearing, Style, Type, Value};
 pub use time::{DateOrder, Timestamp, zone_suffix};
 

@@ -195,7 +195,9 @@ impl Spelling {
     }
 }
 
-fn is_padded(field: &[u8]) -> bool {
+/// Whether a field is digits whose leading zero matters, as in `08`.
+#[inline]
+pub fn is_padded(field: &[u8]) -> bool {
     matches!(field, [b'0', _, ..]) && field.iter().all(u8::is_ascii_digit)
 }
 

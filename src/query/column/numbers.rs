@@ -7,7 +7,7 @@ use polars::prelude::{Float64Chunked, Int64Chunked, Int128Chunked, IntoColumn, I
 
 use super::{Built, Texts, UNNAMED};
 use crate::query::catalog::Field;
-use crate::value::{Decimal, Spelling, Style, Type, Value};
+use crate::value::{Decimal, Spelling, Style, Type, Value, is_padded};
 
 /// The digits that polars' decimals have.
 pub const PRECISION: usize = 38;
@@ -37,7 +37,6 @@ impl Numbers {
 
     #[inline]
     pub fn push(&mut self, field: &[u8]) {
-        let is_padded = matches!(field, [b'0', b'0'..=b'9', ..]) && field.iter().all(u8::is_ascii_digit);
         let (units, places) = match self.style.read(Type::Decimal, field) {
             Ok((Value::Number(number), _)) => self.packed(if self.is_key { number.trimmed() } else { number }),
             read => {
@@ -45,7 +44,7 @@ impl Numbers {
                 (0, NULL)
             }
         };
-        self.has_misfit |= (is_padded && !self.is_checked) || (self.is_key && self.most_places > 0);
+        self.has_misfit |= (is_padded(field) && !self.is_checked) || (self.is_key && self.most_places > 0);
         self.units.push(units);
         self.places.push(places);
     }
