@@ -35,9 +35,9 @@ pub fn describe(name: &str, start: &[u8], separator: &[u8]) -> Option<&'static s
         return Some("a tar archive; unpack it, and name the folder");
     }
     let all_zero = start.len() > 1 && bytes().next().is_none();
-    let zeros = bytes().filter(|byte| *byte == 0).count();
+    let zeros = || bytes().filter(|byte| *byte == 0).count();
     match controls > 3 && controls * 20 > start.len() {
-        true if zeros * 10 > controls * 9 && zeros * 5 > start.len() => {
+        true if zeros() * 10 > controls * 9 && zeros() * 5 > start.len() => {
             Some("UTF-16 with no byte-order mark, or binary; try --encoding utf-16le")
         }
         is_binary => (is_binary || all_zero).then_some("a binary file, not lines of text"),

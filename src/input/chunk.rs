@@ -197,12 +197,15 @@ impl Batch {
         let plain = &mut self.scratch;
         plain.clear();
         for field in 0..dialect.width {
-            let start = plain.len();
+            let (start, was_quoted) = (plain.len(), self.record.split.is_quoted(field));
+            plain.extend(was_quoted.then_some(b'"'));
             if self.record.split.write_value(&self.text, field, plain) {
                 self.notes.push(Note::on(row, Kind::UndecodableText, field));
             }
-            if dialect.quotes == Quotes::Csv && (self.record.split.is_quoted(field) || plain.get(start) == Some(&b'"'))
-            {
+            if was_quoted {
+                plain.push(b'"');
+            } else if dialect.quotes == Quotes::Csv && plain.get(start) == Some(&b'"') {
+                // A stray quote is part of the value, and must not be taken off with the field's own.
                 plain.insert(start, b'"');
                 plain.push(b'"');
             }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
 use memchr::{memchr, memchr2, memmem};
 
 use super::MAX_LINE_BYTES;
@@ -85,7 +84,7 @@ impl Split {
     pub fn write_value(&self, text: &[u8], field: usize, out: &mut Vec<u8>) -> bool {
         let piece = &self.fields[field];
         let written = &text[piece.span.clone()];
-        if written.iter().all(|byte| byte.is_ascii() && *byte != b'"') {
+        if written.iter().fold(true, |is_plain, byte| is_plain & byte.is_ascii() & (*byte != b'"')) {
             out.extend_from_slice(written);
             return false;
         }
@@ -152,7 +151,7 @@ impl Split {
             .filter(|_| cut.spans_lines)
             .and_then(|_| memchr(b'"', &text[self.end..]))
             .map_or(0, |offset| offset + 1);
-        if text[start..self.end + next_quote].contains_str(r#"\""#) {
+        if text[start..self.end + next_quote].array_windows().any(|pair| pair == br#"\""#) {
             let mut escaped = Self::default();
             escaped.cut(text, start, Cut { quoting: Quoting::Escaped, ..cut })?;
             if is_sound(&escaped) && (!is_sound(self) || escaped.lines < self.lines) {

@@ -50,8 +50,8 @@ impl<'a, S: RowSink> Emitter<'a, S> {
         let mut lines: Vec<_> =
             if emits(true) == Emits::Nothing { &[] } else { matches }.iter().map(partners).collect();
         if emits(false) != Emits::Nothing {
-            lines = itertools::merge_join_by(lines, unmatched(keys.len(), matches), |a, b| a.0 < *b)
-                .map(|line| line.left_or_else(|row| (row, 0..0)))
+            lines = itertools::merge_join_by(lines, unmatched(keys.len(), matches), |a, b| a.0 < *b as usize)
+                .map(|line| line.left_or_else(|row| (row as usize, 0..0)))
                 .collect();
         }
 

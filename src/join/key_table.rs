@@ -22,10 +22,18 @@ pub struct Match {
     pub id: u32,
 }
 
-/// Those of a batch's `rows` that are not among `matches`.
-pub(super) fn unmatched(rows: usize, matches: &[Match]) -> impl Iterator<Item = usize> {
-    let mut matched = matches.iter().map(|found| found.row as usize).peekable();
-    (0..rows).filter(move |row| matched.next_if_eq(row).is_none())
+/// Those of a batch's `rows` that are not among `matches`. No branch hangs on which they are.
+pub(super) fn unmatched(rows: usize, matches: &[Match]) -> Vec<u32> {
+    let mut out = vec![0; rows];
+    matches.iter().for_each(|found| out[found.row as usize] = u32::MAX);
+    let mut kept = 0;
+    for row in 0..rows {
+        let is_kept = out[row] != u32::MAX;
+        out[kept] = row as u32;
+        kept += usize::from(is_kept);
+    }
+    out.truncate(kept);
+    out
 }
 
 /// One cache line. It fills from the front, and a zero tag is a free place.
@@ -37,6 +45,12 @@ struct Bucket {
 }
 
 impl Bucket {
+    /// A search ends at a bucket with room, since no key has overflowed from it.
+    #[inline(always)]
+    fn has_room(&self) -> bool {
+        self.tags[WAYS - 1] == 0
+    }
+
     /// Whether a key here has `tag`, and if so the number of the first that does.
     #[inline(always)]
     fn candidate<S: Simd>(&self, simd: S, tag: u32) -> (bool, u32) {
@@ -173,14 +187,16 @@ impl KeyTable {
     /// Fills the front of `rows` with the keys that pass the sieve, each with its tag.
     #[inline(always)]
     fn sift(&self, keys: &Keys, rows: &mut [Match]) -> usize {
-        let (mut kept, mut tags) = (0, [0; 64]);
+        let (mut kept, mut tags, sieve) = (0, [0; 64], &self.sieve[..]);
         for (slots, start) in keys.slots.chunks(64).zip((0..).step_by(64)) {
-            // A mask first: a write whose place hangs on the sieve would hold up the reads after it.
-            let mut passed = 0_u64;
-            for (index, (slot, tag)) in slots.iter().zip(&mut tags).enumerate().rev() {
-                *tag = self.tag_of_slot(*slot, || keys.get(start + index));
-                passed = passed * 2 + u64::from(sieve_bits(*tag) & !self.sieve[self.home(*tag)] == 0);
+            // Hashing is a pass of its own, so that the sieve has been fetched by the time that it is read.
+            for (index, (slot, tag)) in slots.iter().zip(&mut tags).enumerate() {
+                *tag = self.tag_of_slot(slot, || keys.get(start + index));
+                prefetch_index(sieve, place_among(sieve.len(), *tag));
             }
+            // A mask first: a write whose place hangs on the sieve would hold up the reads after it.
+            let passes = |tag: &u32| sieve_bits(*tag) & !sieve[place_among(sieve.len(), *tag)] == 0;
+            let mut passed = tags[..slots.len()].iter().rfold(0_u64, |mask, tag| mask * 2 + u64::from(passes(tag)));
             while passed != 0 {
                 let index = passed.trailing_zeros() as usize;
                 rows[kept] = Match { row: (start + index) as u32, id: tags[index] };
@@ -197,8 +213,10 @@ impl KeyTable {
         for index in 0..rows.len() {
             self.prefetch(rows.get(index + 2 * PREFETCH_DISTANCE).map(|later| &later.id));
             let Match { row, id: tag } = rows[index];
-            let id = match self.buckets[self.home(tag)].candidate(simd, tag) {
+            let bucket = &self.buckets[self.home(tag)];
+            let id = match bucket.candidate(simd, tag) {
                 (true, id) => Some(id),
+                (false, _) if bucket.has_room() => None,
                 (false, _) => self.search(tag, |id| self.keys.has_at(id as usize, keys, row as usize)),
             };
             if let Some(id) = id {
@@ -222,7 +240,7 @@ impl KeyTable {
                 }
                 hits &= hits - 1;
             }
-            if bucket.tags[WAYS - 1] == 0 {
+            if bucket.has_room() {
                 return None;
             }
             home = self.home_after(home);
@@ -269,10 +287,9 @@ impl KeyTable {
         }
     }
 
-    /// The tag's top bits, so that growing the table moves through both old and new in order.
     #[inline(always)]
     fn home(&self, tag: u32) -> usize {
-        ((u64::from(tag) * self.buckets.len() as u64) >> 32) as usize
+        place_among(self.buckets.len(), tag)
     }
 
     fn home_after(&self, home: usize) -> usize {
@@ -288,11 +305,11 @@ impl KeyTable {
 
     #[inline(always)]
     fn tag_at(&self, keys: &Keys, row: usize) -> u32 {
-        self.tag_of_slot(keys.slots[row], || keys.get(row))
+        self.tag_of_slot(&keys.slots[row], || keys.get(row))
     }
 
     #[inline(always)]
-    fn tag_of_slot<'k>(&self, slot: Slot, key: impl Fn() -> &'k [u8]) -> u32 {
+    fn tag_of_slot<'k>(&self, slot: &Slot, key: impl Fn() -> &'k [u8]) -> u32 {
         tag(if slot.is_long() { self.hasher.hash_one(key()) } else { self.hasher.hash_one(slot.bits()) })
     }
 
@@ -300,6 +317,12 @@ impl KeyTable {
     fn tag_of(&self, key: &[u8]) -> u32 {
         tag(Slot::short(key).map_or_else(|| self.hasher.hash_one(key), |slot| self.hasher.hash_one(slot.bits())))
     }
+}
+
+/// The tag's top bits, so that growing the table moves through both old and new in order.
+#[inline(always)]
+fn place_among(count: usize, tag: u32) -> usize {
+    ((u64::from(tag) * count as u64) >> 32) as usize
 }
 
 /// Mixes once more, since keys that differ in a digit or two leave patterns in a fast hash.

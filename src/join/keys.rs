@@ -30,7 +30,7 @@ impl Slot {
     }
 
     /// The slot for the bytes of `long` from `start` on, which stay there only if they do not fit in it.
-    #[inline]
+    #[inline(always)]
     fn seal(long: &mut Vec<u8>, start: usize) -> Self {
         let length = long.len() - start;
         Self::short(&long[start..]).inspect(|_| long.truncate(start)).unwrap_or_else(|| {
@@ -46,7 +46,7 @@ impl Slot {
 
     #[inline]
     pub(super) fn is_long(self) -> bool {
-        self.0[0] == LONG
+        self.bits() as u8 == LONG
     }
 
     #[inline]
@@ -104,6 +104,11 @@ impl Keys {
         &self.long[(self.slots[index].bits() >> 64) as usize..]
     }
 
+    /// The long keys, each followed by [`PART_END`].
+    pub(super) fn long_bytes(&self) -> &[u8] {
+        &self.long
+    }
+
     pub(super) fn has_long(&self) -> bool {
         !self.long.is_empty()
     }
@@ -118,8 +123,20 @@ impl Keys {
     }
 
     pub fn push(&mut self, key: &[u8]) {
+        self.push_with(|out| out.extend_from_slice(key));
+    }
+
+    /// Adds a key that stands for a hash. Each byte's top bit is dropped, so that none can pass for a mark.
+    #[inline]
+    pub(super) fn push_hash(&mut self, hash: u64) {
+        self.slots.push(Slot((u128::from(hash & 0x7F7F_7F7F_7F7F_7F7F) | u128::MAX << 64).to_le_bytes()));
+    }
+
+    /// Adds the key that `append` writes.
+    #[inline]
+    pub fn push_with(&mut self, append: impl FnOnce(&mut Vec<u8>)) {
         let start = self.long.len();
-        self.long.extend_from_slice(key);
+        append(&mut self.long);
         self.slots.push(Slot::seal(&mut self.long, start));
     }
 
@@ -127,7 +144,7 @@ impl Keys {
     #[inline(always)]
     pub(super) fn has_at(&self, index: usize, other: &Self, other_index: usize) -> bool {
         let slot = other.slots[other_index];
-        if slot.is_long() { self.get(index) == other.get(other_index) } else { self.slots[index] == slot }
+        if slot.is_long() { are_equal(self.get(index), other.get(other_index)) } else { self.slots[index] == slot }
     }
 
     /// Fetches a long key's bytes, once [`Self::prefetch`] has fetched where they are.
@@ -181,16 +198,18 @@ impl Keys {
         while done < rows.len() {
             let end = rows.len().min(done + careful_rows);
             for (slot, &row) in self.slots[done..end].iter_mut().zip(&rows[done..end]) {
-                if let Some(key) = long_ascii_key(parts, row) {
-                    *slot = Slot::long(self.long.len(), key.len());
-                    self.long.extend_from_slice(key);
-                    self.long.push(PART_END);
+                if let Some(key) = short_key::<S, true>(simd, parts, row)
+                    && is_settled(key)
+                {
+                    key.store_slice(&mut slot.0);
                     continue;
                 }
-                match short_key::<S, true>(simd, parts, row) {
-                    Some(key) if is_settled(key) => key.store_slice(&mut slot.0),
-                    _ => *slot = any_key(parts, row, &mut self.long),
+                let start = self.long.len();
+                if append_key(simd, parts, row, &mut self.long).is_none() {
+                    self.long.truncate(start);
+                    append_respelled_key(parts, row, &mut self.long);
                 }
+                *slot = Slot::seal(&mut self.long, start);
             }
             done = end;
             // Most keys need no trimming. Where that proves wrong again and again, it is tried ever less often.
@@ -204,6 +223,14 @@ impl Keys {
             careful_rows = if done > end + 8 { 1 } else { careful_rows * 2 + 1 };
         }
     }
+}
+
+/// Compares `key` with a `long` one. Most are a few blocks long, too short to repay a call to `memcmp`.
+#[inline(always)]
+fn are_equal(key: &[u8], long: &[u8]) -> bool {
+    let blocks = key.as_chunks::<SLOT_BYTES>().0.iter().zip(long.as_chunks::<SLOT_BYTES>().0);
+    key.len() == long.len()
+        && blocks.fold(key.last_chunk::<SLOT_BYTES>() == long.last_chunk(), |are_equal, (a, b)| are_equal & (a == b))
 }
 
 /// A column, and how it is spelled in a key.
@@ -234,38 +261,65 @@ impl<'b> Part<'b> {
         };
         Self { reader, spelling, lowercase: spelling.is_some_and(|spelling| spelling.is_lowercase), plain }
     }
+
+    /// Puts ASCII letters in lower case if need be. In a column of digits, any other byte becomes one that is not settled.
+    #[inline(always)]
+    fn respell<S: Simd>(&self, mut bytes: u8x16<S>) -> u8x16<S> {
+        if self.plain == Plain::Digits {
+            bytes = (bytes - b'0').simd_lt(10).select(bytes, u8x16::splat(bytes.simd, UNSETTLED));
+        }
+        if self.lowercase { (bytes - b'A').simd_lt(26).select(bytes | 0x20, bytes) } else { bytes }
+    }
+
+    /// Whether a value that starts with `first` may be `NULL` or `\N`, which in lower case would no longer be missing.
+    #[inline(always)]
+    fn may_be_missing(&self, first: u8) -> bool {
+        self.lowercase && matches!(first, b'N' | b'\\')
+    }
 }
 
-/// The key, if it is one long value that needs no respelling.
+/// Appends a key of any length, 16 bytes at a time, unless it needs more respelling than ASCII's lower case.
 #[inline(always)]
-fn long_ascii_key<'b>(parts: &[Part<'b>], row: Row) -> Option<&'b [u8]> {
-    let [Part { reader, plain: Plain::Any, lowercase: false, .. }] = parts else { return None };
-    let value = reader.get(row);
-    let (blocks, last) = (value.as_chunks::<SLOT_BYTES>().0, value.last_chunk()?);
-    let bits = blocks.iter().fold(u128::from_le_bytes(*last), |bits, block| bits | u128::from_le_bytes(*block));
-    (value.len() > SLOT_BYTES && bits & u128::from_le_bytes([0x80; SLOT_BYTES]) == 0).then_some(value)
+fn append_key<S: Simd>(simd: S, parts: &[Part], row: Row, out: &mut Vec<u8>) -> Option<()> {
+    for (index, part) in parts.iter().enumerate() {
+        out.extend((index > 0).then_some(PART_END));
+        let (start, length) = part.reader.span(row);
+        let (first, end) = (part.reader.window(start as u32)?, out.len() + length);
+        if part.may_be_missing(first[0]) || (part.plain == Plain::Kept && !part.spelling?.keeps(part.reader.get(row))) {
+            return None;
+        }
+        for done in (0..length).step_by(SLOT_BYTES) {
+            let bytes = part.respell(u8x16::from_slice(simd, part.reader.window((start + done) as u32)?));
+            is_settled(bytes | from(simd, SLOT_BYTES.min(length - done))).then_some(())?;
+            out.extend_from_slice(&<[u8; SLOT_BYTES]>::from(bytes));
+        }
+        out.truncate(end);
+    }
+    Some(())
 }
 
 #[inline(never)]
-fn any_key(parts: &[Part], row: Row, long: &mut Vec<u8>) -> Slot {
-    let start = long.len();
-    for part in parts {
+fn append_respelled_key(parts: &[Part], row: Row, out: &mut Vec<u8>) {
+    for (index, part) in parts.iter().enumerate() {
+        out.extend((index > 0).then_some(PART_END));
         let value = part.reader.get(row);
         match part.spelling {
-            Some(spelling) => spelling.push(value, long),
-            None => long.extend_from_slice(value),
+            Some(spelling) => spelling.push(value, out),
+            None => out.extend_from_slice(value),
         }
-        long.push(PART_END);
     }
-    long.truncate(long.len() - parts.len().min(1));
-    Slot::seal(long, start)
+}
+
+/// A mask of the bytes from `place` on.
+#[inline(always)]
+fn from<S: Simd>(simd: S, place: usize) -> u8x16<S> {
+    const STEP: [[u8; SLOT_BYTES]; 2] = [[0; SLOT_BYTES], [0xFF; SLOT_BYTES]];
+    u8x16::from_slice(simd, &STEP.as_flattened()[SLOT_BYTES - place..][..SLOT_BYTES])
 }
 
 /// The parts side by side in one register, if they fit. Only ASCII letters are put in lower case.
 #[inline(always)]
 fn short_key<S: Simd, const IS_CAREFUL: bool>(simd: S, parts: &[Part], row: Row) -> Option<u8x16<S>> {
-    const STEP: [[u8; SLOT_BYTES]; 2] = [[0; SLOT_BYTES], [0xFF; SLOT_BYTES]];
-    let from = |place: usize| u8x16::from_slice(simd, &STEP.as_flattened()[SLOT_BYTES - place..][..SLOT_BYTES]);
     let (mut key, mut used) = (u8x16::splat(simd, 0), 0);
     for (index, part) in parts.iter().enumerate() {
         let (start, length) = if IS_CAREFUL { part.reader.span(row) } else { part.reader.written_span(row) };
@@ -275,26 +329,21 @@ fn short_key<S: Simd, const IS_CAREFUL: bool>(simd: S, parts: &[Part], row: Row)
         }
         // Loaded from before its start, so that the value lands in its place.
         let window = part.reader.window((start as u32).wrapping_sub(place as u32))?;
-        let mut bytes = u8x16::from_slice(simd, window);
-        if part.plain == Plain::Digits {
-            // Any other byte becomes one that fails the caller's test of the whole key.
-            bytes = (bytes - b'0').simd_lt(10).select(bytes, u8x16::splat(simd, UNSETTLED));
-        } else if IS_CAREFUL && part.plain == Plain::Kept {
-            part.spelling?.keeps(&window[place..place + length]).then_some(())?;
+        let is_kept = || {
+            !IS_CAREFUL
+                || part.plain != Plain::Kept
+                || part.spelling.is_some_and(|it| it.keeps(&window[place..place + length]))
+        };
+        if !is_kept() || part.may_be_missing(window[place % SLOT_BYTES]) {
+            return None;
         }
-        if part.lowercase {
-            // `NULL` and `\N` must stay missing.
-            if matches!(window[place % SLOT_BYTES], b'N' | b'\\') {
-                return None;
-            }
-            bytes = (bytes - b'A').simd_lt(26).select(bytes | 0x20, bytes);
-        }
-        key = if index == 0 { bytes } else { key & !from(used) | from(used) & PART_END };
-        key = key & !from(place) | bytes & from(place);
+        let bytes = part.respell(u8x16::from_slice(simd, window));
+        key = if index == 0 { bytes } else { key & !from(simd, used) | from(simd, used) & PART_END };
+        key = key & !from(simd, place) | bytes & from(simd, place);
         used = place + length;
     }
     const { assert!(PADDING == 0xFF) };
-    Some(key | from(used))
+    Some(key | from(simd, used))
 }
 
 /// Whether a short key holds no blank, quote or other character that could have another spelling.

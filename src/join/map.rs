@@ -1,9 +1,10 @@
 //! The map stage: which rows reach the join, and with what key.
 
+use fearless_simd::{Level, dispatch};
 use itertools::Itertools;
 
 use super::{KeyTable, Keys};
-use crate::input::{Batch, Kind, Note, Row};
+use crate::input::{Batch, ColumnReader, Kind, Note, Row};
 use crate::job::{Filter, SidePlan};
 use crate::value::{Bearing, Decimal, Style, Type, Unreadable, Value};
 
@@ -141,12 +142,11 @@ impl Mapper {
         let (style, mut notes) = (side.style(column), std::mem::take(&mut batch.notes));
         let (reader, mut kept) = (batch.column(column), vec![true; batch.rows.len()]);
         let mut quick_places = quick_places(style, kind);
-        for (index, &row) in batch.rows.iter().enumerate() {
+        let mut index = 0;
+        loop {
+            index = take_quick_numbers(reader, &batch.rows, index, quick_places, &mut take);
+            let Some(&row) = batch.rows.get(index) else { break };
             let (padded, length) = reader.padded(row);
-            if let Some(short) = quick_number(padded, length, quick_places) {
-                take(index, short);
-                continue;
-            }
             match style.read(kind, &padded[..length]) {
                 Ok((value, bearing)) => {
                     let amount = if let Value::Number(amount) = value { amount } else { Decimal::default() };
@@ -161,6 +161,7 @@ impl Mapper {
                     notes.push(note_on(batch, row, cause, column));
                 }
             }
+            index += 1;
         }
         batch.notes = notes;
         kept
@@ -194,6 +195,28 @@ fn quick_places(style: &Style, kind: Type) -> u8 {
         true => u8::from(style.unit != "%"),
         false => 0,
     }
+}
+
+/// Gives `take` the [`quick_number`] of each row from `first` on, and returns the first row that has none.
+#[inline(always)]
+fn take_quick_numbers(
+    reader: ColumnReader,
+    rows: &[Row],
+    first: usize,
+    places: u8,
+    take: &mut impl FnMut(usize, Decimal),
+) -> usize {
+    // The vector level brings the processor's quicker instructions for counting and shifting bits.
+    dispatch!(Level::new(), _simd => {
+        let mut index = first;
+        while let Some(&row) = rows.get(index) {
+            let (padded, length) = reader.padded(row);
+            let Some(number) = quick_number(padded, length, places) else { break };
+            take(index, number);
+            index += 1;
+        }
+        index
+    })
 }
 
 /// The first `length` bytes of `padded` as a number, if they are few and have one of the [`quick_places`].

@@ -123,8 +123,10 @@ impl<S: RowSink> Pass<'_, S> {
         if let Some(near) = &self.near {
             near.find(&worker.mapper.keys, &worker.matches, &mut worker.near);
         }
-        if let (0, Some(row)) = (turn.number(), unmatched(batch.rows.len(), &worker.matches).next()) {
-            self.miss.get_or_init(|| worker.mapper.keys.get(row).to_vec());
+        if turn.number() == 0
+            && let Some(&row) = unmatched(batch.rows.len(), &worker.matches).first()
+        {
+            self.miss.get_or_init(|| worker.mapper.keys.get(row as usize).to_vec());
         }
         match self.plan.output {
             Output::Rows(_) => self.emitter.emit(batch, &worker.mapper.keys, &worker.matches, turn),
@@ -144,7 +146,7 @@ impl<S: RowSink> Pass<'_, S> {
         let Worker { mapper, matches, matched, strays, stray_keys, .. } = worker;
         if self.emits(false) != Emits::Nothing {
             let mut rows: Vec<Match> =
-                unmatched(batch.rows.len(), matches).map(|row| Match { row: row as u32, id: 0 }).collect();
+                unmatched(batch.rows.len(), matches).into_iter().map(|row| Match { row, id: 0 }).collect();
             self.classes.number_strays(&mapper.keys, &mut rows, stray_keys);
             strays.add_rows(side, batch, mapper, &rows, stray_keys.len());
         }

@@ -4,17 +4,22 @@ use std::sync::OnceLock;
 
 use hashbrown::HashSet;
 
+use super::fingerprint::fingerprint;
 use super::habits::Habits;
-use super::{NearMisses, is_loose, write_loose};
+use super::{NearMisses, append_loose, is_loose};
 use crate::job::{Pair, Side};
 use crate::join::held::Held;
 use crate::join::key_table::unmatched;
 use crate::join::{KeyTable, Keys, Match, key};
 
+/// Up to this many keys of a batch are spelled loosely without a look at their fingerprints.
+const FEW_STRANGERS: usize = 8;
+
 pub struct Finder<'h> {
     held: &'h Held,
     /// The habits that the held keys share, if they share any.
     habits: Option<Habits>,
+    fingerprints: OnceLock<KeyTable>,
     families: OnceLock<Families>,
 }
 
@@ -36,6 +41,8 @@ pub struct Found {
     held_keys: HashSet<u32>,
     /// The least such streamed key, and its held one, so that the example is the same on any number of cores.
     example: Option<(Vec<u8>, u32)>,
+    /// Most of a batch's keys were not spelled loosely, so it no longer pays to look for those that are.
+    tries_every_key: bool,
     rows: Vec<u32>,
     loosened: Keys,
     hits: Vec<Match>,
@@ -43,7 +50,12 @@ pub struct Found {
 
 impl<'h> Finder<'h> {
     pub fn new(held: &'h Held) -> Self {
-        Self { held, habits: Habits::shared_by(held.keys.keys()), families: OnceLock::new() }
+        Self {
+            held,
+            habits: Habits::shared_by(held.keys.keys()),
+            fingerprints: OnceLock::new(),
+            families: OnceLock::new(),
+        }
     }
 
     /// Adds those of a batch's `keys` that are not among `matches`, and would be if they were spelled loosely.
@@ -51,12 +63,13 @@ impl<'h> Finder<'h> {
         if matches.len() == keys.len() {
             return;
         }
-        if self.habits.is_none() && keys.has_long() {
-            // Loosening a long key costs little more than looking it over.
-            found.rows.clear();
-            found.rows.extend(unmatched(keys.len(), matches).map(|row| row as u32));
-        } else {
+        if self.habits.is_some() || !(keys.has_long() || found.tries_every_key) {
             self.habits.unwrap_or_default().find_strangers(keys, matches, &mut found.rows);
+            found.tries_every_key = self.habits.is_none() && found.rows.len() * 2 > keys.len() - matches.len();
+        }
+        let tries_every_key = self.habits.is_none() && (keys.has_long() || found.tries_every_key);
+        if tries_every_key {
+            found.rows = unmatched(keys.len(), matches);
         }
         let mut missed = Vec::new();
         if self.habits.is_none() && found.rows.len() + matches.len() < keys.len() {
@@ -66,6 +79,9 @@ impl<'h> Finder<'h> {
             let hits =
                 found.hits.iter().filter(|hit| is_unmatched(hit.row) && found.rows.binary_search(&hit.row).is_err());
             missed.extend(hits.map(|hit| (hit.row, self.families().firsts[hit.id as usize])));
+        }
+        if found.rows.len() > FEW_STRANGERS || tries_every_key {
+            self.keep_known_fingerprints(keys, found);
         }
         if !found.rows.is_empty() {
             missed.extend(self.look_up_loosely(keys, found));
@@ -80,13 +96,30 @@ impl<'h> Finder<'h> {
         }
     }
 
+    /// Drops those of `found.rows` whose fingerprint no held key has.
+    fn keep_known_fingerprints(&self, keys: &Keys, found: &mut Found) {
+        found.loosened.clear();
+        found.rows.iter().for_each(|row| found.loosened.push_hash(fingerprint(keys.get(*row as usize))));
+        self.fingerprints().find_all(&found.loosened, &mut found.hits);
+        found.rows = found.hits.iter().map(|hit| found.rows[hit.row as usize]).collect();
+    }
+
+    fn fingerprints(&self) -> &KeyTable {
+        self.fingerprints.get_or_init(|| {
+            let (mut hashes, mut table) = (Keys::default(), KeyTable::default());
+            self.held.keys.keys().iter().for_each(|key| hashes.push_hash(fingerprint(key)));
+            table.expect(hashes.len());
+            table.intern_all(&hashes, &mut Vec::new());
+            table
+        })
+    }
+
     /// Those of `found.rows` whose loose spelling is that of a held key, each with that key.
     fn look_up_loosely(&self, keys: &Keys, found: &mut Found) -> Vec<(u32, u32)> {
-        let (families, mut spelling) = (self.families(), Vec::new());
+        let families = self.families();
         found.loosened.clear();
         for row in &found.rows {
-            write_loose(keys.get(*row as usize), &mut spelling);
-            found.loosened.push(&spelling);
+            found.loosened.push_with(|out| append_loose(keys.get(*row as usize), out));
         }
         families.spellings.find_all(&found.loosened, &mut found.hits);
         let mut hits: Vec<_> = found.hits.iter().map(|hit| (hit.row, families.firsts[hit.id as usize])).collect();
@@ -101,16 +134,21 @@ impl<'h> Finder<'h> {
 
     fn families(&self) -> &Families {
         self.families.get_or_init(|| {
-            let (mut families, mut spelling) = (Families::default(), Vec::new());
-            for (id, key) in
-                (0..).zip(self.held.keys.keys().iter()).filter(|(_, key)| !is_loose(key) && !key::is_null(key))
-            {
-                write_loose(key, &mut spelling);
-                if spelling != key && !key::is_null(&spelling) {
-                    let family = families.spellings.intern(&spelling);
-                    families.firsts.extend((family as usize == families.firsts.len()).then_some(id));
-                    families.members.push((id, family));
+            let (mut families, mut spellings, mut ids) = (Families::default(), Keys::default(), Vec::new());
+            let (mut spelling, mut members) = (Vec::new(), Vec::new());
+            for (id, key) in (0..).zip(self.held.keys.keys().iter()).filter(|(_, key)| !is_loose(key)) {
+                spelling.clear();
+                append_loose(key, &mut spelling);
+                if spelling != key && !key::is_null(key) && !key::is_null(&spelling) {
+                    spellings.push(&spelling);
+                    members.push(id);
                 }
+            }
+            families.spellings.expect(spellings.len());
+            families.spellings.intern_all(&spellings, &mut ids);
+            for (id, family) in members.into_iter().zip(ids) {
+                families.firsts.extend((family as usize == families.firsts.len()).then_some(id));
+                families.members.push((id, family));
             }
             families
         })
@@ -121,11 +159,13 @@ impl<'h> Finder<'h> {
         let lines = workers.iter().map(|found| found.lines).sum();
         let mut example = workers.iter().filter_map(|found| found.example.clone()).min();
         let mut missed: HashSet<u32> = workers.into_iter().flat_map(|found| found.held_keys).collect();
-        if self.habits.is_none() || !missed.is_empty() {
+        let are_all_unlike = self.fingerprints.get().is_some_and(|hashes| hashes.len() == self.held.keys.len());
+        if !missed.is_empty() || !(self.habits.is_some() || are_all_unlike) {
             // If the streamed side has any spelling of a family, all of its keys could have a partner.
             let Families { spellings, members, .. } = self.families();
-            let plain = (0..spellings.len() as u32)
-                .filter_map(|family| Some((self.held.keys.find(spellings.get(family))?, family)));
+            let mut plain = Vec::new();
+            self.held.keys.find_all(spellings.keys(), &mut plain);
+            let plain = plain.iter().map(|found| (found.id, found.row));
             let all: Vec<(u32, u32)> = members.iter().copied().chain(plain).collect();
             let mut met = vec![None; spellings.len()];
             all.iter()

@@ -18,6 +18,8 @@ const BLOCK: usize = 64;
 const SLOTS: usize = BLOCK / SLOT_BYTES;
 /// The first bit of each slot in a block.
 const SLOT_STARTS: u64 = 0x0001_0001_0001_0001;
+/// Keys with no habits in common usually show it within this many.
+const FIRST_TRIED: usize = 256;
 const ALL: u64 = u64::MAX;
 
 /// A bit for each byte of a block, in each class.
@@ -71,12 +73,12 @@ fn padding(zeros: u64, digits: u64, starts: u64) -> u64 {
     zeros & (!(digits << 1) | starts) & (digits & !starts) >> 1
 }
 
-/// Whether a block of short keys has only small letters and digits, and no padding. It is far quicker than [`Classes::of`].
+/// Whether a block has only small letters and digits, and no padding. It is far quicker than [`Classes::of`].
 #[inline(always)]
-fn is_plain<S: Simd>(block: u8x64<S>) -> bool {
+fn is_plain<S: Simd>(block: u8x64<S>, starts: u64) -> bool {
     let digits = (block - b'0').simd_lt(10);
     (digits | (block - b'a').simd_lt(26) | block.simd_ge(PART_END)).all_true()
-        && padding(block.simd_eq(b'0').to_bitmask(), digits.to_bitmask(), SLOT_STARTS) == 0
+        && padding(block.simd_eq(b'0').to_bitmask(), digits.to_bitmask(), starts) == 0
 }
 
 /// How a set of keys is written. The default is that of keys which loose matching leaves as they are.
@@ -102,6 +104,11 @@ impl Habits {
     pub fn shared_by(keys: &Keys) -> Option<Self> {
         if !keys.has_long() && Self::default().are_shared_by(keys) {
             return Some(Self::default());
+        }
+        if keys.len() > FIRST_TRIED {
+            let mut first = Keys::default();
+            (0..FIRST_TRIED).for_each(|index| first.push_from(keys, index));
+            Self::shared_by(&first)?;
         }
         let mut long_uppers = HashSet::new();
         let (mut any, mut differing, mut first) = (Classes::default(), Classes::default(), None);
@@ -160,7 +167,7 @@ impl Habits {
         let are_plain = !self.has_upper && !self.has_padding;
         dispatch!(Level::new(), simd => {
             for_each_block(simd, keys, #[inline(always)] |start, block| {
-                let strange = if are_plain && is_plain(block) { 0 } else { self.breaches(Classes::of(simd, block, SLOT_STARTS)) };
+                let strange = if are_plain && is_plain(block, SLOT_STARTS) { 0 } else { self.breaches(Classes::of(simd, block, SLOT_STARTS)) };
                 if strange != 0 {
                     let slots = (0..SLOTS.min(keys.len() - start)).filter(|slot| strange >> (slot * SLOT_BYTES) & 0xFFFF != 0);
                     rows.extend(slots.map(|slot| (start + slot) as u32));
@@ -171,10 +178,10 @@ impl Habits {
                 while matched.next_if(|other| other < row).is_some() {}
                 matched.peek() != Some(row) && !keys.slots[*row as usize].is_long()
             });
-            if keys.has_long() {
+            if keys.has_long() && !(are_plain && self.are_kept_in(simd, keys.long_bytes())) {
                 // A long key's blocks are laid over each other, so its digits and its end have no places.
                 let anywhere = Self { upper: self.long_upper, digit: None, filled: None, has_padding: false, ..*self };
-                for row in unmatched(keys.len(), matches).filter(|row| keys.slots[*row].is_long()) {
+                for row in unmatched(keys.len(), matches).into_iter().map(|row| row as usize).filter(|row| keys.slots[*row].is_long()) {
                     let classes = long_classes(simd, keys, row);
                     let padding = if self.has_padding { (Some(keys.get(row).len()) != self.length).into() } else { classes.padding };
                     rows.extend((anywhere.breaches(Classes { padding, ..classes }) != 0).then_some(row as u32));
@@ -182,6 +189,20 @@ impl Habits {
                 rows.sort_unstable();
             }
         });
+    }
+
+    /// Whether all the keys in `text` have these habits, which must not depend on where a key starts.
+    #[inline(always)]
+    fn are_kept_in<S: Simd>(&self, simd: S, text: &[u8]) -> bool {
+        let mut breaches = 0;
+        for start in (0..text.len()).step_by(BLOCK - 2) {
+            let block = block_at(simd, text, start);
+            if !is_plain(block, 0) {
+                let classes = Classes::of(simd, block, 0);
+                breaches |= self.breaches(Classes { padding: classes.padding & !u64::from(start > 0), ..classes });
+            }
+        }
+        breaches == 0
     }
 
     /// The bytes that go against the habits.
@@ -228,13 +249,8 @@ fn load<S: Simd>(simd: S, slot: &Slot, may_be_long: bool) -> u8x16<S> {
 fn long_classes<S: Simd>(simd: S, keys: &Keys, row: usize) -> Classes {
     let (bytes, length, mut any) = (keys.long_onwards(row), keys.get(row).len(), Classes::default());
     for start in (0..length).step_by(BLOCK - 2) {
-        let mut padded = [PART_END; BLOCK];
-        let block = bytes[start..].first_chunk().unwrap_or_else(|| {
-            padded[..bytes.len() - start].copy_from_slice(&bytes[start..]);
-            &padded
-        });
         let own =
-            Classes::of(simd, u8x64::from_slice(simd, block), 0).within(ALL >> BLOCK.saturating_sub(length - start));
+            Classes::of(simd, block_at(simd, bytes, start), 0).within(ALL >> BLOCK.saturating_sub(length - start));
         (any.upper, any.lower, any.marks) = (
             any.upper | if start > 0 && own.upper != 0 { ALL } else { own.upper },
             any.lower | own.lower,
@@ -243,4 +259,15 @@ fn long_classes<S: Simd>(simd: S, keys: &Keys, row: usize) -> Classes {
         (any.padding, any.odd) = (any.padding | own.padding & !u64::from(start > 0), any.odd | own.odd);
     }
     any
+}
+
+/// The bytes from `start` on, and as many [`PART_END`] as fill the block.
+#[inline(always)]
+fn block_at<S: Simd>(simd: S, bytes: &[u8], start: usize) -> u8x64<S> {
+    if let Some(block) = bytes[start..].first_chunk::<BLOCK>() {
+        return u8x64::from_slice(simd, block);
+    }
+    let mut padded = [PART_END; BLOCK];
+    padded[..bytes.len() - start].copy_from_slice(&bytes[start..]);
+    u8x64::from_slice(simd, &padded)
 }

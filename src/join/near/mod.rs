@@ -1,6 +1,7 @@
 //! Near misses: keys that differ only in ways that people overlook.
 
 mod finder;
+mod fingerprint;
 mod habits;
 
 use std::borrow::Cow;
@@ -75,13 +76,12 @@ pub fn loose(key: &[u8]) -> Cow<'_, [u8]> {
         return key.into();
     }
     let mut loosened = Vec::new();
-    write_loose(key, &mut loosened);
+    append_loose(key, &mut loosened);
     loosened.into()
 }
 
 #[inline]
-fn write_loose(key: &[u8], out: &mut Vec<u8>) {
-    out.clear();
+fn append_loose(key: &[u8], out: &mut Vec<u8>) {
     for part in key::parts(key) {
         loose::push_loosened(part, out);
         out.push(PART_END);
