@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::job::{ColumnType, Quotes, Separator};
 use crate::text::counted;
-use crate::value::DecimalMark;
+use crate::value::{DecimalMark, Type};
 
 /// Everything needed to read a line, so that any chunk or Hadoop split can be read by itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub struct Dialect {
     pub hash_lines: HashLines,
     /// A last row such as `Total,9` is skipped.
     pub may_end_in_totals: bool,
+    /// The first column holds numbers or times, so a row that has only a phrase there heads a section.
+    pub may_have_captions: bool,
     /// A quoted value of two lines is one value, even if both lines look like records.
     pub is_strict_csv: bool,
     /// `--skip-lines`: the one rule that needs a line's number.
@@ -74,6 +76,7 @@ impl Dialect {
             titles: Vec::new(),
             hash_lines: HashLines::ByShape,
             may_end_in_totals: false,
+            may_have_captions: false,
             is_strict_csv: false,
             skipped_lines: 0,
         }
@@ -87,7 +90,22 @@ impl Dialect {
             HashLines::ByShape => is_plainly_a_comment(line),
             HashLines::Data => false,
         };
-        filler(line, &self.separator).or_else(|| self.heading(line)).or(is_comment.then_some(Skipped::Comment))
+        let heading = || self.heading(line).or_else(|| self.is_caption(line).then_some(Skipped::Title));
+        filler(line, &self.separator).or_else(heading).or(is_comment.then_some(Skipped::Comment))
+    }
+
+    /// Whether `line` is a phrase that a spreadsheet has padded to the table's width, such as `Annual figures,,,`.
+    #[inline]
+    fn is_caption(&self, line: &[u8]) -> bool {
+        let ([separator], true) = (self.separator.bytes(), self.may_have_captions) else { return false };
+        let line = line.trim_end_with(|c| "\r\n".contains(c));
+        let Some((phrase, padding)) = line.split_at_checked(line.len().wrapping_sub(self.width - 1)) else {
+            return false;
+        };
+        padding.iter().all(|byte| byte == separator)
+            && !phrase.contains(separator)
+            && matches!(trim(phrase), [first, rest @ ..] if first.is_ascii_alphabetic() && rest.contains(&b' '))
+            && Type::of(trim(phrase)) == Type::Text
     }
 
     /// Whether `text` is the header or a title, as they are written.

@@ -43,19 +43,32 @@ struct Opening<'a> {
     side: Side,
     demands: Demands,
     /// The leading files that are not empty, each with its place.
-    leading: Vec<(usize, Ends, Witness)>,
+    leading: Vec<(usize, Ends)>,
+}
+
+/// A side with its leading files cut, and what each of them shows of itself.
+struct Testimony<'a> {
+    opening: &'a Opening<'a>,
+    candidates: &'a [Candidates<'a>],
+    witnesses: Vec<Witness<'a>>,
 }
 
 impl Input {
     /// Guesses how each source is written, with each side as evidence for the other.
     pub fn open_both(sources: Pair<&[Arc<Source>]>, job: &Job) -> Result<Pair<Self>> {
-        let sides = at_once(|side| Opening::new(sources[side], job, side))?;
-        at_once(|side| sides[side].finish(sides[side.other()].witness(None)))
+        let openings = at_once(|side| Opening::new(sources[side], job, side))?;
+        let candidates = Pair::from_fn(|_| OnceLock::new());
+        let sides = at_once(|side| {
+            let opening = &openings[side];
+            Ok(Testimony::new(opening, candidates[side].get_or_init(|| opening.candidates())))
+        })?;
+        at_once(|side| sides[side].finish(&sides[side.other()].witnesses))
     }
 
     /// Like [`Self::open_both`], for a mapper that sees one side only.
     pub fn open(sources: &[Arc<Source>], job: &Job, side: Side) -> Result<Self> {
-        Opening::new(sources, job, side)?.finish(Witness::default())
+        let opening = Opening::new(sources, job, side)?;
+        Testimony::new(&opening, &opening.candidates()).finish(&[])
     }
 
     /// Gives columns to a side whose files showed none.
@@ -107,8 +120,7 @@ impl<'a> Opening<'a> {
         let mut opening = Self { sources, job, side, demands: Demands::new(job, side), leading: Vec::new() };
         for (place, source) in sources.iter().enumerate().filter(|(_, source)| source.size() != Some(0)) {
             let ends = opening.read_ends(source)?;
-            let witness = Candidates::new(&source.name, &ends, opening.expected()).witness(opening.expected());
-            opening.leading.extend((!ends.head.is_empty()).then_some((place, ends, witness)));
+            opening.leading.extend((!ends.head.is_empty()).then_some((place, ends)));
             if opening.leading.len() == LEADING_FILES {
                 break;
             }
@@ -126,37 +138,47 @@ impl<'a> Opening<'a> {
         Ends::read(source, self.expected().options, (SAMPLED_LINES_IN_ALL / self.sources.len()).clamp(100, 1000))
     }
 
-    /// What the leading files show, but for the one at `except`.
-    fn witness(&self, except: Option<usize>) -> Witness {
-        Witness::together(self.leading.iter().filter(|(place, ..)| Some(*place) != except).map(|(.., witness)| witness))
+    fn candidates(&self) -> Vec<Candidates<'_>> {
+        let files = self.leading.iter();
+        files.map(|(place, ends)| Candidates::new(&self.sources[*place].name, ends, self.expected())).collect()
+    }
+}
+
+impl<'a> Testimony<'a> {
+    fn new(opening: &'a Opening<'a>, candidates: &'a [Candidates<'a>]) -> Self {
+        let witnesses = candidates.iter().map(|file| file.witness(opening.expected())).collect();
+        Self { opening, candidates, witnesses }
     }
 
-    fn finish(&self, other_side: Witness) -> Result<Input> {
-        let (expected, for_later_files) = (self.expected(), Neighbours { other_side, same_side: self.witness(None) });
-        // The later files of a large side are cut as its first is, if they can be.
-        let first = OnceLock::new();
-        let guess = |place: usize, expected: Expected| {
-            let source = &self.sources[place];
-            match self.leading.iter().find(|(leading, ..)| *leading == place) {
-                Some((_, ends, _)) => {
-                    let (other_side, same_side) = (for_later_files.other_side.clone(), self.witness(Some(place)));
-                    Candidates::new(&source.name, ends, expected).guess(expected, &Neighbours { other_side, same_side })
-                }
-                None => {
-                    let ends = self.read_ends(source)?;
-                    let like = |first: &Dialect| {
-                        Candidates::like(&source.name, &ends, &first.separator, first.width, first.quotes)
-                    };
-                    let candidates =
-                        first.get().and_then(like).unwrap_or_else(|| Candidates::new(&source.name, &ends, expected));
-                    candidates.guess(expected, &for_later_files)
-                }
-            }
-        };
-        if let Some((place, ..)) = self.leading.first().filter(|_| self.leading.len() == LEADING_FILES) {
-            _ = first.set(guess(*place, expected)?.dialect);
+    /// Guesses the file at `place`. A later file of a large side is cut as `first` is, if it can be.
+    fn guess(
+        &self,
+        place: usize,
+        expected: Expected,
+        other_side: &[Witness],
+        first: Option<&Dialect>,
+    ) -> Result<Guess> {
+        let own = self.opening.leading.iter().position(|(leading, _)| *leading == place);
+        let same_side = self.witnesses.iter().enumerate().filter(|(index, _)| Some(*index) != own);
+        let neighbours =
+            Neighbours { other_side: other_side.iter().collect(), same_side: same_side.map(|(_, it)| it).collect() };
+        if let Some(index) = own {
+            return self.candidates[index].guess(expected, &neighbours);
         }
-        let mut guesses = each(self.sources.len(), |place| guess(place, expected))?;
+        let source = &self.opening.sources[place];
+        let ends = self.opening.read_ends(source)?;
+        let like = |first: &Dialect| Candidates::like(&source.name, &ends, &first.separator, first.width, first.quotes);
+        let candidates = first.and_then(like).unwrap_or_else(|| Candidates::new(&source.name, &ends, expected));
+        candidates.guess(expected, &neighbours)
+    }
+
+    fn finish(&self, other_side: &[Witness]) -> Result<Input> {
+        let (Opening { sources, leading, .. }, expected) = (self.opening, self.opening.expected());
+        let first = leading.first().filter(|_| leading.len() == LEADING_FILES);
+        let first = first.map(|(place, _)| self.guess(*place, expected, other_side, None)).transpose()?;
+        let guess =
+            |place, expected: Expected| self.guess(place, expected, other_side, first.as_ref().map(|it| &it.dialect));
+        let mut guesses = each(sources.len(), |place| guess(place, expected))?;
 
         let mut columns = expected.columns.to_vec();
         if columns.is_empty() {
@@ -169,7 +191,7 @@ impl<'a> Opening<'a> {
             let second = each(guesses.len(), |place| (!agrees(&guesses[place])).then(|| again(place)).transpose())?;
             guesses = guesses.into_iter().zip(second).map(|(first, second)| second.unwrap_or(first)).collect();
         }
-        let samples = self.leading.iter().map(|(place, ends, _)| (&guesses[*place].dialect, &ends.head[..]));
+        let samples = leading.iter().map(|(place, ends)| (&guesses[*place].dialect, &ends.head[..]));
         let defaults = styles::learn(&mut columns, &samples.collect_vec(), expected.options);
         Ok(Input {
             columns,
@@ -177,7 +199,7 @@ impl<'a> Opening<'a> {
             sampled: guesses.iter().map(|guess| guess.lines).sum(),
             fitting: guesses.iter().map(|guess| guess.fitting).sum(),
             ambiguity: guesses.iter().find_map(|guess| guess.ambiguity.clone()),
-            files: (self.sources.iter().cloned().zip(guesses))
+            files: (sources.iter().cloned().zip(guesses))
                 .map(|(source, guess)| Arc::new(InputFile { source, dialect: guess.dialect }))
                 .collect(),
         })

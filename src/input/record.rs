@@ -12,7 +12,7 @@ const PROVING_RECORDS: usize = 3;
 const PROVING_LINES: usize = 5;
 
 /// What a spreadsheet calls its last row.
-const TOTAL_WORDS: [&str; 16] = [
+const TOTAL_WORDS: [&str; 17] = [
     "total",
     "totals",
     "grand total",
@@ -24,6 +24,7 @@ const TOTAL_WORDS: [&str; 16] = [
     "gesamtergebnis",
     "Итого",
     "ИТОГО",
+    "итого",
     "subtotal",
     "合计",
     "总计",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::guess::for_each_record;
+use super::guess::for_records_while;
 use super::{Alternative, Ambiguity, Batch, Dialect, Input, ScanOptions, Shape, scan};
 use crate::job::{Answer, Column, ColumnType, ReadOptions, Side};
 use crate::text::without_formula_guard;
@@ -20,7 +20,7 @@ pub(super) fn learn(columns: &mut [Column], samples: &[(&Dialect, &[u8])], optio
     let mut value = Vec::new();
     for (dialect, head) in samples {
         let mut rows = 0..(SAMPLED_VALUES / (columns.len() * samples.len()).max(1)).clamp(100, 1000);
-        for_each_record(dialect, head, |_, record| {
+        for_records_while(dialect, head, |_, record| {
             if record.shape == Shape::Row && rows.next().is_some() {
                 for (profile, field) in profiles.iter_mut().zip(&dialect.order) {
                     value.clear();
@@ -29,6 +29,7 @@ pub(super) fn learn(columns: &mut [Column], samples: &[(&Dialect, &[u8])], optio
                     profile.add(value, record.split.is_quoted(*field));
                 }
             }
+            !rows.is_empty()
         });
     }
     let has_cents_after_comma = profiles.iter().any(Profile::has_cents_after_comma);

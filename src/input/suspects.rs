@@ -44,6 +44,9 @@ impl Suspects {
         for first in b" \t\r\n\"#\x1a".iter().chain(separator.first()).chain(BYTE_ORDER_MARK.first()) {
             self.add(&[*first]);
         }
+        for letter in (0..=u8::MAX).filter(|byte| byte.is_ascii_alphabetic() && dialect.may_have_captions) {
+            self.add(&[letter]);
+        }
         for (first, second) in RULE_BYTES.iter().cartesian_product(RULE_BYTES.iter().chain(separator)) {
             self.add(&[*first, *second]);
         }

@@ -108,6 +108,9 @@ impl Condition {
             Some((kind, _)) => {
                 bail!("{name} is {}, so it cannot be compared with {value}; ^= compares text", kind.described())
             }
+            None if comparison.is_order() && is_duration(value) => {
+                bail!("{name} is text, in which 9:30 would come after {value}; use `joinscope sql` to take it apart")
+            }
             None => {
                 let is_as_written = comparison.is_order() || *comparison == Comparison::StartsWith;
                 let as_written = || Spelling::text(spelling.is_lowercase);
@@ -118,6 +121,12 @@ impl Condition {
         };
         Ok(Filter { column: *column, comparison: *comparison, bound })
     }
+}
+
+/// Such as `45:10`, which is no time of day.
+fn is_duration(value: &str) -> bool {
+    value.split_once(':').is_some_and(|(first, _)| first.parse::<u32>().is_ok())
+        && value.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte))
 }
 
 impl Filter {
@@ -210,5 +219,6 @@ mod tests {
         for (condition, fields) in [("age>old", "1|2"), ("day>5", "2024-01-31"), ("price>€5", "$1|$2")] {
             assert!(kept(condition, fields).unwrap_err().to_string().contains("cannot be compared"), "{condition}");
         }
+        assert!(kept("lap>45:10", "59:30|101:05|9:30").unwrap_err().to_string().contains("would come after"));
     }
 }

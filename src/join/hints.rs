@@ -22,7 +22,10 @@ pub fn find(evidence: &Evidence) -> Vec<String> {
 fn nothing_kept(Evidence { task, accounts, .. }: &Evidence) -> Option<String> {
     let is_emptied = |total: Ledger| total.filtered > 0 && total.matched + total.unmatched == 0;
     let side = Side::BOTH.into_iter().find(|side| is_emptied(accounts[*side].total()))?;
-    Some(format!("--where kept no line of {}; text is compared as it is spelled", task.inputs[side].title()))
+    let own = &task.plan.sides[side];
+    let compares_text = own.filtered().any(|column| own.style(column).kind.is_text());
+    let advice = if compares_text { "; text is compared as it is spelled" } else { "" };
+    Some(format!("--where kept no line of {}{advice}", task.inputs[side].title()))
 }
 
 fn nothing_matched(Evidence { task, held, miss, accounts, .. }: &Evidence) -> Option<String> {

@@ -91,6 +91,24 @@ fn a_record_of_words_is_no_line_of_units_and_a_short_last_one_no_footer() {
 }
 
 #[test]
+fn labelled_lines_below_a_header_and_captions_between_rows_are_skipped() {
+    let rows = "2024-03-01,2,9\n2024-03-04,3,9\n2024-03-05,4,9\n";
+    let totals = |left: String| run(&left, PRICES, "--on 1=1 --how left --count --sum qty");
+    totals(format!("day,qty,high\nTicker,ACME,ACME\nDate,,\n{rows}")).gives("3\t9\n");
+    totals(format!("day,qty,high\nSeries,10537,\nUpdated,2024-04-05,\n{rows}")).gives("3\t9\n");
+    totals(format!("day,qty,high\nopening,1,9\nearlier,1,9\n{rows}")).gives("5\t11\n");
+    totals(format!("day,qty,high\n{}Revised figures,,\n{rows}", rows.repeat(400))).gives("1203\t3609\n");
+    totals(format!("day,qty,high\n{rows}March 7 2024,,\nunknown,,\n")).gives("5\t9\n");
+    totals(format!("day,qty,high\n{rows}connection lost\n{rows}")).exits(1);
+}
+
+#[test]
+fn tabs_that_were_pasted_as_spaces_still_separate() {
+    let left = "k1    San Jose    2\nk2    Reno    3\nk2    St. Louis Park    4\n";
+    run(left, PRICES, "--on 1=1 --select left.2,left.3").gives("San Jose\t2\nReno\t3\nSt. Louis Park\t4\n");
+}
+
+#[test]
 fn each_table_of_several_has_its_totals_skipped() {
     totals_of("sku,qty\nk1,1\nk2,2\nTotal,3\nsku,qty\nk1,5\nk2,6\nTotal,11\n").gives("4\t14\n");
 }

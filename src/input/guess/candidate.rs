@@ -1,6 +1,7 @@
 //! The lines that could be a table's header, and the choice among them.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use itertools::Itertools;
 
@@ -169,6 +170,39 @@ impl<'t> Candidate<'t> {
             && rest.iter().take(4).filter(|line| line.role == Role::Filler).count() < 2
     }
 
+    /// The places of the lines that go on from the header: the columns' units, or labelled facts about each column.
+    fn further_lines(&self, table: &Table, expected: Expected) -> Range<usize> {
+        let next = self.place + 1;
+        let rows_after = |lines: usize| {
+            let last = self.line.number + lines as u64;
+            self.below.iter().copied().filter(|row| row.number > last).collect_vec()
+        };
+        let signs = |line, rows: &[&Line]| Signs::of(line, rows, 0, Expected { is_declared: false, ..expected });
+        let following = || table.lines[next..].iter().take_while(|line| line.role == Role::Filled);
+
+        // As in `Ticker,AAPL,AAPL` and `Date,,`: labels where every row has digits, and words above other numbers.
+        let has_label = |line: &Line| line.kind(0) == Type::Text && !line.field(0).iter().any(u8::is_ascii_digit);
+        let labelled = following().take_while(|line| has_label(line)).count();
+        let rows = rows_after(labelled);
+        let is_misfit = |line: &Line, field| {
+            let (own, column) = (family(line.kind(field)), column_type(&rows, field));
+            own != Type::Unknown && !column.is_text() && own != column
+        };
+        if (2..=MOST_DATA_LIKE_TITLES).contains(&labelled)
+            && rows.len() > labelled
+            && rows.iter().all(|row| row.field(0).first().is_some_and(u8::is_ascii_digit))
+            && following().take(labelled).any(|line| (1..self.names.len()).any(|field| is_misfit(line, field)))
+        {
+            return next..next + labelled;
+        }
+        let rows = rows_after(1);
+        let has_units = following().next().is_some_and(|units| {
+            let Signs { strong, fields, .. } = signs(units, &rows);
+            strong == fields && (strong > 1 || (strong == 1 && units.field(0).is_empty())) && rows.len() > 1
+        });
+        next..next + usize::from(has_units)
+    }
+
     pub fn into_top(self, table: &Table, expected: Expected) -> Top {
         let above = (0..self.place).filter(|place| table.lines[*place].role != Role::Filler).collect_vec();
         let runs_into_header = !above.is_empty() && self.data_above.len() == self.place - above[0];
@@ -178,16 +212,7 @@ impl<'t> Candidate<'t> {
             !is_data_above && (table.lines[*place].role == Role::Filled || table.hash_lines != HashLines::Comments)
         };
         let mut titles = above.iter().copied().filter(is_title).collect_vec();
-        // A second line of the header, such as the columns' units.
-        let rest = self.below.iter().copied().filter(|row| row.number > self.line.number + 1).collect_vec();
-        if let Some(units) = table.lines.get(self.place + 1).filter(|next| next.role == Role::Filled)
-            && let signs = Signs::of(units, &rest, 0, Expected { is_declared: false, ..expected })
-            && signs.strong == signs.fields
-            && (signs.strong > 1 || (signs.strong == 1 && units.field(0).is_empty()))
-            && rest.len() > 1
-        {
-            titles.push(self.place + 1);
-        }
+        titles.extend(self.further_lines(table, expected));
         let doubt = (runs_into_header && !is_data_above).then_some(Doubt::Preamble);
         let (header, width) = (Some(self.place), self.names.len());
         Top { header, titles, width, names: self.names, signs: self.signs, doubt, ..Top::default() }

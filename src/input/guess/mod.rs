@@ -64,6 +64,8 @@ pub struct Candidates<'a> {
     /// Excel's own way to name the separator: a first line such as `sep=;`.
     separator_line: Option<&'a [u8]>,
     tables: Vec<Table<'a>>,
+    /// The lines that the chosen reading is tried on.
+    tried: &'a [u8],
 }
 
 impl<'a> Candidates<'a> {
@@ -87,8 +89,11 @@ impl<'a> Candidates<'a> {
             }
         };
         let quotes = expected.options.quotes.unwrap_or_default();
-        let tables = separators.into_iter().map(|separator| Table::cut(body, separator, quotes)).collect();
-        Self { name, ends, separator_line: (body.len() < ends.head.len()).then(|| &ends.head[..5]), tables }
+        let mut tables: Vec<_> = separators.into_iter().map(|separator| Table::cut(body, separator, quotes)).collect();
+        let gap = tables.iter().filter(|_| expected.options.sep.is_none()).find_map(Table::wide_gap);
+        tables.extend(gap.map(|gap| Table::cut(body, gap, quotes)));
+        let separator_line = (body.len() < ends.head.len()).then(|| &ends.head[..5]);
+        Self { name, ends, separator_line, tables, tried: &ends.head }
     }
 
     /// The file cut at `separator` alone, if its first lines all have `width` fields that way.
@@ -96,11 +101,14 @@ impl<'a> Candidates<'a> {
         let table = Table::cut_first(LINES_OF_A_LATER_FILE, &ends.head, separator.clone(), quotes);
         let is_regular =
             width > 1 && table.filled(0).all(|line| line.split.len() == width) && !ends.head.starts_with(b"sep=");
-        is_regular.then(|| Self { name, ends, separator_line: None, tables: vec![table] })
+        // The rest of the sample could add only a doubt about its quotes.
+        let cut = table.lines.last().filter(|_| memchr::memchr(b'"', &ends.head).is_none());
+        let tried = cut.map_or(&ends.head[..], |last| &ends.head[..last.split.next]);
+        is_regular.then(|| Self { name, ends, separator_line: None, tables: vec![table], tried })
     }
 
     /// What the file shows by itself, as evidence for the other files.
-    pub fn witness(&self, expected: Expected) -> Witness {
+    pub fn witness(&self, expected: Expected) -> Witness<'_> {
         Witness::of(&self.best_readings(expected, &Neighbours::default(), weigh::by_own_lines))
     }
 
@@ -121,7 +129,7 @@ impl<'a> Candidates<'a> {
         dialect.titles.extend(self.separator_line.map(Into::into));
         footer::skip_footer(&mut dialect, self.ends, reading, |key| !is_missing(key) && neighbours.would_match(key));
 
-        let trial = Trial::of(&dialect, &self.ends.head);
+        let trial = Trial::of(&dialect, self.tried);
         dialect.is_strict_csv |= trial.has_quoted_values;
         let doubtful_quote = trial.doubtful_quote.filter(|_| !dialect.is_strict_csv);
         let ambiguity = question::about_separator(self.name, &readings, expected)
@@ -166,11 +174,18 @@ impl<'a> Trial<'a> {
 }
 
 /// Visits each record of a sample, with where it starts.
-pub(super) fn for_each_record(dialect: &Dialect, text: &[u8], mut visit: impl FnMut(usize, &Record)) {
+fn for_each_record(dialect: &Dialect, text: &[u8], mut visit: impl FnMut(usize, &Record)) {
+    for_records_while(dialect, text, |start, record| {
+        visit(start, record);
+        true
+    });
+}
+
+/// Like [`for_each_record`], for as long as `visit` returns true.
+pub(super) fn for_records_while(dialect: &Dialect, text: &[u8], mut visit: impl FnMut(usize, &Record) -> bool) {
     let (mut record, mut at) = (Record::default(), 0);
     while at < text.len() {
         record.read(dialect, text, at, true).expect("a whole file needs no more");
-        visit(at, &record);
-        at = record.split.next;
+        at = if visit(at, &record) { record.split.next } else { text.len() };
     }
 }

@@ -1,31 +1,30 @@
 //! What the other side, and a side's other files, say about a file.
 
 use hashbrown::HashSet;
-use itertools::Itertools;
 
 use super::header::Signs;
 use super::reading::Reading;
 use crate::value::same_name;
 
-/// What some files show of themselves, each on its own evidence.
-#[derive(Clone, Default)]
-pub struct Witness {
-    /// The names in their headers.
+/// What a file shows of itself, on its own evidence.
+#[derive(Default)]
+pub struct Witness<'t> {
+    /// The names in its header.
     names: Vec<String>,
     /// The keys of lines that are surely data.
-    keys: HashSet<Vec<u8>>,
+    keys: HashSet<&'t [u8]>,
     /// First lines that could be either: their keys, or with no key all their values; and their signs.
     undecided: Vec<(Vec<String>, Signs)>,
 }
 
-#[derive(Clone, Default)]
-pub struct Neighbours {
-    pub other_side: Witness,
-    pub same_side: Witness,
+#[derive(Default)]
+pub struct Neighbours<'w> {
+    pub other_side: Vec<&'w Witness<'w>>,
+    pub same_side: Vec<&'w Witness<'w>>,
 }
 
-impl Witness {
-    pub(super) fn of(readings: &[Reading]) -> Self {
+impl<'t> Witness<'t> {
+    pub(super) fn of(readings: &[Reading<'t>]) -> Self {
         // Two lists of full names have first names in common, which says nothing.
         let is_list_of_names = readings.len() > 1 && readings.iter().any(Reading::is_like_names);
         let mut witness = Self::default();
@@ -36,27 +35,15 @@ impl Witness {
                 let key = keys.next().map(|key| vec![String::from_utf8_lossy(key).into_owned()]);
                 witness.undecided.push((key.unwrap_or_else(|| first.names()), top.signs));
             }
-            witness.keys.extend(keys.map(<[u8]>::to_vec));
+            witness.keys.extend(keys);
         }
         witness
     }
-
-    /// All that these witnesses show.
-    pub fn together<'w>(witnesses: impl Iterator<Item = &'w Self>) -> Self {
-        let mut all = Self::default();
-        for witness in witnesses {
-            all.names.extend_from_slice(&witness.names);
-            all.keys.extend(witness.keys.iter().cloned());
-            all.undecided.extend_from_slice(&witness.undecided);
-        }
-        all.names = all.names.into_iter().unique().collect();
-        all
-    }
 }
 
-impl Neighbours {
-    fn both(&self) -> impl Iterator<Item = &Witness> {
-        [&self.other_side, &self.same_side].into_iter()
+impl Neighbours<'_> {
+    fn both(&self) -> impl Iterator<Item = &Witness<'_>> {
+        self.other_side.iter().chain(&self.same_side).copied()
     }
 
     /// Whether another file's header has this name.
@@ -72,7 +59,7 @@ impl Neighbours {
     /// Whether a line with this key could find a partner.
     pub(super) fn would_match(&self, key: &[u8]) -> bool {
         let is_first = |(values, _): &(Vec<String>, Signs)| values.iter().any(|value| value.as_bytes() == key);
-        self.other_side.keys.contains(key) || self.other_side.undecided.iter().any(is_first)
+        self.other_side.iter().any(|witness| witness.keys.contains(key) || witness.undecided.iter().any(is_first))
     }
 
     /// The signs of another file's first line that has this value, and could be a header or data.

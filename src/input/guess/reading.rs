@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::table::{Line, Role, Table, column_type};
-use super::top::{Top, has_width, key_field};
+use super::top::{Top, has_width, is_caption, key_field};
 use super::{Expected, Neighbours};
 use crate::input::Dialect;
 use crate::job::{Quotes, Separator};
@@ -99,6 +99,12 @@ impl<'t> Reading<'t> {
             titles: self.top.titles.iter().map(|place| table.lines[*place].text.into()).unique().collect(),
             other_headers: self.top.other_headers.iter().map(|place| table.lines[*place].text.into()).collect(),
             hash_lines: table.hash_lines,
+            may_have_captions: width > 2
+                && self.top.header.is_some()
+                && !column_type(&self.rows, 0).is_text()
+                && self.inspected().all(|row| {
+                    !row.field(0).first().is_some_and(u8::is_ascii_alphabetic) || is_caption(row, &self.rows)
+                }),
             is_strict_csv: options.quotes == Some(Quotes::Csv),
             skipped_lines: options.skip_lines.unwrap_or(0),
             ..Dialect::new(table.separator.clone(), table.quotes, width, types)

@@ -1,6 +1,6 @@
 //! A file's first lines, cut at one separator.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 
@@ -39,7 +39,7 @@ pub struct Line<'a> {
     pub role: Role,
     /// A comment is cut after its `#`, since it may be the header.
     pub split: Split,
-    kinds: OnceCell<Vec<Type>>,
+    kinds: OnceLock<Vec<Type>>,
 }
 
 impl<'a> Table<'a> {
@@ -65,7 +65,7 @@ impl<'a> Table<'a> {
                 None => Role::Filled,
             };
             let next = (split.next, number + u64::from(split.lines));
-            lines.push(Line { sample, text, number, role, split, kinds: OnceCell::new() });
+            lines.push(Line { sample, text, number, role, split, kinds: OnceLock::new() });
             ((at, number), weighed) = (next, weighed + usize::from(role == Role::Filled && !text.starts_with(b"#")));
         }
         let mut table = Self { separator, quotes, lines, hash_lines: HashLines::ByShape };
@@ -104,6 +104,15 @@ impl<'a> Table<'a> {
                 line.role = Role::Comment;
             }
         }
+    }
+
+    /// The run of spaces that stands between the columns, where tabs were pasted as spaces and values have blanks too.
+    pub fn wide_gap(&self) -> Option<Separator> {
+        let first = self.filled(0).next().filter(|_| self.separator == Separator::Blanks)?;
+        let runs = first.text.chunk_by(|a, b| a == b).filter(|run| run.starts_with(b"  "));
+        let is_ragged = !self.filled(0).map(|line| line.split.len()).all_equal();
+        let gap = runs.clone().all_equal_value().ok().filter(|_| is_ragged && runs.count() > 1)?;
+        Some(Separator::text(&" ".repeat(gap.len())))
     }
 
     /// The lines from `start` on that are neither fillers nor comments.
