@@ -4,14 +4,20 @@
 
 pub mod check;
 pub mod cli;
-pub mod explore;
+pub mod cluster;
+pub mod engine;
 pub mod generate;
-pub mod hadoop;
+pub mod index;
 pub mod input;
 pub mod job;
-pub mod join;
+pub mod lesson;
+pub mod problems;
+#[cfg(feature = "sql")]
 pub mod query;
 pub mod report;
+pub mod streaming;
+pub mod table;
 pub mod text;
+pub mod trace;
 pub mod tui;
 pub mod value;

@@ -4,17 +4,15 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::bench::{Against, Bench, Observation, Symptom};
-use super::data::{Case, Line, case, keys, only};
 use super::hints::fix_for;
-use super::pipeline::{Failure, Haste};
-use super::process::Cause;
-use super::setup::{Feed, Setup};
-use super::{Fault, FaultKind};
+use super::inputs::{Case, CaseLine, case, keys, only};
+use super::trials::{Against, Failure, Feed, Harness, Observation, Setup, Shortcuts, Symptom};
+use super::verdict::{Fault, FaultKind};
 use crate::job::{How, Job, Side};
+use crate::streaming::FailureCause;
 use crate::text::{counted, listed, plural};
 
-impl Bench<'_> {
+impl Harness<'_> {
     pub fn fault(
         &self,
         kind: FaultKind,
@@ -27,9 +25,9 @@ impl Bench<'_> {
 
     pub fn failure(&self, seen: &Observation, failure: &Failure) -> Fault {
         let kind = match failure.cause {
-            Cause::Timeout(_) => FaultKind::Timeout,
-            Cause::NotText => FaultKind::WrongResult,
-            Cause::Exit(_) | Cause::UnreadInput | Cause::Flood(_) => FaultKind::Crash,
+            FailureCause::Timeout(_) => FaultKind::Timeout,
+            FailureCause::NotText => FaultKind::WrongResult,
+            FailureCause::Exit(_) | FailureCause::UnreadInput | FailureCause::Flood(_) => FaultKind::Crash,
         };
         self.fault(kind, seen, format!("The {failure}."), fix_for(failure, self.pipeline.command(failure.role)))
     }
@@ -38,7 +36,7 @@ impl Bench<'_> {
         let first = given.iter().find(|line| line.side == side).cloned();
         let mut seen = self.observe(first.as_slice(), &Setup::PLAIN, &Against::Nothing)?;
         (seen.run.reducer_inputs, seen.run.parts) = Default::default();
-        let input = &self.judge.task.inputs[side];
+        let input = &self.oracle.bound.inputs[side];
         let (name, width) = (input.title(), counted(input.columns.len(), "field"));
         let fix = format!(
             "Its lines have {width} ({}). Cut them that way, and check any test of their width or of the file's name.",
@@ -140,7 +138,7 @@ impl Bench<'_> {
     pub fn is_a_key_lost(&self, seen: &Observation) -> Result<Option<bool>> {
         let (expected, mut verdict) = (seen.expected.as_deref().unwrap_or_default(), None);
         for key in keys(&seen.case).into_iter().take(8) {
-            let without = self.judge.answer(&only(&seen.case, |line| line.key != *key))?;
+            let without = self.oracle.answer(&only(&seen.case, |line| line.key != *key))?;
             if self.form.agrees(&without, &seen.run.result()) {
                 return Ok(Some(true));
             }
@@ -153,7 +151,7 @@ impl Bench<'_> {
     pub fn merged_keys(&self, seen: &Observation) -> Option<Fault> {
         let records = seen.run.map_lines().flat_map(|line| self.pipeline.streaming.from_mapper.records(line));
         let is_merged = records.map(|record| record.key).counts().into_values().eq([seen.case.len()]);
-        let names = listed(self.judge.task.plan.key_names(Side::Left));
+        let names = listed(self.oracle.bound.plan.key_names(Side::Left));
         (is_merged && keys(&seen.case).len() > 1).then(|| {
             let message = "The mapper gives one key to lines that do not belong together.";
             self.fault(
@@ -176,12 +174,12 @@ impl Bench<'_> {
 
     /// Whether the result would be right if one key had the lines of another, on a side where it has none.
     pub fn is_stale(&self, seen: &Observation) -> Result<bool> {
-        let (lines, plan) = (&seen.case, &self.judge.task.plan);
+        let (lines, plan) = (&seen.case, &self.oracle.bound.plan);
         for (pair, side) in keys(lines).into_iter().take(4).permutations(2).cartesian_product(Side::BOTH) {
             let of = |place: usize| only(lines, |line| line.key == *pair[place] && line.side == side);
-            let lend = |line: &Line| self.judge.files[line.file].rekeyed(line, pair[1], plan);
+            let lend = |line: &CaseLine| self.oracle.files[line.file].rekeyed(line, pair[1], plan);
             let lent = case(lines.iter().cloned().chain(of(0).iter().filter_map(lend)));
-            if of(1).is_empty() && self.form.agrees(&self.judge.answer(&lent)?, &seen.run.result()) {
+            if of(1).is_empty() && self.form.agrees(&self.oracle.answer(&lent)?, &seen.run.result()) {
                 return Ok(true);
             }
         }
@@ -201,13 +199,13 @@ impl Bench<'_> {
         if seen.symptom == Some(Symptom::Differs) {
             let mut runs = vec![(&seen.case, seen.run.result())];
             for other in others {
-                let haste = Haste { recalls: true, is_impatient: false };
-                runs.push((other, self.pipeline.run(other, &seen.setup, haste)?.result()));
+                let shortcuts = Shortcuts { recalls: true, is_impatient: false };
+                runs.push((other, self.pipeline.run(other, &seen.setup, shortcuts)?.result()));
             }
             let mut best = None;
             for question in self.other_questions() {
                 let explains = |(case, result): &&(&Case, String)| {
-                    let answer = self.judge.answer_to(&question.job, &(question.narrow)(case));
+                    let answer = self.oracle.answer_to(&question.job, &(question.narrow)(case));
                     answer.is_ok_and(|answer| self.form.agrees(&answer, result))
                 };
                 let explained = runs.iter().take_while(explains).count();
@@ -223,7 +221,7 @@ impl Bench<'_> {
                 ));
             }
         }
-        let sides = &self.judge.task.plan.sides;
+        let sides = &self.oracle.bound.plan.sides;
         let lines =
             Side::BOTH.map(|side| counted(seen.case.iter().filter(|it| it.side == side).count(), &sides[side].noun));
         let fix = if self.form.has_as_many_rows(seen.expected.as_deref().unwrap_or_default(), &seen.run.result()) {
@@ -236,7 +234,7 @@ impl Bench<'_> {
     }
 
     fn other_questions(&self) -> Vec<Question> {
-        let plan = &self.judge.task.plan;
+        let plan = &self.oracle.bound.plan;
         let (job, left, right) = (&plan.job, plural(&plan.sides.left.noun), plural(&plan.sides.right.noun));
         let question = |job: Job, narrow, words: String, fix: String| Question { job, narrow, words, fix };
         let whole: fn(&Case) -> Case = Case::clone;

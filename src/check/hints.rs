@@ -4,24 +4,26 @@ use std::io::Read;
 
 use bstr::ByteSlice;
 
-use super::pipeline::{Failure, Role};
-use super::process::Cause;
+use super::trials::{Failure, ScriptRole};
+use crate::streaming::FailureCause;
 
 const SOURCE_BYTES: u64 = 1 << 20;
 
 pub fn fix_for(failure: &Failure, command: &str) -> String {
     match (failure.cause, failure.role) {
-        (Cause::Exit(status), _) => return fix_for_exit(&failure.stderr, status.code(), command),
-        (Cause::UnreadInput, _) => {
+        (FailureCause::Exit(status), _) => return fix_for_exit(&failure.stderr, status.code(), command),
+        (FailureCause::UnreadInput, _) => {
             "Read stdin to its end. Hadoop hands the lines over there, and fails a task that leaves any."
         }
-        (Cause::Timeout(_), _) => {
+        (FailureCause::Timeout(_), _) => {
             "Look for a loop that never ends, such as one that reads on past the end of stdin. \
              If the script is only slow, raise --timeout."
         }
-        (Cause::Flood(_), _) => "Look for a loop that prints and never ends.",
-        (Cause::NotText, Role::Mapper | Role::Combiner) => "Print UTF-8, a line for each key and value.",
-        (Cause::NotText, Role::Reducer) => "Print the result as UTF-8.",
+        (FailureCause::Flood(_), _) => "Look for a loop that prints and never ends.",
+        (FailureCause::NotText, ScriptRole::Mapper | ScriptRole::Combiner) => {
+            "Print UTF-8, a line for each key and value."
+        }
+        (FailureCause::NotText, ScriptRole::Reducer) => "Print the result as UTF-8.",
     }
     .to_owned()
 }

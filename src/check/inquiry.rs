@@ -7,17 +7,14 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::alter::Alterations;
-use super::bench::{Against, Bench, Observation, Symptom};
-use super::data::{Case, keys};
-use super::pipeline::Haste;
-use super::process::Cause;
-use super::setup::{Feed, Order, Setup};
-use super::{Fault, FaultKind, Trial, Verdict};
+use super::inputs::{Alterations, Case, keys};
+use super::trials::{Against, Feed, Harness, Observation, Setup, Shortcuts, Symptom, ValueOrder};
+use super::verdict::{Fault, FaultKind, Trial, Verdict};
 use crate::job::Side;
+use crate::streaming::FailureCause;
 
 pub struct Inquiry<'a> {
-    bench: &'a Bench<'a>,
+    harness: &'a Harness<'a>,
     given: &'a Case,
     /// What the result on `given` must be.
     standard: &'a Against,
@@ -28,21 +25,21 @@ pub struct Inquiry<'a> {
 }
 
 /// Every freedom of Hadoop's at once.
-pub fn harshest(bench: &Bench, reducers: u32) -> Setup {
-    let combines = bench.pipeline.scripts.combiner.is_some().into();
-    Setup { feed: Feed::Splits, combines, order: Order::Reversed, reducers, ..Setup::PLAIN }
+pub fn harshest(harness: &Harness, reducers: u32) -> Setup {
+    let combines = harness.pipeline.scripts.combiner.is_some().into();
+    Setup { feed: Feed::Splits, combines, order: ValueOrder::Reversed, reducers, ..Setup::PLAIN }
 }
 
 impl<'a> Inquiry<'a> {
     pub fn new(
-        bench: &'a Bench,
+        harness: &'a Harness,
         given: &'a Case,
         standard: &'a Against,
         reducers: RangeInclusive<u32>,
         verdict: &'a mut Verdict,
     ) -> Self {
-        let altered = Alterations::of(given, bench.judge.files, &bench.judge.task.plan);
-        Self { bench, given, standard, reducers, altered, verdict }
+        let altered = Alterations::of(given, harness.oracle.files, &harness.oracle.bound.plan);
+        Self { harness, given, standard, reducers, altered, verdict }
     }
 
     pub fn hold(mut self) -> Result<()> {
@@ -64,10 +61,11 @@ impl<'a> Inquiry<'a> {
 
     /// Tries one reducer on sorted values. Returns the setup to go on from, unless the scripts do not run.
     fn try_sorted(&mut self) -> Result<Option<Setup>> {
-        let (bench, mut base) = (self.bench, Setup::PLAIN);
-        let first = bench.observe(self.given, &base, self.standard)?;
+        let (harness, mut base) = (self.harness, Setup::PLAIN);
+        let first = harness.observe(self.given, &base, self.standard)?;
         let pipe = Setup { is_pipe: true, ..Setup::PLAIN };
-        let is_locally_right = !first.has_hung() && bench.observe(self.given, &pipe, self.standard)?.symptom.is_none();
+        let is_locally_right =
+            !first.has_hung() && harness.observe(self.given, &pipe, self.standard)?.symptom.is_none();
         let is_right = first.symptom.is_none();
         if is_right && !is_locally_right {
             self.verdict.notes.push("A local test with sort gives another result, as it lacks the -D options.".into());
@@ -78,11 +76,11 @@ impl<'a> Inquiry<'a> {
 
         let silent = Side::BOTH.into_iter().filter(|side| first.run.is_silent(*side)).collect_vec();
         let wrong = if first.run.failure.is_some() || !self.has_job() {
-            first.symptom.is_some().then(|| bench.smallest(first)).transpose()?
+            first.symptom.is_some().then(|| harness.smallest(first)).transpose()?
         } else {
-            if let ([side], true) = (&silent[..], is_right && !bench.form.agrees("", &first.run.result())) {
-                _ = bench.judge.pinned.set(*side);
-                let name = bench.judge.task.inputs[*side].title();
+            if let ([side], true) = (&silent[..], is_right && !harness.form.agrees("", &first.run.result())) {
+                _ = harness.oracle.pinned.set(*side);
+                let name = harness.oracle.bound.inputs[*side].title();
                 self.verdict.notes.push(format!("The mapper prints nothing for {name}, so that side was not altered."));
             }
             let wrong = self.hunt_wrong(&base)?;
@@ -97,11 +95,11 @@ impl<'a> Inquiry<'a> {
         if let Some(seen) = &wrong
             && let Some(cure) = self.cure_for(seen)?
         {
-            self.verdict.faults.push(bench.dependence(seen, &cure, &base));
+            self.verdict.faults.push(harness.dependence(seen, &cure, &base));
             return Ok((cure == pipe).then_some(cure));
         }
-        if let Some(side) = silent.filter(|_| bench.judge.pinned.get().is_none()) {
-            self.verdict.faults.push(bench.silence(self.given, *side)?);
+        if let Some(side) = silent.filter(|_| harness.oracle.pinned.get().is_none()) {
+            self.verdict.faults.push(harness.silence(self.given, *side)?);
             return Ok(None);
         }
         let mut wrong = wrong;
@@ -124,78 +122,79 @@ impl<'a> Inquiry<'a> {
     fn hunt_wrong(&self, setup: &Setup) -> Result<Option<Observation>> {
         let Alterations { small, rich, .. } = &self.altered;
         // Mapping every added line in one run lets the small cases recall theirs.
-        let seen = self.bench.observe(rich, setup, self.standard)?;
+        let seen = self.harness.observe(rich, setup, self.standard)?;
         if seen.has_hung() {
-            return self.bench.smallest(seen).map(Some);
+            return self.harness.smallest(seen).map(Some);
         }
         let found =
-            self.bench.hunt(&[&small[..], &[self.given.clone(), rich.clone()]].concat(), setup, self.standard)?;
+            self.harness.hunt(&[&small[..], &[self.given.clone(), rich.clone()]].concat(), setup, self.standard)?;
         Ok(found.or(seen.symptom.is_some().then_some(seen)))
     }
 
     /// A setup in which the scripts are right, which shows what they count on.
     fn cure_for(&self, seen: &Observation) -> Result<Option<Setup>> {
-        if seen.run.failure.as_ref().is_some_and(|failure| !matches!(failure.cause, Cause::Exit(_))) {
+        if seen.run.failure.as_ref().is_some_and(|failure| !matches!(failure.cause, FailureCause::Exit(_))) {
             return Ok(None);
         }
         let mut cures = vec![Setup { is_pipe: true, ..Setup::PLAIN }];
         if !matches!(self.standard, Against::Nothing) {
-            cures.push(Setup { order: Order::Reversed, ..Setup::PLAIN });
+            cures.push(Setup { order: ValueOrder::Reversed, ..Setup::PLAIN });
             cures.extend(Side::BOTH.map(|side| Setup {
                 feed: Feed::Concatenated(side),
                 is_pipe: true,
                 ..Setup::PLAIN
             }));
         }
-        cures.extend(self.bench.pipeline.scripts.combiner.as_ref().map(|_| Setup { combines: 1, ..Setup::PLAIN }));
+        cures.extend(self.harness.pipeline.scripts.combiner.as_ref().map(|_| Setup { combines: 1, ..Setup::PLAIN }));
         let cases = if self.has_job() { vec![&seen.case, self.given, &self.altered.rich] } else { vec![self.given] };
         let works = |cure: &Setup| {
-            cases.iter().all(|case| self.bench.passes(case, cure, self.standard).is_ok_and(|passes| passes))
+            cases.iter().all(|case| self.harness.passes(case, cure, self.standard).is_ok_and(|passes| passes))
         };
         Ok(cures.into_par_iter().find_first(works))
     }
 
     /// `setup` with a key after each reducer's last.
     fn closed(&self, setup: &Setup) -> Result<Setup> {
-        let run = self.bench.observe(self.altered.stranger.as_slice(), &Setup::PLAIN, &Against::Nothing)?.run;
+        let run = self.harness.observe(self.altered.stranger.as_slice(), &Setup::PLAIN, &Against::Nothing)?.run;
         // The last line, since a header may have come before it.
         Ok(Setup { closer: run.map_lines().last().map(Into::into), ..setup.clone() })
     }
 
     /// Names a difference from the right answer.
     fn name(&self, seen: &Observation, is_lucky: bool) -> Result<Fault> {
-        let bench = self.bench;
+        let harness = self.harness;
         if let Some(failure) = &seen.run.failure {
-            return Ok(bench.failure(seen, failure));
+            return Ok(harness.failure(seen, failure));
         }
-        if let Some(fault) = bench.merged_keys(seen).filter(|_| self.has_job()) {
+        if let Some(fault) = harness.merged_keys(seen).filter(|_| self.has_job()) {
             return Ok(fault);
         }
-        if self.has_job() && bench.is_stale(seen)? {
-            return Ok(bench.stale_value(seen));
+        if self.has_job() && harness.is_stale(seen)? {
+            return Ok(harness.stale_value(seen));
         }
         if seen.setup.closer.is_none()
-            && let Some(is_lost) = if self.has_job() { bench.is_a_key_lost(seen)? } else { Some(true) }
-            && bench.passes(&seen.case, &self.closed(&seen.setup)?, self.standard)?
+            && let Some(is_lost) = if self.has_job() { harness.is_a_key_lost(seen)? } else { Some(true) }
+            && harness.passes(&seen.case, &self.closed(&seen.setup)?, self.standard)?
         {
-            return Ok(bench.last_key(seen, is_lost));
+            return Ok(harness.last_key(seen, is_lost));
         }
-        bench.wrong_result(seen, [&self.altered.core, &self.altered.rich], is_lucky)
+        harness.wrong_result(seen, [&self.altered.core, &self.altered.rich], is_lucky)
     }
 
     /// The fewest reducers that part one key's lines as far as their Hadoop keys allow, so that no hash hides a fault.
     fn telling_reducers(&self, base: &Setup) -> Result<u32> {
-        let pipeline = &self.bench.pipeline;
-        let run = pipeline.run(&self.altered.core, base, Haste { recalls: true, is_impatient: false })?;
+        let pipeline = &self.harness.pipeline;
+        let run = pipeline.run(&self.altered.core, base, Shortcuts { recalls: true, is_impatient: false })?;
         let records = run.map_lines().flat_map(|line| pipeline.streaming.from_mapper.records(line)).collect_vec();
-        let used = |count| records.iter().map(|it| pipeline.streaming.reducer_of(it.key, count)).unique().count();
+        let used =
+            |count| records.iter().map(|it| pipeline.streaming.partitioner.reducer_of(it.key, count)).unique().count();
         Ok(self.reducers.clone().min_by_key(|count| Reverse(used(*count))).unwrap_or(1))
     }
 
     /// Tries each thing that Hadoop is free to do, and compares with the scripts' own result without it.
     fn try_freedoms(&mut self, base: &Setup) -> Result<()> {
-        let (bench, reducers) = (self.bench, self.telling_reducers(base)?);
-        let orders = [Order::Reversed, Order::Interleaved].map(|order| Setup { order, ..base.clone() });
+        let (harness, reducers) = (self.harness, self.telling_reducers(base)?);
+        let orders = [ValueOrder::Reversed, ValueOrder::Interleaved].map(|order| Setup { order, ..base.clone() });
         let mut trials = vec![
             ("Each key's values in other orders".to_owned(), orders.to_vec()),
             ("Each file cut into splits".to_owned(), vec![Setup { feed: Feed::Splits, ..base.clone() }]),
@@ -203,7 +202,7 @@ impl<'a> Inquiry<'a> {
         if reducers > 1 {
             trials.push((format!("{reducers} reducers"), vec![Setup { reducers, ..base.clone() }]));
         }
-        if bench.pipeline.scripts.combiner.is_some() {
+        if harness.pipeline.scripts.combiner.is_some() {
             let combining = [1, 2].map(|combines| Setup { combines, ..base.clone() });
             trials.push(("The combiner once, twice and never".to_owned(), combining.to_vec()));
         }
@@ -214,7 +213,8 @@ impl<'a> Inquiry<'a> {
             (false, _) => vec![self.given.clone()],
         };
         let own = Against::Own(base.clone());
-        let hunt = |setups: &[Setup]| setups.iter().find_map(|it| bench.hunt(&cases, it, &own).transpose()).transpose();
+        let hunt =
+            |setups: &[Setup]| setups.iter().find_map(|it| harness.hunt(&cases, it, &own).transpose()).transpose();
         let found: Vec<_> = trials.par_iter().map(|(_, setups)| hunt(setups)).collect::<Result<_>>()?;
         for ((name, _), seen) in trials.into_iter().zip(found) {
             self.record(name, seen.is_none());
@@ -228,34 +228,38 @@ impl<'a> Inquiry<'a> {
         }
 
         if self.verdict.faults.is_empty() {
-            let seen = bench.hunt(&cases[cases.len() - 1..], &harshest(bench, reducers), &own)?;
+            let seen = harness.hunt(&cases[cases.len() - 1..], &harshest(harness, reducers), &own)?;
             self.record("All of these at once", seen.is_none());
             let message = "The result changes when splits, value order and reducers all change together.";
             let fix = "Follow the lines below through the stages, and look for what a script keeps between lines.";
-            self.verdict.faults.extend(seen.map(|seen| bench.fault(FaultKind::WrongResult, &seen, message, fix)));
+            self.verdict.faults.extend(seen.map(|seen| harness.fault(FaultKind::WrongResult, &seen, message, fix)));
         }
         Ok(())
     }
 
     fn name_dependence(&self, mut seen: Observation, base: &Setup) -> Result<Fault> {
-        let bench = self.bench;
+        let harness = self.harness;
         let own = seen.expected.clone().unwrap_or_default();
-        if self.has_job() && bench.form.agrees(&bench.judge.answer(&seen.case)?, &own) {
-            (seen.expected, seen.against) = (Some(bench.judge.answer(&seen.case)?), Against::Job);
+        if self.has_job() && harness.form.agrees(&harness.oracle.answer(&seen.case)?, &own) {
+            (seen.expected, seen.against) = (Some(harness.oracle.answer(&seen.case)?), Against::Job);
         }
-        if let Some(failure) = seen.run.failure.as_ref().filter(|it| !matches!(it.cause, Cause::Exit(_))) {
-            return Ok(bench.failure(&seen, failure));
+        if let Some(failure) = seen.run.failure.as_ref().filter(|it| !matches!(it.cause, FailureCause::Exit(_))) {
+            return Ok(harness.failure(&seen, failure));
         }
         // With no answer to go by, it takes several reducers to show the faults between keys.
         if seen.setup.reducers > 1 && keys(&seen.case).len() > 1 && seen.symptom == Some(Symptom::Differs) {
-            if bench.passes(&seen.case, &self.closed(&seen.setup)?, &Against::Own(self.closed(base)?))? {
-                return Ok(bench.last_key(&seen, seen.run.result().len() <= own.len()));
+            if harness.passes(&seen.case, &self.closed(&seen.setup)?, &Against::Own(self.closed(base)?))? {
+                return Ok(harness.last_key(&seen, seen.run.result().len() <= own.len()));
             }
             if are_strangers(&seen) {
-                return Ok(bench.stale_value(&bench.observe(&seen.case, base, &Against::Own(seen.setup.clone()))?));
+                return Ok(harness.stale_value(&harness.observe(
+                    &seen.case,
+                    base,
+                    &Against::Own(seen.setup.clone()),
+                )?));
             }
         }
-        Ok(bench.dependence(&seen, &seen.setup, base))
+        Ok(harness.dependence(&seen, &seen.setup, base))
     }
 }
 

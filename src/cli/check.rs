@@ -7,11 +7,14 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum, ValueHint};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::job_args::TaskArgs;
-use super::{Status, signals};
-use crate::check::{self, Scripts, Step, Streaming};
-use crate::join::NoJobFits;
+use super::args::JoinArgs;
+use super::signals;
+use super::status::Status;
+use crate::check;
+use crate::check::{Scripts, SliceProgress};
+use crate::engine::NoJobFits;
 use crate::report::{Destination, verdict_json, verdict_text};
+use crate::streaming::{Streaming, stop_all};
 
 const EXAMPLES: &str = "\
 The scripts run on this machine, with your own rights.
@@ -25,7 +28,7 @@ const SCRIPTS: &str = "Scripts";
 /// Find the fault in your own mapper and reducer
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Check {
+pub struct CheckArgs {
     /// A shell command, in any language
     #[arg(long, value_name = "CMD", help_heading = SCRIPTS)]
     mapper: String,
@@ -51,7 +54,7 @@ pub struct Check {
     #[arg(long, help_heading = SCRIPTS)]
     quick: bool,
     #[command(flatten)]
-    task: TaskArgs,
+    join: JoinArgs,
     /// How the verdict is printed
     #[arg(long, ignore_case = true, default_value = "text", help_heading = "Output")]
     format: VerdictFormat,
@@ -64,20 +67,20 @@ enum VerdictFormat {
     Json,
 }
 
-impl Check {
+impl CheckArgs {
     pub(super) fn execute(&self) -> Result<Status> {
         let streaming = Streaming::new(&self.properties, self.partitioner.as_deref())?;
         let read = |path: &PathBuf| std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
         let expected = self.expected.as_ref().map(read).transpose()?;
-        let request = self.task.request()?;
+        let request = self.join.request()?;
         let sources = request.sources()?;
-        let (task, has_job) = match self.task.open_from(&request, &sources) {
-            Ok(task) => (task, true),
-            Err(error) => (check::unjudged_task(&error.downcast::<NoJobFits>()?, &request.changes, &sources)?, false),
+        let (bound, has_job) = match self.join.open_from(&request, &sources) {
+            Ok(bound) => (bound, true),
+            Err(error) => (check::placeholder_job(&error.downcast::<NoJobFits>()?, &request.changes, &sources)?, false),
         };
         let Self { mapper, combiner, reducer, timeout, .. } = self;
         let check = check::Check {
-            task: &task,
+            bound: &bound,
             has_job,
             scripts: &Scripts {
                 mapper: mapper.clone(),
@@ -90,16 +93,16 @@ impl Check {
                 .changes
                 .reducers
                 .or(streaming.reducers)
-                .or(Some(task.plan.job.reducers).filter(|it| *it > 1)),
+                .or(Some(bound.plan.job.reducers).filter(|it| *it > 1)),
             expected: expected.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()),
             is_quick: self.quick,
         };
 
-        signals::before_dying(check::stop_all)?;
+        signals::before_dying(stop_all)?;
         let bar = ProgressBar::new_spinner().with_message("Trying the scripts").with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(120));
         let style = ProgressStyle::with_template("The sample passes. Now every line: {wide_bar} {percent}%")?;
-        let verdict = check.run(|Step { done, total }| {
+        let verdict = check.run(|SliceProgress { done, total }| {
             bar.set_style(style.clone());
             bar.set_length(total);
             bar.set_position(done);
@@ -107,7 +110,7 @@ impl Check {
         bar.finish_and_clear();
         let verdict = verdict?;
         match self.format {
-            VerdictFormat::Text => verdict_text(&verdict, &task, Destination::stdout()),
+            VerdictFormat::Text => verdict_text(&verdict, &bound, Destination::stdout()),
             VerdictFormat::Json => verdict_json(&verdict, Destination::stdout()),
         }?;
         Ok(if verdict.faults.is_empty() { Status::Complete } else { Status::Flawed })

@@ -1,38 +1,38 @@
 //! `joinscope completions` and `joinscope man`, both made from the clap definitions.
 
 use anyhow::Result;
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use super::{Cli, Status};
+use super::status::Status;
 use crate::report::Destination;
 
 /// Print completions for a shell
 #[derive(Args)]
 #[command(after_help = "Example:\n  joinscope completions bash > ~/.local/share/bash-completion/completions/joinscope")]
-pub struct Completions {
+pub struct CompletionsArgs {
     shell: Shell,
 }
 
 /// Print the manual page, or that of one command
 #[derive(Args)]
 #[command(after_help = "Examples:\n  joinscope man > joinscope.1\n  joinscope man run | man -l -")]
-pub struct Manual {
+pub struct ManArgs {
     command: Option<String>,
 }
 
-impl Completions {
-    pub(super) fn execute(&self) -> Result<Status> {
+impl CompletionsArgs {
+    pub(super) fn execute(&self, mut command: Command) -> Result<Status> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "joinscope", &mut script);
+        clap_complete::generate(self.shell, &mut command, "joinscope", &mut script);
         print(&script)
     }
 }
 
-impl Manual {
-    pub(super) fn execute(&self) -> Result<Status> {
-        let mut command = Cli::command().disable_help_subcommand(true);
+impl ManArgs {
+    pub(super) fn execute(&self, command: Command) -> Result<Status> {
+        let mut command = command.disable_help_subcommand(true);
         command.build();
         if let Some(name) = &self.command {
             command = command

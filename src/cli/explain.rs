@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use clap::Args;
 
-use super::Status;
-use super::job_args::TaskArgs;
+use super::args::JoinArgs;
+use super::status::Status;
 use super::trace::PageArgs;
-use crate::explore::Explanation;
 use crate::report;
+use crate::trace::SharedTrace;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,18 +24,19 @@ pub struct Explain {
     #[arg(allow_negative_numbers = true)]
     key: String,
     #[command(flatten)]
-    task: TaskArgs,
+    join: JoinArgs,
     #[command(flatten)]
     page: PageArgs,
 }
 
 impl Explain {
     pub(super) fn execute(&self) -> Result<Status> {
-        if let Some(last) = self.task.right.as_ref().filter(|last| !last.exists() && Path::new(&self.key).is_file()) {
+        if let Some(last) = self.join.right.as_ref().filter(|last| !last.exists() && Path::new(&self.key).is_file()) {
             bail!("the key comes before the files: joinscope explain {} LEFT RIGHT", last.display());
         }
-        self.page.print(&self.task, |timeline, page| {
-            report::explain(timeline, &Explanation::of_text(timeline.index(), &self.key)?, page)
+        self.page.print(&self.join, |trace, page| {
+            let trace: SharedTrace = trace;
+            report::explain(&trace, &trace.explain_text(&self.key)?, page)
         })
     }
 }

@@ -5,20 +5,22 @@ use std::io::IsTerminal;
 use anyhow::Result;
 use clap::Args;
 
-use super::run::Run;
-use super::{Status, signals};
-use crate::explore::Lesson;
+use super::repeat::command_line;
+use super::run::RunArgs;
+use super::signals;
+use super::status::Status;
+use crate::engine::{Origin, Request};
 use crate::input::SAMPLES;
-use crate::job::Changes;
-use crate::join::{Origin, Request};
-use crate::query::History;
-use crate::report::{self, Destination, Markup, Page, remove_unfinished_files};
-use crate::tui::{self, Launch, Start};
+use crate::job::{Changes, Job};
+use crate::lesson::Lesson;
+use crate::report::{Destination, Markup, Page, remove_unfinished_files};
+use crate::tui::{History, Launch, Start};
+use crate::{report, tui};
 
 #[derive(Args)]
 pub struct Explore {
     #[command(flatten)]
-    run: Run,
+    run: RunArgs,
     /// Open the explorer at this step of the timeline
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, help_heading = "Explorer")]
     step: u64,
@@ -47,16 +49,16 @@ struct Looks {
 
 impl Explore {
     pub(super) fn execute(&self) -> Result<Status> {
-        let (task, output) = (&self.run.task, &self.run.output);
+        let (join, output) = (&self.run.join, &self.run.output);
         if !has_screen() || output.format.is_some() || output.output.is_some() {
             return self.run.execute();
         }
-        let request = task.request()?;
-        if let Some(path) = &task.save_job {
+        let request = join.request()?;
+        if let Some(path) = &join.save_job {
             request.refuse_output(path, &request.sources()?)?;
         }
-        let job = self.looks.open(request, task.job.job.clone(), Start::Step(self.step))?;
-        job.iter().try_for_each(|job| task.save(job))?;
+        let job = self.looks.open(request, join.job.job.clone(), Start::Step(self.step))?;
+        job.iter().try_for_each(|job| join.save(job))?;
         Ok(Status::Complete)
     }
 }
@@ -80,11 +82,19 @@ impl Learn {
 }
 
 impl Looks {
-    fn open(&self, request: Request, job_name: Option<String>, start: Start) -> Result<Option<crate::job::Job>> {
+    fn open(&self, request: Request, job_name: Option<String>, start: Start) -> Result<Option<Job>> {
         signals::clean_up_on_signal()?;
         signals::before_dying(tui::restore)?;
         let has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        let launch = Launch { request, job_name, start, has_colour, is_ascii: self.ascii, history: History::load() };
+        let launch = Launch {
+            request,
+            job_name,
+            start,
+            has_colour,
+            is_ascii: self.ascii,
+            history: History::load(),
+            command_line,
+        };
         let outcome = tui::run(launch, signals::has_job_control());
         remove_unfinished_files();
         outcome

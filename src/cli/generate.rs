@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint, value_parser};
 use include_dir::{Dir, include_dir};
 
-use super::output_args::destination;
-use super::{Status, tell};
+use super::args::destination;
+use super::status::{Status, tell};
 use crate::generate::{Recipe, Scenario};
 use crate::job::Pair;
 

@@ -8,15 +8,16 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use indicatif::ProgressBar;
 
-use super::job_args::TaskArgs;
-use super::output_args::ReportArgs;
+use super::args::{JoinArgs, ReportArgs};
+use super::signals;
 use super::stages::print_totals;
-use super::{Status, signals, tell};
-use crate::hadoop::{self, Client, ClusterOptions, Event, Finished, Inputs, Leftovers, NO_HADOOP, Output, Submission};
+use super::status::{Status, tell};
+use crate::cluster;
+use crate::cluster::{Client, ClusterOptions, Event, Finished, Inputs, Leftovers, NO_HADOOP, OutputFolder, Submission};
+use crate::engine::BoundJob;
 use crate::job::Side;
-use crate::join::Task;
 use crate::report::{Destination, Format};
-use crate::text::tame;
+use crate::text::escape_controls;
 
 const EXAMPLES: &str = "\
 An input is a local path, which is uploaded, or a URL such as hdfs:///logs. Totals are printed, and rows stay in DIR.
@@ -31,7 +32,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Hadoop {
     #[command(flatten)]
-    task: TaskArgs,
+    join: JoinArgs,
     #[command(flatten)]
     cluster: ClusterOptions,
     /// Hadoop's Streaming jar [default: the one in HADOOP_HOME, else `mapred streaming`]
@@ -69,20 +70,20 @@ impl Hadoop {
     }
 
     fn submit(&self, client: &Client, leftovers: &Leftovers, scratch: &Path) -> Result<Status> {
-        let request = self.task.request()?;
+        let request = self.join.request()?;
         let inputs = Inputs::find(client, &request, scratch)?;
-        let task = self.task.open_from(&request, &inputs.sources)?;
+        let bound = self.join.open_from(&request, &inputs.sources)?;
         ensure!(
-            task.plan.job.has_totals() || self.format.is_none_or(|format| format == Format::Plain),
+            bound.plan.job.has_totals() || self.format.is_none_or(|format| format == Format::Plain),
             "rows stay in the output folder as plain lines, so --format is only for totals"
         );
         let output = match self.dry_run {
-            true => Output::unchecked(client, &self.output)?,
-            false => Output::claim(client, &self.output, self.overwrite, &inputs)?,
+            true => OutputFolder::unchecked(client, &self.output)?,
+            false => OutputFolder::claim(client, &self.output, self.overwrite, &inputs)?,
         };
         output.local_path().into_iter().try_for_each(|path| request.refuse_output(path.as_ref(), &inputs.sources))?;
-        let near_misses = hadoop::near_misses(&task)?.map(|near| format!("at the start of the files, {near}"));
-        let mut submission = Submission::prepare(client, (&task, &inputs), &self.cluster, &output, scratch)?;
+        let near_misses = cluster::near_misses(&bound)?.map(|near| format!("at the start of the files, {near}"));
+        let mut submission = Submission::prepare(client, (&bound, &inputs), &self.cluster, &output, scratch)?;
         if self.dry_run {
             print_script(&submission.script()?)?;
             leftovers.keep_scratch();
@@ -91,20 +92,20 @@ impl Hadoop {
         }
 
         let finished = self.follow(&mut submission, leftovers)?;
-        self.require_most_lines(&task, &finished)?;
+        self.require_most_lines(&bound, &finished)?;
         submission.publish(leftovers)?;
         let Finished { results, accounts } = finished;
         match results {
             Some(results) => {
                 let by_default = if std::io::stdout().is_terminal() { Format::Table } else { Format::Plain };
-                print_totals(&task.plan, &results, self.format.unwrap_or(by_default))?;
+                print_totals(&bound.plan, &results, self.format.unwrap_or(by_default))?;
             }
             None => self.say(&format!("the rows are in {}/part-*", output.name)),
         }
         let has_keys_but_no_match =
             |side: &Side| matches!(accounts[*side].total(), all if all.unmatched > 0 && all.matched == 0);
         let hint = Side::BOTH.iter().all(has_keys_but_no_match).then(|| "no line matched; check --on".to_owned());
-        Ok(self.report.conclude(&task, &accounts, near_misses, hint.as_slice()))
+        Ok(self.report.conclude(&bound, &accounts, near_misses, hint.as_slice()))
     }
 
     /// Runs the job, with its progress on one line of a terminal, or else a line for each change.
@@ -115,7 +116,7 @@ impl Hadoop {
         spinner.enable_steady_tick(Duration::from_millis(200));
         let finished = submission.run(leftovers, &mut |event| match event {
             Event::Logged(line) if self.verbose => tell([line.replace('\t', "    ")]),
-            Event::Progress(progress) if spins => spinner.set_message(tame(progress).into_owned()),
+            Event::Progress(progress) if spins => spinner.set_message(escape_controls(progress).into_owned()),
             Event::Progress(news) | Event::Step(news) if !self.verbose => spinner.suspend(|| self.say(news)),
             _ => {}
         });
@@ -124,10 +125,10 @@ impl Hadoop {
     }
 
     /// As for `run`, even if none of the bad lines is near enough to the start to be shown.
-    fn require_most_lines(&self, task: &Task, finished: &Finished) -> Result<()> {
-        self.report.require_most_lines(task, &finished.accounts)?;
+    fn require_most_lines(&self, bound: &BoundJob, finished: &Finished) -> Result<()> {
+        self.report.require_most_lines(bound, &finished.accounts)?;
         for side in Side::BOTH {
-            let (ledger, files) = (finished.accounts[side].total(), task.inputs[side].title());
+            let (ledger, files) = (finished.accounts[side].total(), bound.inputs[side].title());
             ensure!(
                 self.report.skip_bad || !ledger.is_mostly_left_out(),
                 "no result, since most of {files} was left out: {ledger} (--skip-bad uses the rest); \
@@ -147,7 +148,7 @@ impl Hadoop {
 fn print_script(commands: &[String]) -> Result<()> {
     let mut out = Destination::stdout();
     for command in commands {
-        let command = if out.is_terminal() { tame(command) } else { command.into() };
+        let command = if out.is_terminal() { escape_controls(command) } else { command.into() };
         out.put(format!("{command}\n").as_bytes())?;
     }
     out.finish()

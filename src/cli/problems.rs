@@ -6,11 +6,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{Args, ValueHint};
 
-use super::job_args::TaskArgs;
-use super::output_args::{destination, row_limit};
-use super::{Status, tell};
-use crate::explore::{Index, Problems};
+use super::args::{JoinArgs, destination, row_limit};
+use super::status::{Status, tell};
+use crate::index::Index;
 use crate::input::{ScanOptions, Severity};
+use crate::problems::Problems;
 use crate::report::{Format, print_problems, sample_notice};
 
 const EXAMPLES: &str = "\
@@ -24,7 +24,7 @@ const LINES_ON_A_TERMINAL: u64 = 10;
 #[command(after_help = EXAMPLES)]
 pub struct ListProblems {
     #[command(flatten)]
-    task: TaskArgs,
+    join: JoinArgs,
     /// A row for each problem, in place of the report with carets
     #[arg(long, ignore_case = true, help_heading = "Output")]
     format: Option<Format>,
@@ -38,15 +38,15 @@ pub struct ListProblems {
 
 impl ListProblems {
     pub(super) fn execute(&self) -> Result<Status> {
-        let task = Arc::new(self.task.open(self.output.as_ref())?);
+        let bound = Arc::new(self.join.open(self.output.as_ref())?);
         let destination = destination(self.output.as_deref())?;
         let format =
             self.format.or(self.output.as_deref().map(Format::of_path).filter(|format| *format != Format::Plain));
         let limit =
             self.limit.unwrap_or(if destination.is_terminal() && format.is_none() { LINES_ON_A_TERMINAL } else { 0 });
-        let problems = Problems::new(Arc::new(Index::build(task, &ScanOptions::default())?));
+        let problems = Problems::new(Arc::new(Index::build(bound, &ScanOptions::default())?));
         print_problems(&problems, destination, format, row_limit(limit))?;
-        tell(sample_notice(&problems.index.task));
+        tell(sample_notice(&problems.index.bound));
         Ok(if problems.count(Severity::Error) > 0 { Status::Flawed } else { Status::Complete })
     }
 }

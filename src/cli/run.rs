@@ -3,11 +3,10 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::Status;
-use super::job_args::TaskArgs;
-use super::output_args::OutputArgs;
+use super::args::{JoinArgs, OutputArgs};
+use super::status::Status;
+use crate::engine;
 use crate::input::ScanOptions;
-use crate::join;
 use crate::report::Printer;
 
 const EXAMPLES: &str = "\
@@ -19,24 +18,24 @@ Examples:
 /// Print the result
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Run {
+pub struct RunArgs {
     #[command(flatten)]
-    pub task: TaskArgs,
+    pub join: JoinArgs,
     #[command(flatten)]
     pub output: OutputArgs,
 }
 
-impl Run {
+impl RunArgs {
     pub(super) fn execute(&self) -> Result<Status> {
-        let task = self.task.open(self.output.output.as_ref())?;
+        let bound = self.join.open(self.output.output.as_ref())?;
         let (destination, format) = self.output.open()?;
-        let printer = Printer::for_plan(destination, format, &task.plan);
+        let printer = Printer::for_plan(destination, format, &bound.plan);
         let report = &self.output.report;
-        let outcome = join::run(&task, &ScanOptions::default(), &printer, !report.quiet)?;
-        report.require_most_lines(&task, &outcome.accounts)?;
-        outcome.near_misses.require_fewer(&task, &outcome.accounts)?;
+        let outcome = engine::run(&bound, &ScanOptions::default(), &printer, !report.quiet)?;
+        report.require_most_lines(&bound, &outcome.accounts)?;
+        outcome.near_misses.require_fewer(&bound, &outcome.accounts)?;
         outcome.results.iter().try_for_each(|results| results.write_to(&printer))?;
         printer.finish()?;
-        Ok(report.conclude(&task, &outcome.accounts, outcome.near_misses.described(&task), &outcome.hints))
+        Ok(report.conclude(&bound, &outcome.accounts, outcome.near_misses.described(&bound), &outcome.hints))
     }
 }

@@ -8,14 +8,15 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 use itertools::Itertools;
 
-use super::job_args::JobArgs;
-use super::{Status, tell};
-use crate::hadoop::{self, MapSink, Settings, Split};
+use super::args::JobArgs;
+use super::status::{Status, tell};
+use crate::engine::Results;
 use crate::input::lock;
 use crate::job::{Job, Plan, Side};
-use crate::join::Results;
 use crate::report::{Destination, Format, Printer};
-use crate::text::{counted, tame};
+use crate::streaming;
+use crate::streaming::{BAD_INPUT_MARK, MapSink, Settings, Split};
+use crate::text::{counted, escape_controls};
 
 const MAP_EXAMPLES: &str = "\
 With no job flags, the job is campus. Bad lines are named and counted on stderr, and the exit code stays 0.
@@ -59,7 +60,7 @@ impl StageArgs {
         }
         let changes = self.job.changes();
         let unnamed = || Job::built_in().next().filter(|_| changes.on.is_none()).unwrap_or_default();
-        hadoop::plan_without_files(changes.applied_to(&self.job.named_job()?.unwrap_or_else(unnamed)))
+        streaming::plan_without_files(changes.applied_to(&self.job.named_job()?.unwrap_or_else(unnamed)))
     }
 }
 
@@ -86,20 +87,21 @@ impl Map {
     pub(super) fn execute(&self) -> Result<Status> {
         piped_input()?;
         let out = Mutex::new(StageOutput::new());
-        let (write, complain) =
-            (|text: &[u8]| Ok(lock(&out).write_all(text)?), |line: &str| tell([format!("joinscope: {line}")]));
+        let mark = if self.stage.settings.is_some() { BAD_INPUT_MARK } else { "" };
+        let write = |text: &[u8]| Ok(lock(&out).write_all(text)?);
+        let complain = |line: &str| tell([format!("joinscope: {line}{mark}")]);
         let (sink, split) = (MapSink::new(&write, &complain), Split::from_environment());
-        let mapped = match self.stage.settings()? {
+        let counts = match self.stage.settings()? {
             Some(settings) => {
                 let split = split.context("--settings needs mapreduce_map_input_file, which Hadoop sets")?;
-                settings.map(&split, &sink).inspect(|mapped| tell(mapped.other_reports()))?
+                settings.map(&split, &sink).inspect(|counts| tell(counts.other_reports()))?
             }
-            None => hadoop::map(&self.stage.plan()?, self.side, split.as_ref(), &sink)?,
+            None => streaming::map(&self.stage.plan()?, self.side, split.as_ref(), &sink)?,
         };
         lock(&out).flush()?;
-        tell(mapped.loss_reports());
-        if mapped.left_out() > 0 {
-            tell([format!("joinscope: {} left out", counted(mapped.left_out(), "line"))]);
+        tell(counts.loss_reports());
+        if counts.left_out() > 0 {
+            complain(&format!("{} left out", counted(counts.left_out(), "line")));
         }
         Ok(Status::Complete)
     }
@@ -116,7 +118,7 @@ pub struct Combine {
 impl Combine {
     pub(super) fn execute(&self) -> Result<Status> {
         let mut out = StageOutput::new();
-        hadoop::combine(&self.stage.plan()?.after_map(), piped_input()?, &mut out)?;
+        streaming::combine(&self.stage.plan()?.after_map(), piped_input()?, &mut out)?;
         out.flush()?;
         Ok(Status::Complete)
     }
@@ -143,28 +145,28 @@ impl Reduce {
     pub(super) fn execute(&self) -> Result<Status> {
         let (plan, input) = (self.stage.plan()?.after_map(), piped_input()?);
         let ledgers = if self.merge {
-            print_totals(&plan, &hadoop::merge(&plan, input)?, self.format)?;
+            print_totals(&plan, &streaming::merge(&plan, input)?, self.format)?;
             return Ok(Status::Complete);
         } else if !plan.job.has_totals() {
             let printer = Printer::for_plan(Destination::stdout(), self.format, &plan);
-            let ledgers = hadoop::reduce_rows(&plan, input, &printer)?;
+            let ledgers = streaming::reduce_rows(&plan, input, &printer)?;
             printer.finish().map(|()| ledgers)?
         } else if self.partial {
             let mut out = StageOutput::new();
-            let ledgers = hadoop::reduce_partly(&plan, input, &mut out)?;
+            let ledgers = streaming::reduce_partly(&plan, input, &mut out)?;
             out.flush().map(|()| ledgers)?
         } else {
-            let (results, ledgers) = hadoop::reduce_totals(&plan, input)?;
+            let (results, ledgers) = streaming::reduce_totals(&plan, input)?;
             print_totals(&plan, &results, self.format).map(|()| ledgers)?
         };
         if self.stage.settings.is_some() {
-            tell(hadoop::reducer_reports(&ledgers));
+            tell(streaming::reducer_reports(&ledgers));
         }
         Ok(Status::Complete)
     }
 }
 
-pub(super) fn print_totals(plan: &Plan, results: &Results, format: Format) -> Result<()> {
+pub fn print_totals(plan: &Plan, results: &Results, format: Format) -> Result<()> {
     let printer = Printer::for_plan(Destination::stdout(), format, plan);
     results.write_to(&printer)?;
     printer.finish()
@@ -185,7 +187,7 @@ impl Write for StageOutput {
             return self.0.writer().write_all(lines).map(|()| lines.len());
         }
         for line in String::from_utf8_lossy(lines).lines() {
-            writeln!(self.0.writer(), "{}", line.split('\t').map(tame).format("\t"))?;
+            writeln!(self.0.writer(), "{}", line.split('\t').map(escape_controls).format("\t"))?;
         }
         Ok(lines.len())
     }

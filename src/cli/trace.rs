@@ -6,12 +6,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use clap::{Args, ValueHint};
 
-use super::Status;
-use super::job_args::TaskArgs;
-use super::output_args::{ReportArgs, destination, row_limit};
-use crate::explore::{Exploration, Timeline};
+use super::args::{JoinArgs, ReportArgs, destination, row_limit};
+use super::status::Status;
 use crate::input::ScanOptions;
-use crate::report::{self, Markup, Page};
+use crate::report;
+use crate::report::{Markup, Page};
+use crate::trace::{IndexedTrace, SharedTrace};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,14 +21,14 @@ Examples:
 /// Print every stage, as text or a Markdown handout
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Trace {
+pub struct TraceArgs {
     #[command(flatten)]
-    task: TaskArgs,
+    join: JoinArgs,
     #[command(flatten)]
     page: PageArgs,
 }
 
-/// The flags of a command that prints a page about a timeline.
+/// The flags of a command that prints a page about a trace.
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct PageArgs {
@@ -46,12 +46,13 @@ pub struct PageArgs {
 }
 
 impl PageArgs {
+    /// Loads the job, and has `write` fill the page.
     pub(super) fn print(
         &self,
-        task: &TaskArgs,
-        write: impl FnOnce(&Arc<Timeline>, &mut Page) -> Result<()>,
+        join: &JoinArgs,
+        write: impl FnOnce(Arc<IndexedTrace>, &mut Page) -> Result<()>,
     ) -> Result<Status> {
-        let task = Arc::new(task.open(self.output.as_ref())?);
+        let bound = Arc::new(join.open(self.output.as_ref())?);
         let is_markdown = self
             .output
             .as_ref()
@@ -59,21 +60,20 @@ impl PageArgs {
             .is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
         let markup = self.format.unwrap_or(if is_markdown { Markup::Markdown } else { Markup::Text });
         let mut page = Page::new(destination(self.output.as_deref())?, markup, row_limit(self.limit));
-        let timeline =
-            Timeline::new(Exploration::load(Arc::clone(&task), &ScanOptions::default())?, task.plan.job.reducers);
-        self.report.require_most_lines(&task, &timeline.index().accounts)?;
-        let near_misses = timeline.exploration.problems.near_misses();
-        write(&timeline, &mut page)?;
+        let trace = IndexedTrace::load(Arc::clone(&bound), &ScanOptions::default())?;
+        let (accounts, near_misses) = (&trace.join.index.accounts, trace.join.problems.near_misses());
+        self.report.require_most_lines(&bound, accounts)?;
+        write(Arc::clone(&trace), &mut page)?;
         page.finish()?;
-        Ok(self.report.conclude(&task, &timeline.index().accounts, near_misses.described(&task), &[]))
+        Ok(self.report.conclude(&bound, accounts, near_misses.described(&bound), &[]))
     }
 }
 
-impl Trace {
+impl TraceArgs {
     pub(super) fn execute(&self) -> Result<Status> {
-        self.page.print(&self.task, |timeline, page| {
-            timeline.exploration.require_few_near_misses()?;
-            report::trace(timeline, page)
+        self.page.print(&self.join, |trace, page| {
+            trace.join.require_few_near_misses()?;
+            report::handout(&(trace as SharedTrace), page)
         })
     }
 }

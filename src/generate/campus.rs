@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use fastrand::Rng;
 
-use super::{Recipe, pick};
+use super::recipe::{Recipe, pick};
 
 const FAMILY_NAMES: [&str; 24] = [
     "王", "李", "张", "刘", "陈", "杨", "黄", "赵", "吴", "周", "徐", "孙", "马", "朱", "胡", "郭", "何", "林", "罗",

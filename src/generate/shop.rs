@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use fastrand::Rng;
 
-use super::Recipe;
+use super::recipe::Recipe;
 
 /// Listed items take one of every six ids, spread out as real ones are.
 fn item_id(key: u64, slot: u64) -> u64 {

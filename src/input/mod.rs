@@ -1,55 +1,23 @@
 //! From files to rows and problems.
 //!
-//! A [`Source`] gives bytes, `guess` finds its [`Dialect`], and [`scan`] cuts an [`Input`] into
-//! chunks that become [`Batch`]es on all cores. `record` owns every rule about lines; `marks` only
-//! finds the plain ones quickly.
+//! A [`Source`] gives bytes, `guess` finds its [`Dialect`], and `scan` reads an [`Input`] as [`Batch`]es on all cores.
 
-mod ambiguity;
-mod archive;
-mod batch;
-mod binary;
-mod chunk;
-mod columns;
-mod describe;
-mod dialect;
+mod files;
+mod format;
 mod guess;
-mod head;
-mod locate;
-mod marks;
-mod members;
-mod misfits;
+mod line_id;
 mod open;
-mod positions;
-mod problem;
-mod record;
-mod samples;
 mod scan;
-mod snapshot;
 mod source;
-mod split;
-mod stream;
 mod styles;
-mod suspects;
-mod walk;
+mod threads;
 
-pub use ambiguity::{Alternative, Ambiguity};
-pub use archive::{Codec, unpacked};
-pub use batch::{Batch, ColumnReader, Row};
-pub use chunk::{Chunk, Reading};
-pub use describe::escaped;
-pub use dialect::{Dialect, Skipped};
-pub use guess::{Candidates, Expected, Guess, Neighbours, Witness, fits_names};
-pub use head::Ends;
-pub use locate::{Sources, link_chain, locate, refuse_output_among};
-pub use open::{Input, InputFile};
-pub use problem::{Kind, Note, Problem, Severity};
-pub use record::{Record, Shape};
-pub use samples::{SAMPLES, Sample};
-pub use scan::{Progress, ScanOptions, Turn, lock, scan};
-pub use snapshot::Staleness;
-pub use source::{Bytes, Source};
-pub use split::Split;
-
-/// A longer line, or quoted record, is an error and is never held in memory.
-pub const MAX_LINE_BYTES: usize = 1 << 20;
-pub const MAX_COLUMNS: usize = 1024;
+pub use files::{Input, InputFile};
+pub use format::{Dialect, Kind, MAX_LINE_BYTES, Note, Problem, Record, Severity, Shape, Skipped};
+pub use guess::{Alternative, Ambiguity, Candidates, Ends, Expected, Neighbours, fits_names};
+pub use line_id::LineId;
+pub use scan::{Batch, Chunk, ColumnReader, ReadPath, Reader, Row, ScanOptions, Turn, escaped, scan};
+pub use source::{
+    Bytes, Codec, SAMPLES, Sample, Source, Sources, Staleness, link_chain, locate, refuse_output_among, unpacked,
+};
+pub use threads::{Progress, lock, without_file_access};

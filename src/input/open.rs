@@ -1,40 +1,22 @@
-//! Each side's files, with their dialects and the columns that they share.
+//! Opening both sides: guessing how each file is written, with the other files as evidence.
 
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use itertools::Itertools;
-use rayon::prelude::*;
 
-use super::columns::shared_columns;
-use super::head::Ends;
-use super::{Ambiguity, Candidates, Dialect, Expected, Guess, Neighbours, Source, Witness, styles};
+use super::files::{Input, InputFile};
+use super::format::Dialect;
+use super::guess::{Candidates, Ends, Expected, FileEvidence, Guess, Neighbours, columns_named};
+use super::source::Source;
+use super::styles::learn_styles;
+use super::threads::each;
 use crate::job::{Column, Demands, Job, Pair, Side};
-use crate::text::counted;
-use crate::value::{DateOrder, DecimalMark, Defaults};
 
 /// A side of many files has fewer lines of each sampled, or guessing would take longer than reading.
 const SAMPLED_LINES_IN_ALL: usize = 100_000;
 /// This many of a side's first files are evidence for the others, and give its columns their styles.
 const LEADING_FILES: usize = 8;
-
-pub struct InputFile {
-    pub source: Arc<Source>,
-    pub dialect: Dialect,
-}
-
-#[derive(Clone, Default)]
-pub struct Input {
-    pub files: Vec<Arc<InputFile>>,
-    pub columns: Vec<Column>,
-    /// The sampled lines that hold data, and those of them that have the columns' width and types.
-    pub sampled: usize,
-    pub fitting: usize,
-    /// A doubt that could change the result. The files are read in the likelier way, which is enough to choose a key.
-    pub ambiguity: Option<Ambiguity>,
-    /// What is assumed of a column whose own values say nothing.
-    pub defaults: Defaults,
-}
 
 /// One side, while its files are being guessed.
 struct Opening<'a> {
@@ -47,10 +29,10 @@ struct Opening<'a> {
 }
 
 /// A side with its leading files cut, and what each of them shows of itself.
-struct Testimony<'a> {
+struct SideEvidence<'a> {
     opening: &'a Opening<'a>,
     candidates: &'a [Candidates<'a>],
-    witnesses: Vec<Witness<'a>>,
+    evidence: Vec<FileEvidence<'a>>,
 }
 
 impl Input {
@@ -60,58 +42,15 @@ impl Input {
         let candidates = Pair::from_fn(|_| OnceLock::new());
         let sides = at_once(|side| {
             let opening = &openings[side];
-            Ok(Testimony::new(opening, candidates[side].get_or_init(|| opening.candidates())))
+            Ok(SideEvidence::new(opening, candidates[side].get_or_init(|| opening.candidates())))
         })?;
-        at_once(|side| sides[side].finish(&sides[side.other()].witnesses))
+        at_once(|side| sides[side].finish(&sides[side.other()].evidence))
     }
 
     /// Like [`Self::open_both`], for a mapper that sees one side only.
     pub fn open(sources: &[Arc<Source>], job: &Job, side: Side) -> Result<Self> {
         let opening = Opening::new(sources, job, side)?;
-        Testimony::new(&opening, &opening.candidates()).finish(&[])
-    }
-
-    /// Gives columns to a side whose files showed none.
-    pub fn assume_columns(&mut self, columns: Vec<Column>) {
-        for file in &mut self.files {
-            let dialect = Dialect { width: columns.len(), order: (0..columns.len()).collect(), ..file.dialect.clone() };
-            *file = Arc::new(InputFile { source: Arc::clone(&file.source), dialect });
-        }
-        self.columns = columns;
-    }
-
-    /// Lets a pipe be read from its start again, after a look ahead.
-    pub fn keep_pipes(&self) {
-        self.files.iter().filter(|file| file.source.is_pipe()).for_each(|file| file.source.keep());
-    }
-
-    /// Roughly how much text there is; unknown if any of it comes from a pipe.
-    pub fn size(&self) -> Option<u64> {
-        self.files.iter().map(|file| file.source.size()).sum()
-    }
-
-    /// The file's name, or how many there are.
-    pub fn title(&self) -> String {
-        match &self.files[..] {
-            [file] => file.source.name.to_string(),
-            files => counted(files.len(), "file"),
-        }
-    }
-
-    /// What was guessed, with each different guess once.
-    pub fn summary(&self) -> String {
-        let dialects = self.files.iter().map(|file| match file.source.encoding() {
-            Some(encoding) => format!("{}, {}", encoding.name(), file.dialect.summary()),
-            None => file.dialect.summary(),
-        });
-        let conventions = self.columns.iter().filter_map(|Column { style, .. }| match (style.mark, style.order) {
-            (DecimalMark::Comma, _) if style.kind.is_number() => Some("decimal comma"),
-            (_, Some(DateOrder::Dmy)) if style.kind.has_date() => Some("day first"),
-            (_, Some(DateOrder::Mdy)) if style.kind.has_date() => Some("month first"),
-            _ => None,
-        });
-        let conventions: String = conventions.unique().map(|convention| format!(", {convention}")).collect();
-        if self.sampled == 0 { "no data".into() } else { dialects.unique().join("; ") + &conventions }
+        SideEvidence::new(&opening, &opening.candidates()).finish(&[])
     }
 }
 
@@ -144,10 +83,10 @@ impl<'a> Opening<'a> {
     }
 }
 
-impl<'a> Testimony<'a> {
+impl<'a> SideEvidence<'a> {
     fn new(opening: &'a Opening<'a>, candidates: &'a [Candidates<'a>]) -> Self {
-        let witnesses = candidates.iter().map(|file| file.witness(opening.expected())).collect();
-        Self { opening, candidates, witnesses }
+        let evidence = candidates.iter().map(|file| file.evidence(opening.expected())).collect();
+        Self { opening, candidates, evidence }
     }
 
     /// Guesses the file at `place`. A later file of a large side is cut as `first` is, if it can be.
@@ -155,11 +94,11 @@ impl<'a> Testimony<'a> {
         &self,
         place: usize,
         expected: Expected,
-        other_side: &[Witness],
+        other_side: &[FileEvidence],
         first: Option<&Dialect>,
     ) -> Result<Guess> {
         let own = self.opening.leading.iter().position(|(leading, _)| *leading == place);
-        let same_side = self.witnesses.iter().enumerate().filter(|(index, _)| Some(*index) != own);
+        let same_side = self.evidence.iter().enumerate().filter(|(index, _)| Some(*index) != own);
         let neighbours =
             Neighbours { other_side: other_side.iter().collect(), same_side: same_side.map(|(_, it)| it).collect() };
         if let Some(index) = own {
@@ -172,7 +111,7 @@ impl<'a> Testimony<'a> {
         candidates.guess(expected, &neighbours)
     }
 
-    fn finish(&self, other_side: &[Witness]) -> Result<Input> {
+    fn finish(&self, other_side: &[FileEvidence]) -> Result<Input> {
         let (Opening { sources, leading, .. }, expected) = (self.opening, self.opening.expected());
         let first = leading.first().filter(|_| leading.len() == LEADING_FILES);
         let first = first.map(|(place, _)| self.guess(*place, expected, other_side, None)).transpose()?;
@@ -192,7 +131,7 @@ impl<'a> Testimony<'a> {
             guesses = guesses.into_iter().zip(second).map(|(first, second)| second.unwrap_or(first)).collect();
         }
         let samples = leading.iter().map(|(place, ends)| (&guesses[*place].dialect, &ends.head[..]));
-        let defaults = styles::learn(&mut columns, &samples.collect_vec(), expected.options);
+        let defaults = learn_styles(&mut columns, &samples.collect_vec(), expected.options);
         Ok(Input {
             columns,
             defaults,
@@ -206,15 +145,24 @@ impl<'a> Testimony<'a> {
     }
 }
 
-/// Works on each of `count` files in parallel, unless that would cost more than it saves.
-pub(super) fn each<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
-    if count < 4 { (0..count).map(work).collect() } else { (0..count).into_par_iter().map(work).collect() }
-}
-
 /// Works on both sides, each on a thread of its own.
 fn at_once<T: Send>(work: impl Fn(Side) -> Result<T> + Sync) -> Result<Pair<T>> {
     std::thread::scope(|scope| {
         let right = scope.spawn(|| work(Side::Right));
         Ok(Pair::new(work(Side::Left)?, right.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
     })
+}
+
+/// The first header's columns, else as many as most lines have.
+fn shared_columns(guesses: &[Guess]) -> Vec<Column> {
+    let names =
+        guesses.iter().map(|guess| &guess.dialect.names[guess.dialect.named_fields()]).find(|names| !names.is_empty());
+    let names = names.map(<[String]>::to_vec).unwrap_or_else(|| {
+        let lines_by_width = guesses.iter().map(|guess| (guess.dialect.width, guess.lines)).into_grouping_map().sum();
+        match lines_by_width.into_iter().max_by_key(|(width, lines)| (*lines, *width)) {
+            Some((width, lines)) if lines > 0 => vec![String::new(); width],
+            _ => Vec::new(),
+        }
+    });
+    columns_named(&names)
 }

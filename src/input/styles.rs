@@ -5,9 +5,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::guess::for_records_while;
-use super::{Alternative, Ambiguity, Batch, Dialect, Input, ScanOptions, Shape, scan};
-use crate::job::{Answer, Column, ColumnType, ReadOptions, Side};
+use super::files::Input;
+use super::format::{Dialect, Shape, for_records_while};
+use super::guess::{Alternative, Ambiguity};
+use super::scan::{Batch, ScanOptions, scan};
+use super::threads::lock;
+use crate::job::{Column, ColumnType, ReadOptions, Resolution, Side};
 use crate::text::without_formula_guard;
 use crate::value::{DateOrder, DecimalMark, Defaults, Profile, Spelling, Style, Type};
 
@@ -15,7 +18,7 @@ use crate::value::{DateOrder, DecimalMark, Defaults, Profile, Spelling, Style, T
 const SAMPLED_VALUES: usize = 20_000;
 
 /// Sets each column's style from samples of the side's files, and returns what was assumed where values say nothing.
-pub(super) fn learn(columns: &mut [Column], samples: &[(&Dialect, &[u8])], options: &ReadOptions) -> Defaults {
+pub fn learn_styles(columns: &mut [Column], samples: &[(&Dialect, &[u8])], options: &ReadOptions) -> Defaults {
     let mut profiles = vec![Profile::default(); columns.len()];
     let mut value = Vec::new();
     for (dialect, head) in samples {
@@ -86,7 +89,7 @@ impl Input {
             || (),
             |(), batch, turn| {
                 turn.wait()?;
-                if !progress.is_cancelled() && super::lock(&is_done)(batch) {
+                if !progress.is_cancelled() && lock(&is_done)(&batch) {
                     progress.cancel();
                 }
                 Ok(())
@@ -119,7 +122,7 @@ impl Input {
             let value =
                 Spelling::of_values(&read).apply(example.as_bytes(), &mut Vec::new()).escape_ascii().to_string();
             let rows = vec![vec![format!("{example} is {value}")]];
-            Some(Alternative { answer: Answer::Read(side, options), meaning: meaning.into(), rows })
+            Some(Alternative { answer: Resolution::Read(side, options), meaning: meaning.into(), rows })
         };
         let mut alternatives: Vec<_> = choices.into_iter().filter_map(alternative).collect();
         alternatives.dedup_by(|a, b| a.rows == b.rows);

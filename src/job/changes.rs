@@ -1,7 +1,10 @@
 //! Flags that amend a job.
 
-use super::read::value_name;
-use super::{How, Job, Matching, MeasureSpec, Pair, PlainForm, ReadOptions, Side};
+use super::how::How;
+use super::measure::MeasureSpec;
+use super::read::{ReadOptions, value_name};
+use super::side::{Pair, Side};
+use super::spec::{Job, Matching, PlainForm};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Changes {
@@ -18,12 +21,12 @@ pub struct Changes {
 
 /// The user's choice where input reads two ways.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Answer {
+pub enum Resolution {
     Read(Side, ReadOptions),
     Match(Matching),
 }
 
-impl Answer {
+impl Resolution {
     /// The flag that gives this answer: for its own side alone, or for both.
     pub fn flag(&self, is_for_both: bool) -> String {
         match self {
@@ -35,10 +38,10 @@ impl Answer {
 }
 
 impl Changes {
-    pub fn add(&mut self, answer: Answer) {
+    pub fn add(&mut self, answer: Resolution) {
         match answer {
-            Answer::Read(side, options) => self.read[side] = options.or(&self.read[side]),
-            Answer::Match(matching) => self.matching = Some(matching),
+            Resolution::Read(side, options) => self.read[side] = options.or(&self.read[side]),
+            Resolution::Match(matching) => self.matching = Some(matching),
         }
     }
 

@@ -4,9 +4,8 @@ use std::io::Read;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::Job;
-use super::spec::FORMAT_VERSION;
-use crate::text::closest;
+use super::spec::{FORMAT_VERSION, Job};
+use crate::text::{closest, listed};
 
 const BUILT_IN: [&str; 2] =
     [include_str!("../../assets/jobs/campus.toml"), include_str!("../../assets/jobs/shop.toml")];
@@ -25,7 +24,7 @@ impl Job {
         }
         let file = std::fs::File::open(name).map_err(|error| {
             let names: Vec<String> = Self::built_in().map(|job| job.name).collect();
-            anyhow!("cannot read the job file {name}: {error}. The built-in jobs are {}", crate::text::listed(names))
+            anyhow!("cannot read the job file {name}: {error}. The built-in jobs are {}", listed(names))
         })?;
         let mut text = String::new();
         let read = encoding_rs_io::DecodeReaderBytes::new(file).take(MAX_FILE_BYTES + 1).read_to_string(&mut text);

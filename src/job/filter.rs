@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use anyhow::{Context, Result, bail};
 
-use crate::value::{Bearing, Decimal, Spelling, Style, Type, Unreadable, Value, is_missing, is_placeholder};
+use crate::value::{Decimal, Spelling, Style, StyleEvidence, Type, Unreadable, Value, is_missing, is_placeholder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
@@ -137,7 +137,7 @@ impl Filter {
 
     /// Whether `field` meets the condition. One that cannot be read is an error only where its order is asked for.
     #[inline]
-    pub fn test(&self, field: &[u8], scratch: &mut Vec<u8>) -> Result<(bool, Bearing), Unreadable> {
+    pub fn test(&self, field: &[u8], scratch: &mut Vec<u8>) -> Result<(bool, StyleEvidence), Unreadable> {
         match &self.bound {
             Bound::Text(spelling, bound) => {
                 let field = spelling.apply(field, scratch);
@@ -147,12 +147,12 @@ impl Filter {
                     Comparison::StartsWith => field.starts_with(bound),
                     comparison => comparison.holds((!is_missing(field)).then(|| field.cmp(bound))),
                 };
-                Ok((holds, Bearing::None))
+                Ok((holds, StyleEvidence::None))
             }
             Bound::Value(style, kind, bound) => match style.read(*kind, field) {
-                Ok((value, bearing)) => Ok((self.comparison.holds(value.compare(*bound)), bearing)),
+                Ok((value, evidence)) => Ok((self.comparison.holds(value.compare(*bound)), evidence)),
                 Err(Unreadable::NotADate) if !self.comparison.is_order() => {
-                    Ok((self.comparison.holds(None), Bearing::None))
+                    Ok((self.comparison.holds(None), StyleEvidence::None))
                 }
                 Err(fault) => Err(fault),
             },

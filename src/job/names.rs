@@ -3,8 +3,10 @@
 use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
 
-use super::{Column, Condition, Emits, Job, Pair, Side};
-use crate::text::{closest, counted};
+use super::filter::Condition;
+use super::side::{Pair, Side};
+use super::spec::{Column, Job};
+use crate::text::{closest, counted, fit};
 use crate::value::{find_name, same_name};
 
 /// Columns that every side has, numbered after its own.
@@ -46,7 +48,7 @@ impl Demands {
             possible: possible.unique().map(str::to_owned).collect(),
             width: numbers.max().map_or(0, |last| last + 1),
             key: mentions(job, side).next().filter(|_| !job.on.trim().is_empty()).map(|(name, _)| name.into()),
-            keeps_unmatched: job.how.emits(side, false) != Emits::Nothing,
+            keeps_unmatched: job.how.keeps(side, false),
         }
     }
 
@@ -169,7 +171,7 @@ impl<'a> Names<'a> {
         }
         let list = |side: &Side| {
             let names: Vec<&str> = self.columns[*side].iter().map(|column| column.name.as_str()).collect();
-            format!("{} has {}", side.word(), crate::text::fit(&names.join(", "), 200))
+            format!("{} has {}", side.word(), fit(&names.join(", "), 200))
         };
         let lists: Vec<String> = sides.iter().map(list).collect();
         anyhow!("{place} column {name} ({}); if that is wrong, set --sep, --header or --encoding", lists.join("; "))

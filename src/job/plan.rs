@@ -3,9 +3,14 @@
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
-use super::{
-    Column, Condition, Field, How, Job, MAX_REDUCERS, Matching, MeasureSpec, Names, Pair, PlainForm, Side, SidePlan,
-};
+use super::filter::Condition;
+use super::how::How;
+use super::measure::MeasureSpec;
+use super::names::{Field, Names};
+use super::side::{Pair, Side};
+use super::side_plan::SidePlan;
+use super::spec::{Column, Job, MAX_REDUCERS, Matching, PlainForm};
+use crate::text::{listed, plural};
 use crate::value::{Spelling, Style};
 
 #[derive(Clone, Debug)]
@@ -16,7 +21,7 @@ pub struct Plan {
     pub output: Output,
     /// The names of the result's columns.
     pub header: Vec<String>,
-    pub drill: Drill,
+    pub drill: DrillPlan,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +30,7 @@ pub enum Output {
     Totals { groups: Vec<Field>, measures: Vec<Measure> },
 }
 
+/// A [`MeasureSpec`] with its column found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
     Count,
@@ -34,7 +40,7 @@ pub enum Measure {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Drill {
+pub struct DrillPlan {
     /// The part of the key that totals are broken down by; the whole key if none.
     pub part: Option<usize>,
     pub noun: String,
@@ -59,7 +65,7 @@ impl Plan {
             sides,
             output: Output::Rows(Vec::new()),
             header: Vec::new(),
-            drill: Drill::default(),
+            drill: DrillPlan::default(),
         };
         for typed in &job.filters {
             let (name, comparison, value) = Condition::split(typed)?;
@@ -126,6 +132,44 @@ impl Plan {
         let key = if left == right { left } else { format!("{left} = {right}") };
         let filters = self.job.filters.iter().map(|condition| format!(", where {condition}")).join("");
         format!("{} join on {key}{filters}", self.how.word())
+    }
+
+    /// What the job asks: in its own words, or else from its parts.
+    pub fn question(&self) -> String {
+        if !self.job.question.is_empty() {
+            return self.job.question.clone();
+        }
+        let Output::Totals { groups, measures } = &self.output else {
+            return format!("Which rows does the {} give?", self.summary());
+        };
+        let described = |(spec, measure): (&MeasureSpec, &Measure)| {
+            let measured = match *measure {
+                Measure::Count => &plural(self.row_noun()),
+                Measure::Sum(side, summed) => self.sides[side].column_name(self.sides[side].summed[summed]),
+                Measure::Distinct(field) => self.field_name(field),
+            };
+            format!("{} {measured}", spec.kind().phrase)
+        };
+        let each = if groups.is_empty() {
+            String::new()
+        } else {
+            format!(" for each {}", listed(&self.header[..groups.len()]))
+        };
+        let measures = listed(measure_specs(&self.job).iter().zip(measures).map(described));
+        format!("What is the {measures}{each}? ({})", self.summary())
+    }
+
+    /// What one row of the join is called: a left line, unless rows pair lines up.
+    pub fn row_noun(&self) -> &str {
+        if self.how.keeps_right() { "row" } else { &self.sides.left.noun }
+    }
+
+    /// The grouped fields and the measures. A job with rows has one total: their number.
+    pub fn totals(&self) -> (&[Field], &[Measure]) {
+        match &self.output {
+            Output::Totals { groups, measures } => (groups, measures),
+            Output::Rows(_) => (&[], &[Measure::Count]),
+        }
     }
 
     /// The sides in the order of their tags, which is how `sort` leaves a key's values.
@@ -197,21 +241,21 @@ impl Plan {
             }
             self.add_heading("", *field);
         }
-        let specs = if job.measures.is_empty() { &[MeasureSpec::Count] } else { &job.measures[..] };
-        let measures = specs.iter().map(|spec| self.resolve_measure(names, spec)).try_collect()?;
+        let measures = measure_specs(job).iter().map(|spec| self.resolve_measure(names, spec)).try_collect()?;
         self.output = Output::Totals { groups, measures };
         Ok(())
     }
 
     fn resolve_measure(&mut self, names: &Names, spec: &MeasureSpec) -> Result<Measure> {
+        let word = spec.kind().word;
         Ok(match spec {
             MeasureSpec::Count => {
-                self.add_unique_heading("count".into());
+                self.add_unique_heading(word.into());
                 Measure::Count
             }
             MeasureSpec::Sum(name) => {
                 let field = self.result_field(names, name)?;
-                self.add_heading("sum_", field);
+                self.add_heading(&format!("{word}_"), field);
                 let (side, column) = match (field, self.how) {
                     (Field::Key(part), How::Right) => (Side::Right, self.sides.right.key[part]),
                     (Field::Key(_), How::Full) => bail!("either side may lack {name}; sum left.{name} or right.{name}"),
@@ -222,7 +266,7 @@ impl Plan {
             }
             MeasureSpec::Distinct(name) => {
                 let field = self.result_field(names, name)?;
-                self.add_heading("distinct_", field);
+                self.add_heading(&format!("{word}_"), field);
                 if let Some((side, column)) = self.carry(field) {
                     push_new(&mut self.sides[side].counted, column);
                 }
@@ -237,7 +281,7 @@ impl Plan {
             let (side, column) = self.column_of(field);
             self.sides[side].key_part(column)
         });
-        self.drill = Drill {
+        self.drill = DrillPlan {
             part,
             noun: job.drill.noun.clone().filter(|_| part.is_some()).unwrap_or_else(|| "key".into()),
             label: column(&job.drill.label)?.map(|field| self.column_of(field)).filter(|_| part.is_some()),
@@ -281,6 +325,10 @@ impl Plan {
     }
 }
 
+fn measure_specs(job: &Job) -> &[MeasureSpec] {
+    if job.measures.is_empty() { &[MeasureSpec::Count] } else { &job.measures }
+}
+
 /// Why a condition such as `left.amount!=right.amount` is refused.
 pub fn compares_columns(condition: &str) -> String {
     format!(
@@ -288,7 +336,7 @@ pub fn compares_columns(condition: &str) -> String {
     )
 }
 
-/// Adds `column` unless it is there, and returns its place.
+/// Adds `column` unless it is there, and returns its index.
 fn push_new(columns: &mut Vec<usize>, column: usize) -> usize {
     columns.iter().position(|known| *known == column).unwrap_or_else(|| {
         columns.push(column);

@@ -34,23 +34,33 @@ impl ReadOptions {
         }
     }
 
-    /// The flags that set these options, each with `prefix` after its dashes.
-    pub fn flags(&self, prefix: &str) -> Vec<String> {
+    /// The name and any value of each flag that sets these options.
+    pub fn as_flags(&self) -> Vec<(&'static str, Option<String>)> {
         let flags = [
-            self.sep.as_ref().map(|separator| format!("sep={separator}")),
-            self.skip_lines.map(|lines| format!("skip-lines={lines}")),
-            self.header.map(|has_header| if has_header { "header" } else { "no-header" }.into()),
-            self.encoding.as_ref().map(|encoding| format!("encoding={encoding}")),
-            self.quotes.map(|quotes| format!("quotes={}", value_name(quotes))),
-            self.decimal.map(|mark| if mark == DecimalMark::Comma { "decimal-comma" } else { "decimal-point" }.into()),
-            self.date_order.map(|order| format!("date-order={}", value_name(order))),
+            self.sep.as_ref().map(|separator| ("sep", Some(separator.to_string()))),
+            self.skip_lines.map(|lines| ("skip-lines", Some(lines.to_string()))),
+            self.header.map(|has_header| (if has_header { "header" } else { "no-header" }, None)),
+            self.encoding.clone().map(|encoding| ("encoding", Some(encoding))),
+            self.quotes.map(|quotes| ("quotes", Some(value_name(quotes)))),
+            self.decimal.map(|mark| (if mark == DecimalMark::Comma { "decimal-comma" } else { "decimal-point" }, None)),
+            self.date_order.map(|order| ("date-order", Some(value_name(order)))),
         ];
-        flags.into_iter().flatten().map(|flag| format!("--{prefix}{flag}")).collect()
+        flags.into_iter().flatten().collect()
+    }
+
+    /// Those flags as they are typed, each with `prefix` after its dashes.
+    pub fn flags(&self, prefix: &str) -> Vec<String> {
+        self.as_flags().into_iter().map(|(name, value)| typed_flag(&format!("{prefix}{name}"), value)).collect()
     }
 }
 
+/// `--name`, or `--name=value`.
+pub fn typed_flag(name: &str, value: Option<String>) -> String {
+    value.map_or_else(|| format!("--{name}"), |value| format!("--{name}={value}"))
+}
+
 /// A flag's value as it is typed.
-pub(super) fn value_name(value: impl ValueEnum) -> String {
+pub fn value_name(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
 }
 

@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use itertools::{Itertools, chain};
 
+use super::filter::{Condition, Filter};
 use super::names::VIRTUAL_COLUMNS;
-use super::{Column, Condition, Filter, Job, Pair, Side};
+use super::side::{Pair, Side};
+use super::spec::{Column, Job};
 use crate::value::{Spelling, Style, Type};
 
 static VIRTUAL_STYLES: LazyLock<[Style; 2]> = LazyLock::new(|| [Style::of(Type::Text), Style::of(Type::Integer)]);

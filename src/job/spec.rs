@@ -1,10 +1,11 @@
 //! A job as its file holds it.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
-use super::{How, ReadOptions, Side};
+use super::how::How;
+use super::measure::MeasureSpec;
+use super::read::ReadOptions;
+use super::side::Side;
 use crate::value::Style;
 
 pub const FORMAT_VERSION: u32 = 1;
@@ -199,53 +200,6 @@ pub struct DrillSpec {
     pub label: Option<String>,
     /// A column whose commonest values are shown.
     pub rank: Option<String>,
-}
-
-/// `count`, `sum:COLUMN` or `distinct:COLUMN`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub enum MeasureSpec {
-    Count,
-    Sum(String),
-    Distinct(String),
-}
-
-impl MeasureSpec {
-    pub fn column(&self) -> Option<&str> {
-        match self {
-            Self::Count => None,
-            Self::Sum(column) | Self::Distinct(column) => Some(column),
-        }
-    }
-}
-
-impl fmt::Display for MeasureSpec {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Count => write!(f, "count"),
-            Self::Sum(column) => write!(f, "sum:{column}"),
-            Self::Distinct(column) => write!(f, "distinct:{column}"),
-        }
-    }
-}
-
-impl TryFrom<String> for MeasureSpec {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        match text.split_once(':') {
-            None if text == "count" => Ok(Self::Count),
-            Some(("sum", column)) => Ok(Self::Sum(column.into())),
-            Some(("distinct", column)) => Ok(Self::Distinct(column.into())),
-            _ => Err(format!("unknown measure `{text}`, expected `count`, `sum:COLUMN` or `distinct:COLUMN`")),
-        }
-    }
-}
-
-impl From<MeasureSpec> for String {
-    fn from(measure: MeasureSpec) -> Self {
-        measure.to_string()
-    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

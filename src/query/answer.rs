@@ -6,11 +6,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 use polars::prelude::{AnyValue, Series};
 
-use super::catalog::{Catalog, FILE, LINE, Table};
-use super::plan::Output;
+use super::catalog::{Catalog, FILE, LINE, TableId};
+use super::plan::OutputColumn;
+use crate::engine::BoundJob;
 use crate::input::Problem;
 use crate::job::{Pair, Side};
-use crate::join::Task;
 use crate::value::zone_suffix;
 
 pub struct Answer {
@@ -20,13 +20,13 @@ pub struct Answer {
     /// How many lines were left out for a value that the query computes with, and the first of them.
     pub unreadable: Option<(u64, Problem)>,
     /// The task as this query ran it.
-    pub(super) task: Arc<Task>,
-    columns: Vec<Output>,
-    source: Option<Source>,
+    pub(super) bound: Arc<BoundJob>,
+    columns: Vec<OutputColumn>,
+    source: Option<LineColumns>,
 }
 
 /// The columns of an answer that lead back to a line.
-struct Source {
+struct LineColumns {
     line: usize,
     file: Option<usize>,
     /// A problem's side is in a column, or is known by its file.
@@ -37,18 +37,18 @@ struct Source {
 
 impl Answer {
     pub(super) fn new(
-        columns: Vec<Output>,
+        columns: Vec<OutputColumn>,
         catalog: &Catalog,
-        task: Arc<Task>,
+        bound: Arc<BoundJob>,
         unreadable: Option<(u64, Problem)>,
     ) -> Self {
         let mut header: Vec<String> = Vec::new();
-        for Output { name, .. } in &columns {
+        for OutputColumn { name, .. } in &columns {
             let mut names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}_{number}")));
             header.extend(names.find(|name| !header.contains(name)));
         }
         let numeric = columns.iter().map(|column| column.dictionary.is_none() && column.data.dtype().is_numeric());
-        Self { header, numeric: numeric.collect(), unreadable, task, source: source(&columns, catalog), columns }
+        Self { header, numeric: numeric.collect(), unreadable, bound, source: source(&columns, catalog), columns }
     }
 
     pub fn len(&self) -> usize {
@@ -66,7 +66,7 @@ impl Answer {
     }
 
     pub fn cell(&self, row: usize, column: usize) -> Option<String> {
-        let Output { data, dictionary, zone, .. } = self.columns.get(column)?;
+        let OutputColumn { data, dictionary, zone, .. } = self.columns.get(column)?;
         match dictionary {
             Some(dictionary) => text(dictionary, data.idx().ok().filter(|_| row < data.len())?.get(row)? as usize),
             None => text(data, row).map(|text| text + &zone_suffix(*zone)),
@@ -86,7 +86,7 @@ impl Answer {
     }
 }
 
-fn source(columns: &[Output], catalog: &Catalog) -> Option<Source> {
+fn source(columns: &[OutputColumn], catalog: &Catalog) -> Option<LineColumns> {
     let named = |wanted: &'static str| {
         let origins = columns.iter().enumerate().filter_map(|(place, column)| Some((place, column.origin?)));
         origins.filter(move |(_, origin)| catalog.fields(origin.table)[origin.column].name == wanted)
@@ -94,12 +94,12 @@ fn source(columns: &[Output], catalog: &Catalog) -> Option<Source> {
     let (line, origin) = named(LINE).next()?;
     let beside = |name| named(name).find(|(_, other)| other.mention == origin.mention).map(|(place, _)| place);
     let side = match origin.table {
-        Table::Side(side) => Some(side),
-        Table::Joined => Some(Side::Left),
-        Table::Keys | Table::Problems => None,
+        TableId::Side(side) => Some(side),
+        TableId::Joined => Some(Side::Left),
+        TableId::Keys | TableId::Problems => None,
     };
-    let names = |side| catalog.task.inputs[side].files.iter().map(|file| file.source.name.to_string()).collect_vec();
-    Some(Source { line, file: beside(FILE), side, side_column: beside("side"), files: Pair::from_fn(names) })
+    let names = |side| catalog.bound.inputs[side].files.iter().map(|file| file.source.name.to_string()).collect_vec();
+    Some(LineColumns { line, file: beside(FILE), side, side_column: beside("side"), files: Pair::from_fn(names) })
 }
 
 fn text(values: &Series, index: usize) -> Option<String> {

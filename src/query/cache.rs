@@ -6,15 +6,16 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::catalog::{Catalog, Field, Table};
+use super::catalog::{Catalog, Field, TableId, Wanted};
 use super::column::{Builder, Built};
-use super::database::{Loaded, Tables, Wanted};
-use super::load::Loader;
+use super::load::ColumnLoader;
 use super::memory::Budget;
-use crate::explore::{Index, Problems};
+use super::tables::{Loaded, Tables};
+use crate::engine::{Account, BoundJob, Outcome};
+use crate::index::Index;
 use crate::input::{Problem, ScanOptions};
 use crate::job::{Pair, Side};
-use crate::join::{Account, Outcome, Task};
+use crate::problems::Problems;
 
 /// Columns that the running query does not use are dropped once all of them take this much.
 const CACHE_BYTES: u64 = 512 << 20;
@@ -40,16 +41,16 @@ impl Cache {
 
     /// A new catalog, if the first lines left the style of a wanted column open and later ones have settled it.
     pub fn settle(&mut self, catalog: &Catalog, wanted: &Wanted) -> Result<Option<Arc<Catalog>>> {
-        let mut task = Task::clone(&catalog.asked);
+        let mut bound = BoundJob::clone(&catalog.asked);
         let open = catalog.fields_of(wanted).filter(|field| field.style.is_open()).filter_map(|field| field.origin);
         let mut is_changed = false;
         for (side, column) in open.filter(|origin| !self.tried.contains(origin)).collect_vec() {
-            is_changed |= task.inputs[side].settle_style(column)?;
+            is_changed |= bound.inputs[side].settle_style(column)?;
             self.tried.insert((side, column));
         }
         if is_changed {
             self.forget();
-            self.settled = Some(Arc::new(Catalog::new(&task.settled()?)));
+            self.settled = Some(Arc::new(Catalog::new(&bound.settled()?)));
         }
         Ok(self.settled.clone().filter(|_| is_changed))
     }
@@ -57,7 +58,7 @@ impl Cache {
     /// The wanted columns, from the cache or from the files.
     pub fn gather(
         &mut self,
-        source: (&Catalog, &Task),
+        source: (&Catalog, &BoundJob),
         wanted: &Wanted,
         options: &ScanOptions,
         budget: Budget,
@@ -86,10 +87,10 @@ impl Cache {
         Ok(used)
     }
 
-    pub fn outcome(&mut self, catalog: &Catalog, task: &Task) -> Result<Arc<Outcome>> {
-        self.check_as(task);
+    pub fn outcome(&mut self, catalog: &Catalog, bound: &BoundJob) -> Result<Arc<Outcome>> {
+        self.check_as(bound);
         if self.outcome.is_none() {
-            self.load((catalog, task), Table::Joined, &[], &ScanOptions::default(), Budget(u64::MAX))?;
+            self.load((catalog, bound), TableId::Joined, &[], &ScanOptions::default(), Budget(u64::MAX))?;
         }
         Ok(self.outcome.clone().expect("the join has just been read"))
     }
@@ -100,8 +101,8 @@ impl Cache {
         Some((self.accounts.values().map(|account| account.unreadable).sum(), first.1.clone()))
     }
 
-    fn check_as(&mut self, task: &Task) {
-        let checked = Pair::from_fn(|side| task.plan.sides[side].checked.clone());
+    fn check_as(&mut self, bound: &BoundJob) {
+        let checked = Pair::from_fn(|side| bound.plan.sides[side].checked.clone());
         if checked != self.checked {
             self.forget();
             self.checked = checked;
@@ -110,30 +111,30 @@ impl Cache {
 
     fn load(
         &mut self,
-        source @ (catalog, task): (&Catalog, &Task),
-        table: Table,
+        source @ (catalog, bound): (&Catalog, &BoundJob),
+        table: TableId,
         columns: &[usize],
         options: &ScanOptions,
         budget: Budget,
     ) -> Result<(usize, Vec<Built>)> {
         let mut read = |fields: &[&Field], builder: &dyn Fn(&Field) -> Builder| {
             let loader =
-                Loader::new(source, fields, fields.iter().map(|field| builder(field)).collect(), options, budget);
+                ColumnLoader::new(source, fields, fields.iter().map(|field| builder(field)).collect(), options, budget);
             match table {
-                Table::Side(side) => _ = self.accounts.insert(side, loader.read_side(side)?),
-                Table::Joined => {
+                TableId::Side(side) => _ = self.accounts.insert(side, loader.read_side(side)?),
+                TableId::Joined => {
                     let outcome = self.outcome.insert(Arc::new(loader.read_joined()?));
                     self.accounts.extend(Side::BOTH.map(|side| (side, outcome.accounts[side].clone())));
                 }
-                Table::Keys => loader.read_keys(&*self.index(catalog, options)?)?,
-                Table::Problems => loader.read_problems(&Problems::new(self.index(catalog, options)?))?,
+                TableId::Keys => loader.read_keys(&*self.index(catalog, options)?)?,
+                TableId::Problems => loader.read_problems(&Problems::new(self.index(catalog, options)?))?,
             }
             loader.finish()
         };
         let fields = columns.iter().map(|column| &catalog.fields(table)[*column]).collect_vec();
         let is_checked = |field: &Field| {
             field.can_be_checked()
-                && field.origin.is_some_and(|(side, column)| task.plan.sides[side].checked.contains(&column))
+                && field.origin.is_some_and(|(side, column)| bound.plan.sides[side].checked.contains(&column))
         };
         let (height, built) = read(&fields, &|field| Builder::new(field, is_checked(field)))?;
         let mistyped =

@@ -1,13 +1,14 @@
 //! The tables that a query can name, and the types of their columns.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::database::Wanted;
+use super::quoting::quoted_name;
+use crate::engine::BoundJob;
 use crate::input::{Input, ScanOptions, scan};
 use crate::job::{Output, Pair, Plan, Side, SidePlan};
-use crate::join::Task;
 use crate::value::{Spelling, Style, Type, same_name};
 
 pub const FILE: &str = "_file";
@@ -15,14 +16,14 @@ pub const LINE: &str = "_line";
 const SAMPLE_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Table {
+pub enum TableId {
     Side(Side),
     Joined,
     Keys,
     Problems,
 }
 
-impl Table {
+impl TableId {
     pub const ALL: [Self; 5] =
         [Self::Side(Side::Left), Self::Side(Side::Right), Self::Joined, Self::Keys, Self::Problems];
 }
@@ -100,8 +101,8 @@ impl Field {
 
 pub struct Catalog {
     /// The task as it was given, and with the join's rows as its result.
-    pub asked: Arc<Task>,
-    pub task: Task,
+    pub asked: Arc<BoundJob>,
+    pub bound: BoundJob,
     pub infos: Vec<TableInfo>,
     fields: Vec<Vec<Field>>,
     /// Roughly how many lines each side has; 0 for a pipe.
@@ -110,10 +111,10 @@ pub struct Catalog {
 
 impl Catalog {
     /// Reads the start of each side.
-    pub fn new(task: &Task) -> Self {
+    pub fn new(bound: &BoundJob) -> Self {
         // A pipe is read for the sample, and again for each table.
-        Side::BOTH.into_iter().for_each(|side| task.inputs[side].keep_pipes());
-        let plan = task.plan.as_rows().expect("a join that has a plan has rows");
+        Side::BOTH.into_iter().for_each(|side| bound.inputs[side].keep_pipes());
+        let plan = bound.plan.as_rows().expect("a join that has a plan has rows");
         let sides = Pair::from_fn(|side| {
             let own = &plan.sides[side];
             (0..own.spellings.len()).map(|column| Field::of_column(own, side, column)).collect_vec()
@@ -129,13 +130,13 @@ impl Catalog {
 
         let mut fields = vec![sides.left, sides.right, joined, keys, problem_fields()];
         fields.iter_mut().for_each(|fields| part_equal_names(fields));
-        let infos = Table::ALL.iter().zip(&fields).map(|(table, fields)| describe(&plan, *table, fields)).collect();
+        let infos = TableId::ALL.iter().zip(&fields).map(|(table, fields)| describe(&plan, *table, fields)).collect();
         fields.iter_mut().for_each(add_twins);
-        let lines = Pair::from_fn(|side| estimate_lines(&task.inputs[side]));
-        Self { asked: Arc::new(task.clone()), task: Task { plan, ..task.clone() }, infos, fields, lines }
+        let lines = Pair::from_fn(|side| estimate_lines(&bound.inputs[side]));
+        Self { asked: Arc::new(bound.clone()), bound: BoundJob { plan, ..bound.clone() }, infos, fields, lines }
     }
 
-    pub fn fields(&self, table: Table) -> &[Field] {
+    pub fn fields(&self, table: TableId) -> &[Field] {
         &self.fields[place(table)]
     }
 
@@ -143,12 +144,12 @@ impl Catalog {
         wanted.iter().flat_map(|(table, columns)| columns.iter().map(|column| &self.fields(*table)[*column]))
     }
 
-    pub fn info(&self, table: Table) -> &TableInfo {
+    pub fn info(&self, table: TableId) -> &TableInfo {
         &self.infos[place(table)]
     }
 
-    pub fn find(&self, name: &str) -> Option<Table> {
-        Table::ALL.into_iter().find(|table| self.info(*table).names().any(|known| same_name(known, name)))
+    pub fn find(&self, name: &str) -> Option<TableId> {
+        TableId::ALL.into_iter().find(|table| self.info(*table).names().any(|known| same_name(known, name)))
     }
 }
 
@@ -157,7 +158,7 @@ impl TableInfo {
     pub fn first_rows(&self, rows: usize) -> String {
         let has_lines = self.columns.last().is_some_and(|(name, _)| name == LINE);
         let places = if has_lines { format!(", {FILE}, {LINE}") } else { String::new() };
-        format!("select *{places} from {} limit {rows}", super::quoted_name(&self.name))
+        format!("select *{places} from {} limit {rows}", quoted_name(&self.name))
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
@@ -165,8 +166,8 @@ impl TableInfo {
     }
 }
 
-fn place(table: Table) -> usize {
-    Table::ALL.iter().take_while(|other| **other != table).count()
+fn place(table: TableId) -> usize {
+    TableId::ALL.iter().take_while(|other| **other != table).count()
 }
 
 fn estimate_lines(input: &Input) -> u64 {
@@ -222,17 +223,17 @@ fn part_equal_names(fields: &mut [Field]) {
     }
 }
 
-fn describe(plan: &Plan, table: Table, fields: &[Field]) -> TableInfo {
+fn describe(plan: &Plan, table: TableId, fields: &[Field]) -> TableInfo {
     let (names, about) = match table {
-        Table::Side(side) => {
+        TableId::Side(side) => {
             let own = plan.sides[side].name.as_str();
             let reserved = ["l", "r", "joined", "keys", "problems", &plan.sides[side.other()].name];
             let own = Some(own).filter(|own| !reserved.iter().any(|name| same_name(name, own)));
             (own.into_iter().chain([&side.word()[..1]]).collect(), format!("the lines of the {} side", side.word()))
         }
-        Table::Joined => (vec!["joined"], format!("the rows of the {}", plan.summary())),
-        Table::Keys => (vec!["keys"], "each key, with its lines on each side and its reducer".into()),
-        Table::Problems => (vec!["problems"], "each malformed or suspicious line".into()),
+        TableId::Joined => (vec!["joined"], format!("the rows of the {}", plan.summary())),
+        TableId::Keys => (vec!["keys"], "each key, with its lines on each side and its reducer".into()),
+        TableId::Problems => (vec!["problems"], "each malformed or suspicious line".into()),
     };
     TableInfo {
         name: names[0].into(),
@@ -241,3 +242,6 @@ fn describe(plan: &Plan, table: Table, fields: &[Field]) -> TableInfo {
         columns: fields.iter().map(|field| (field.name.clone(), field.kind.word())).collect(),
     }
 }
+
+/// The columns of each table that a query uses.
+pub type Wanted = BTreeMap<TableId, BTreeSet<usize>>;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::catalog::Catalog;
 use super::plan::function_names;
-use super::quoted_name;
+use super::quoting::quoted_name;
 
 const KEYWORDS: &str = "select from where group by order limit having distinct as and or not in is null like ilike \
     between case when then else end desc asc join left right full semi anti on using union all except intersect with \

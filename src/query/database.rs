@@ -1,40 +1,32 @@
 //! The tables of one task, built as queries ask for them and kept for the next.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::answer::Answer;
 use super::cache::Cache;
-use super::catalog::{Catalog, Table};
-use super::column::Built;
+use super::catalog::{Catalog, TableInfo, Wanted};
+use super::error::QueryError;
 use super::memory::Budget;
-use super::plan::{self, Planner};
-use super::{Answer, Suggestion, TableInfo, complete, suggest, worker};
-use super::{QueryError, quoted_name};
-use crate::explore::Index;
+use super::plan::Planner;
+use super::quoting::quoted_name;
+use super::suggest::Suggestion;
+use super::tables::Tables;
+use super::{complete, plan, suggest, worker};
+use crate::engine::{BoundJob, Outcome};
+use crate::index::Index;
 use crate::input::{Progress, ScanOptions, lock};
 use crate::job::Side;
-use crate::join::{Outcome, Task};
 use crate::value::Type;
-
-/// The columns of each table that a query uses.
-pub(super) type Wanted = BTreeMap<Table, BTreeSet<usize>>;
-pub(super) type Tables = BTreeMap<Table, Loaded>;
-
-#[derive(Clone, Default)]
-pub(super) struct Loaded {
-    pub height: usize,
-    pub columns: BTreeMap<usize, Built>,
-}
 
 /// Clones share their tables.
 #[derive(Clone)]
 pub struct Database(Arc<Shared>);
 
 struct Shared {
-    task: Arc<Task>,
+    bound: Arc<BoundJob>,
     catalog: OnceLock<Arc<Catalog>>,
     /// Apart from the cache, which a running query holds, so that offering an index never waits.
     offered_index: Mutex<Option<Arc<Index>>>,
@@ -43,9 +35,9 @@ struct Shared {
 
 impl Database {
     /// Reads nothing. The first use of any table reads the start of each side.
-    pub fn new(task: Arc<Task>) -> Self {
+    pub fn new(bound: Arc<BoundJob>) -> Self {
         Self(Arc::new(Shared {
-            task,
+            bound,
             catalog: OnceLock::new(),
             offered_index: Mutex::default(),
             cache: Mutex::default(),
@@ -68,7 +60,7 @@ impl Database {
 
     /// A few queries that fit the job.
     pub fn suggestions(&self) -> Vec<Suggestion> {
-        suggest::suggestions(&self.0.task.plan, self.catalog())
+        suggest::suggestions(&self.0.bound.plan, self.catalog())
     }
 
     /// Where the word before the cursor starts, and what could replace it, likeliest first.
@@ -90,11 +82,11 @@ impl Database {
 
     /// What the join says of the lines, as `answer`'s query read them. Reads the files unless that query has joined them.
     pub fn outcome(&self, answer: &Answer) -> Result<Arc<Outcome>> {
-        lock(&self.0.cache).outcome(self.catalog(), &answer.task)
+        lock(&self.0.cache).outcome(self.catalog(), &answer.bound)
     }
 
     fn catalog(&self) -> &Arc<Catalog> {
-        self.0.catalog.get_or_init(|| Arc::new(Catalog::new(&self.0.task)))
+        self.0.catalog.get_or_init(|| Arc::new(Catalog::new(&self.0.bound)))
     }
 
     /// A name with a space in it, typed bare, is the commonest cause of a query that cannot be parsed.
@@ -112,7 +104,7 @@ impl Database {
         cache.index = lock(&self.0.offered_index).take().or(cache.index.take());
         let mut catalog = Arc::clone(cache.settled.as_ref().unwrap_or(self.catalog()));
         let (mut tables, mut gathered) = (Tables::new(), Wanted::new());
-        let (wanted, task) = loop {
+        let (wanted, bound) = loop {
             let mut planner = Planner::new(sql, &catalog, &tables, &options.progress, budget).rehearsing();
             let rehearsed = planner.run(&query);
             let (wanted, computed, doubts_types) = (planner.wanted, planner.computed, planner.doubts_types.get());
@@ -120,35 +112,35 @@ impl Database {
                 (catalog, tables) = (settled, Tables::new());
                 continue;
             }
-            let task = Arc::new(checking(&catalog, &computed)?);
+            let bound = Arc::new(checking(&catalog, &computed)?);
             match rehearsed {
-                Ok(_) => break (wanted, task),
+                Ok(_) => break (wanted, bound),
                 // A column of numbers in the sample may prove to be text, so a fault of types waits for the real ones.
                 Err(_) if doubts_types && could_change(&catalog, &wanted) && wanted != gathered => gathered = wanted,
                 Err(error) => return Err(error),
             }
-            tables = cache.gather((&catalog, &task), &gathered, options, budget)?;
+            tables = cache.gather((&catalog, &bound), &gathered, options, budget)?;
         };
-        let tables = cache.gather((&catalog, &task), &wanted, options, budget)?;
+        let tables = cache.gather((&catalog, &bound), &wanted, options, budget)?;
         let result = Planner::new(sql, &catalog, &tables, &options.progress, budget).run(&query)?;
-        Ok(Answer::new(result, &catalog, task, cache.unreadable()))
+        Ok(Answer::new(result, &catalog, bound, cache.unreadable()))
     }
 }
 
 /// The catalog's task, with lines left out where a column that is computed with has a value of another type.
-fn checking(catalog: &Catalog, computed: &Wanted) -> Result<Task> {
-    let mut task = catalog.task.clone();
+fn checking(catalog: &Catalog, computed: &Wanted) -> Result<BoundJob> {
+    let mut bound = catalog.bound.clone();
     let checked = catalog.fields_of(computed).filter(|field| field.can_be_checked()).filter_map(|field| field.origin);
     for (side, column) in checked.sorted().dedup() {
-        task.plan.sides[side].checked.extend((column < task.inputs[side].columns.len()).then_some(column));
+        bound.plan.sides[side].checked.extend((column < bound.inputs[side].columns.len()).then_some(column));
     }
     for side in Side::BOTH {
-        task.plan.sides[side]
+        bound.plan.sides[side]
             .checked
             .iter()
-            .try_for_each(|column| task.inputs[side].require_one_reading(side, *column))?;
+            .try_for_each(|column| bound.inputs[side].require_one_reading(side, *column))?;
     }
-    Ok(task)
+    Ok(bound)
 }
 
 fn could_change(catalog: &Catalog, wanted: &Wanted) -> bool {

@@ -5,64 +5,60 @@ use std::sync::Mutex;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::catalog::{self, Catalog};
+use super::catalog;
+use super::catalog::Catalog;
 use super::column::{Builder, Built};
 use super::memory::Budget;
-use crate::explore::{Finding, Index, Problems};
-use crate::input::{ScanOptions, lock, scan};
+use crate::engine;
+use crate::engine::{Account, BoundJob, Mapped, Outcome, Repeats, RowSink, key, map_side};
+use crate::index::Index;
+use crate::input::{ScanOptions, Turn, lock};
 use crate::job::{Field, Output, Side};
-use crate::join::key;
-use crate::join::{self, Account, KeyTable, Mapper, Outcome, RowSink, Task, shuffle};
+use crate::problems::{Finding, Problems};
+use crate::streaming::Partitioner;
 
 /// How many problems are read between checks for cancelling.
 const ROWS_AT_A_TIME: usize = 4096;
 
 /// Some columns of one table, as they are being read.
-pub struct Loader<'a> {
+pub struct ColumnLoader<'a> {
     catalog: &'a Catalog,
     /// The catalog's task, with the columns that the query computes with checked.
-    task: &'a Task,
+    bound: &'a BoundJob,
     fields: &'a [&'a catalog::Field],
     options: &'a ScanOptions,
     budget: Budget,
-    state: Mutex<State>,
+    state: Mutex<LoadedColumns>,
 }
 
-struct State {
+struct LoadedColumns {
     builders: Vec<Builder>,
     height: usize,
 }
 
-impl<'a> Loader<'a> {
+impl<'a> ColumnLoader<'a> {
     /// There is a builder for each of `fields`.
     pub fn new(
-        (catalog, task): (&'a Catalog, &'a Task),
+        (catalog, bound): (&'a Catalog, &'a BoundJob),
         fields: &'a [&'a catalog::Field],
         builders: Vec<Builder>,
         options: &'a ScanOptions,
         budget: Budget,
     ) -> Self {
-        Self { catalog, task, fields, options, budget, state: Mutex::new(State { builders, height: 0 }) }
+        Self { catalog, bound, fields, options, budget, state: Mutex::new(LoadedColumns { builders, height: 0 }) }
     }
 
     /// The lines of a side that reach the join.
     pub fn read_side(&self, side: Side) -> Result<Account> {
-        let (plan, input) = (&self.task.plan.sides[side], &self.task.inputs[side]);
+        let (plan, input) = (&self.bound.plan.sides[side], &self.bound.inputs[side]);
         // How many lines a filter keeps is known only by reading them.
         if plan.filters.is_empty() {
             self.budget.admit(self.catalog.lines[side], self.fields.len(), 0)?;
         }
-        let (seen_lines, new_worker) = (Mutex::new(KeyTable::default()), || (Mapper::default(), Account::new(input)));
-        let workers = scan(input, self.options, new_worker, |(mapper, account), batch, turn| {
-            mapper.map(plan, batch);
-            if plan.distinct {
-                turn.wait()?;
-                mapper.drop_repeats(plan, batch, &mut lock(&seen_lines));
-            }
-            account.enter(plan, batch, mapper);
-            if self.origins().any(|(_, column)| column >= plan.columns.len()) {
-                batch.add_virtual_columns();
-            }
+        let has_virtual_columns = self.origins().any(|(_, column)| column >= plan.columns.len());
+        let options = ScanOptions { has_virtual_columns, ..self.options.clone() };
+        let visit = |(): &mut (), mapped: &Mapped, turn: &Turn| {
+            let batch = mapped.batch();
             turn.wait()?;
             let state = &mut *lock(&self.state);
             for (builder, (_, column)) in state.builders.iter_mut().zip(self.origins()) {
@@ -70,14 +66,13 @@ impl<'a> Loader<'a> {
                 batch.rows.iter().map(|row| reader.padded(*row)).for_each(|(text, length)| builder.push(text, length));
             }
             self.end_batch(state, batch.rows.len())
-        })?;
-        let mut account = Account::new(input);
-        workers.into_iter().for_each(|(_, own)| account.merge(own));
+        };
+        let (_, account) = map_side(plan, input, Repeats::Dropped, &options, || (), visit)?;
         account.require_one_reading().map(|()| account)
     }
 
     pub fn read_joined(&self) -> Result<Outcome> {
-        join::run(&self.joining_task(), self.options, self, true)
+        engine::run(&self.joining_job(), self.options, self, true)
     }
 
     fn origins(&self) -> impl Iterator<Item = (Side, usize)> + Clone {
@@ -85,22 +80,24 @@ impl<'a> Loader<'a> {
     }
 
     /// The task whose rows are the wanted columns.
-    fn joining_task(&self) -> Task {
-        let mut task = self.task.clone();
+    fn joining_job(&self) -> BoundJob {
+        let mut bound = self.bound.clone();
         // By number and not by name, since a file may have a column of its own called `_line`.
-        task.plan.output = Output::Rows(self.origins().map(|(side, column)| Field::Of(side, column)).collect());
+        bound.plan.output = Output::Rows(self.origins().map(|(side, column)| Field::Of(side, column)).collect());
         for side in Side::BOTH {
-            let own = self.origins().filter(|(of, column)| *of == side && !task.plan.is_written_as_key(side, *column));
-            task.plan.sides[side].carried = own.map(|(_, column)| column).sorted().dedup().collect();
+            let own = self.origins().filter(|(of, column)| *of == side && !bound.plan.is_written_as_key(side, *column));
+            bound.plan.sides[side].carried = own.map(|(_, column)| column).sorted().dedup().collect();
         }
-        task
+        bound
     }
 
     pub fn read_keys(&self, index: &Index) -> Result<()> {
         let mut encoded = Vec::new();
         for id in 0..index.key_count() {
             let (key, lines) = (index.key(id), index.lines(id));
-            let reducer = shuffle::reducer_of(index.key_text(id).as_bytes(), self.catalog.task.plan.job.reducers) + 1;
+            let reducer = Partitioner::WholeKey
+                .reducer_of(index.key_text(id).as_bytes(), self.catalog.bound.plan.job.reducers)
+                + 1;
             let counts = [lines.left, lines.right, reducer.into()].map(|count| count.to_string());
             let row = key::texts(key).chain(counts.iter().map(String::as_str)).collect_vec();
             self.add_row(&row, &mut encoded)?;
@@ -120,12 +117,12 @@ impl<'a> Loader<'a> {
             }
             for start in (0..cause.count).step_by(ROWS_AT_A_TIME) {
                 let mut findings = Vec::new();
-                let places = start..cause.count.min(start + ROWS_AT_A_TIME as u64);
-                problems.visit(cause, places, |finding| findings.push(finding))?;
+                let numbers = start..cause.count.min(start + ROWS_AT_A_TIME as u64);
+                problems.visit(cause, numbers, |finding| findings.push(finding))?;
                 for Finding { line, problem, .. } in findings {
                     let number = problem.line.to_string();
                     let row =
-                        [line.side.word(), &problem.file, &number, severity, kind, &problem.message, &problem.text];
+                        [line.side().word(), &problem.file, &number, severity, kind, &problem.message, &problem.text];
                     self.add_row(&row, &mut encoded)?;
                 }
                 self.options.progress.check()?;
@@ -143,7 +140,7 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
-    fn end_batch(&self, state: &mut State, rows: usize) -> Result<()> {
+    fn end_batch(&self, state: &mut LoadedColumns, rows: usize) -> Result<()> {
         state.height += rows;
         self.options.progress.check()?;
         self.budget.admit(state.height as u64, self.fields.len(), state.builders.iter_mut().map(Builder::settle).sum())
@@ -157,7 +154,7 @@ impl<'a> Loader<'a> {
 }
 
 /// A row is a zero byte, so that one with no values counts too, and then each value after its length.
-impl RowSink for Loader<'_> {
+impl RowSink for ColumnLoader<'_> {
     #[inline]
     fn encode<'v>(&self, row: impl Iterator<Item = Option<&'v [u8]>>, out: &mut Vec<u8>) {
         out.push(0);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use sysinfo::System;
 
-use super::QueryError;
+use super::error::QueryError;
 use crate::text::{byte_size, counted};
 
 /// What polars needs to group or sort a row, and for each of its values.

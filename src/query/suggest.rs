@@ -1,13 +1,9 @@
-//! Ready queries that fit a job, and the quoting that keeps its names and values from being read as SQL.
+//! Ready queries that fit a job.
 
 use itertools::Itertools;
-use sqlparser::ast::{Expr, Ident};
-use sqlparser::dialect::GenericDialect;
-use sqlparser::keywords::{RESERVED_FOR_COLUMN_ALIAS, RESERVED_FOR_TABLE_ALIAS};
-use sqlparser::parser::Parser;
-use sqlparser::tokenizer::Token;
 
-use super::catalog::{Catalog, Table};
+use super::catalog::{Catalog, TableId};
+use super::quoting::{quoted_name, quoted_text};
 use crate::job::{Output, Plan, Side};
 use crate::text::{capitalised, plural};
 
@@ -17,29 +13,11 @@ pub struct Suggestion {
     pub sql: String,
 }
 
-/// A table's or column's name, in quotes if it needs them.
-pub fn quoted_name(name: &str) -> String {
-    let is_reserved = matches!(Token::make_keyword(name), Token::Word(word)
-        if RESERVED_FOR_COLUMN_ALIAS.contains(&word.keyword) || RESERVED_FOR_TABLE_ALIAS.contains(&word.keyword));
-    let parsed = Parser::new(&GenericDialect).try_with_sql(name).and_then(|mut parser| parser.parse_expr());
-    let is_plain = !is_reserved && parsed.is_ok_and(|parsed| parsed == Expr::Identifier(Ident::new(name)));
-    if is_plain && !["case", "not", "interval"].contains(&name.to_lowercase().as_str()) {
-        name.into()
-    } else {
-        format!("\"{}\"", name.replace('"', "\"\""))
-    }
-}
-
-/// Text as a value in SQL.
-pub fn quoted_text(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''"))
-}
-
 pub(super) fn suggestions(plan: &Plan, catalog: &Catalog) -> Vec<Suggestion> {
     let mut all = Vec::new();
     let mut add = |title: String, sql: String| all.push(Suggestion { title: capitalised(&title), sql });
     let joined_name = |column: (Side, usize)| {
-        let field = catalog.fields(Table::Joined).iter().find(|field| field.origin == Some(column))?;
+        let field = catalog.fields(TableId::Joined).iter().find(|field| field.origin == Some(column))?;
         Some(field.name.as_str())
     };
     let top = |columns: &str, filter: &str| {
@@ -67,7 +45,7 @@ pub(super) fn suggestions(plan: &Plan, catalog: &Catalog) -> Vec<Suggestion> {
     if !names.is_empty() {
         add(format!("{} with the most rows in the join", plural(&plan.drill.noun)), top(&names, ""));
     }
-    add("the first rows of the join".into(), catalog.info(Table::Joined).first_rows(100));
+    add("the first rows of the join".into(), catalog.info(TableId::Joined).first_rows(100));
     add(
         format!("keys of {} that have no partner", plural(&left.noun)),
         "select * from keys where right_lines = 0 order by left_lines desc limit 100".into(),

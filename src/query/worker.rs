@@ -7,8 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use polars::prelude::PolarsError;
 
-use super::QueryError;
-use super::error::gist;
+use super::error::{QueryError, gist};
 use crate::input::Progress;
 
 /// polars' own threads have names that start like this too.

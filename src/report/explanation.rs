@@ -1,60 +1,46 @@
 //! A key's lines, reducer, verdict and near misses.
 
-use std::sync::Arc;
-
 use anyhow::Result;
+use itertools::Itertools;
 
-use super::Page;
-use crate::explore::{Explanation, LineId, Timeline, account_of_key, views};
-use crate::job::Side;
-use crate::text::{counted, listed, reveal};
+use super::narration::{account_of_key, verdict_in_words};
+use super::output::Page;
+use crate::text::{capitalised, counted, escape_invisible, listed};
+use crate::trace::{Explanation, SharedTrace};
 
-/// Of another key's lines, this many on each side are named.
+/// Of a key's lines, this many in each input are named.
 const PLACES_NAMED: u64 = 3;
 
-pub fn explain(timeline: &Arc<Timeline>, explanation: &Explanation, page: &mut Page) -> Result<()> {
-    let (index, keys) = (timeline.index(), &explanation.keys);
-    page.list(keys.len() as u64, |key| {
-        Ok(format!("{} {}", account_of_key(timeline, keys[key as usize]), places(timeline, keys[key as usize])))
+pub fn explain(trace: &SharedTrace, explanation: &Explanation, page: &mut Page) -> Result<()> {
+    let Explanation { keys, related, conflicts } = explanation;
+    page.list(keys.len() as u64, |nth| {
+        let key = keys[nth as usize];
+        Ok(format!("{} {}", account_of_key(trace, key), where_it_is(trace, key)))
     })?;
-    explanation.remarks(index).iter().try_for_each(|remark| page.paragraph(remark))?;
-    for side in Side::BOTH {
-        let lines = views::lines_of_keys(&timeline.exploration, side, keys);
-        page.heading(
-            3,
-            &format!(
-                "{} in {}:",
-                counted(lines.row_count(), &index.plan().sides[side].noun),
-                index.task.inputs[side].title()
-            ),
-        )?;
+    conflicts.iter().try_for_each(|conflict| page.paragraph(&capitalised(&format!("{conflict}."))))?;
+    for (index, input) in trace.outline().inputs.iter().enumerate() {
+        let lines = trace.lines_of_keys(index, keys);
+        page.heading(3, &format!("{} in {}:", counted(lines.row_count(), &input.noun), input.title))?;
         if lines.row_count() > 0 {
             page.table(&*lines)?;
         }
     }
-    if !explanation.related.is_empty() {
+    if !related.is_empty() {
         page.heading(3, "Keys like it:")?;
-        page.list(explanation.related.len() as u64, |related| {
-            let (id, relation) = &explanation.related[related as usize];
-            Ok(format!(
-                "{} {relation}; {}. {}",
-                reveal(&index.key_text(*id)),
-                index.verdict(*id),
-                places(timeline, *id)
-            ))
+        page.list(related.len() as u64, |nth| {
+            let (key, likeness) = &related[nth as usize];
+            let (text, verdict) = (trace.key_text(*key), verdict_in_words(trace, *key));
+            Ok(format!("{} {likeness}; {verdict}. {}", escape_invisible(&text), where_it_is(trace, *key)))
         })?;
     }
     Ok(())
 }
 
 /// `It is at a.log:1, a.log:4 and 20 more lines.`
-fn places(timeline: &Timeline, id: u32) -> String {
-    let (index, mut places, mut unnamed) = (timeline.index(), Vec::new(), 0);
-    for side in Side::BOTH {
-        let first: Vec<(u32, u64)> = (0..index.lines(id)[side].min(PLACES_NAMED)).map(|nth| (id, nth)).collect();
-        places.extend(index.nth_lines(side, &first).into_iter().map(|ordinal| index.place(LineId { side, ordinal })));
-        unnamed += index.lines(id)[side] - first.len() as u64;
-    }
+fn where_it_is(trace: &SharedTrace, key: u32) -> String {
+    let named = (0..trace.outline().inputs.len()).flat_map(|input| trace.first_lines(key, input, PLACES_NAMED));
+    let mut places = named.map(|line| trace.place(line)).collect_vec();
+    let unnamed = trace.shuffle().value_count(trace.shuffle().rank_of(key)) - places.len() as u64;
     places.extend((unnamed > 0).then(|| counted(unnamed, "more line")));
     format!("It is at {}.", listed(places))
 }

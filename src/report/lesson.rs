@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::Page;
-use crate::explore::Lesson;
+use super::output::Page;
+use crate::lesson::Lesson;
 use crate::text::commas;
 
 pub fn lesson(lesson: &Lesson, page: &mut Page) -> Result<()> {

@@ -1,29 +1,21 @@
 //! Results, problems and traces as text, CSV and JSON.
 
-mod destination;
 mod explanation;
-mod export;
-mod format;
+mod handout;
 mod lesson;
-mod page;
-mod printer;
+mod narration;
+mod output;
 mod problems;
 mod summary;
-mod table;
-mod target;
-mod trace;
 mod verdict;
 
-pub use destination::{Destination, is_closed_pipe};
 pub use explanation::explain;
-pub use export::export;
-pub use format::{Encoder, Format, json_string};
+pub use handout::handout;
 pub use lesson::lesson;
-pub use page::{Markup, Page, mark};
-pub use printer::Printer;
+pub use narration::{account_of_key, narrate};
+pub use output::{
+    Destination, Encoder, Format, Markup, Page, Printer, export, is_closed_pipe, mark, remove_unfinished_files,
+};
 pub use problems::{excerpt, print_problems};
 pub use summary::{guesses, left_out, sample_notice};
-pub use table::TextTable;
-pub use target::remove_unfinished_files;
-pub use trace::trace;
 pub use verdict::{verdict_json, verdict_text};

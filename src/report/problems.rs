@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use tempfile::SpooledTempFile;
 
-use super::{Destination, Format, Printer};
-use crate::explore::{Finding, Problems};
+use super::output::{Destination, Format, Printer};
+use crate::engine::RowSink;
 use crate::input::{Problem, Severity};
 use crate::job::{PlainForm, Side};
-use crate::join::RowSink;
-use crate::text::{commas, counted, fit, reveal, tame, width};
+use crate::problems::{Finding, Problems};
+use crate::text::{commas, counted, escape_controls, escape_invisible, fit, width};
 
 const COLUMNS: [&str; 8] = ["file", "line", "severity", "kind", "message", "text", "effect", "hint"];
 const EXCERPT_WIDTH: usize = 116;
@@ -22,13 +22,14 @@ const SPOOL_MEMORY_BYTES: usize = 1 << 20;
 /// A problem's line with the invisible spelled out, cut to `room` around the fault; and the fault's columns in it.
 pub fn excerpt(problem: &Problem, room: usize) -> (String, Range<usize>) {
     let (text, span) = (&problem.text, &problem.span);
-    let (mut before, fault) = (reveal(&text[..span.start]).into_owned(), reveal(&text[span.clone()]));
+    let (mut before, fault) =
+        (escape_invisible(&text[..span.start]).into_owned(), escape_invisible(&text[span.clone()]));
     if width(&before) + width(&fault).clamp(1, (room / 3).max(1)) > room {
         let reversed: String = before.chars().rev().take(room).collect();
         before = fit(&reversed, room / 2).chars().rev().collect();
     }
     let start = width(&before);
-    let shown = fit(&format!("{before}{fault}{}", reveal(&text[span.end..])), room).into_owned();
+    let shown = fit(&format!("{before}{fault}{}", escape_invisible(&text[span.end..])), room).into_owned();
     (shown, start..(start + width(&fault).max(1)).min(room).max(start))
 }
 
@@ -105,7 +106,12 @@ fn encode_text(Finding { problem, effect, .. }: &Finding, out: &mut Vec<u8>) {
     let (line, fault) = excerpt(problem, EXCERPT_WIDTH);
     let caret = " ".repeat(fault.start) + &"^".repeat(fault.len());
     out.extend_from_slice(
-        format!("{}\n    {line}\n    {caret}\n    {}\n\n", reveal(&problem.to_string()), reveal(effect)).as_bytes(),
+        format!(
+            "{}\n    {line}\n    {caret}\n    {}\n\n",
+            escape_invisible(&problem.to_string()),
+            escape_invisible(&effect.to_string())
+        )
+        .as_bytes(),
     );
 }
 
@@ -118,7 +124,7 @@ fn encode_row(printer: &Printer, Finding { problem, effect, .. }: &Finding, out:
         problem.kind.id(),
         &problem.message,
         &problem.text,
-        effect,
+        &effect.to_string(),
         problem.kind.hint(),
     ];
     printer.encode(row.iter().map(|value| Some(value.as_bytes())), out);
@@ -127,9 +133,13 @@ fn encode_row(printer: &Printer, Finding { problem, effect, .. }: &Finding, out:
 fn accounting(problems: &Problems) -> String {
     let mut text = String::new();
     for side in Side::BOTH {
-        for (file, ledger) in problems.index.task.inputs[side].files.iter().zip(&problems.index.accounts[side].ledgers)
+        for (file, ledger) in problems.index.bound.inputs[side].files.iter().zip(&problems.index.accounts[side].ledgers)
         {
-            text += &format!("{} ({}): {ledger}\n", tame(&file.source.name), tame(&file.dialect.summary()));
+            text += &format!(
+                "{} ({}): {ledger}\n",
+                escape_controls(&file.source.name),
+                escape_controls(&file.dialect.summary())
+            );
         }
     }
     text + &format!(

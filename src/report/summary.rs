@@ -1,17 +1,17 @@
 //! What a command says on stderr about its inputs, so that no guess and no loss is silent.
 
+use crate::engine::{Account, BoundJob};
 use crate::job::{Pair, Side};
-use crate::join::{Account, Task};
 use crate::text::{commas, counted};
 
 /// The job, how each side was read, and where its lines went.
-pub fn guesses(task: &Task, accounts: &Pair<Account>) -> Vec<String> {
-    let plan = &task.plan;
-    let order = if task.swapped { " (the files were named right side first)" } else { "" };
-    let mut lines = Vec::from_iter(sample_notice(task));
+pub fn guesses(bound: &BoundJob, accounts: &Pair<Account>) -> Vec<String> {
+    let plan = &bound.plan;
+    let order = if bound.swapped { " (the files were named right side first)" } else { "" };
+    let mut lines = Vec::from_iter(sample_notice(bound));
     lines.push(format!("{}: {}{order}", plan.job.name, plan.summary()));
     for side in Side::BOTH {
-        let input = &task.inputs[side];
+        let input = &bound.inputs[side];
         lines.push(format!(
             "  {}: {} ({}): {}",
             plan.sides[side].name,
@@ -24,8 +24,8 @@ pub fn guesses(task: &Task, accounts: &Pair<Account>) -> Vec<String> {
 }
 
 /// So that nobody takes a sample's result for that of their own files.
-pub fn sample_notice(task: &Task) -> Option<String> {
-    task.sample.map(|name| format!("no files were named, so this is the built-in {name} sample"))
+pub fn sample_notice(bound: &BoundJob) -> Option<String> {
+    bound.sample.map(|name| format!("no files were named, so this is the built-in {name} sample"))
 }
 
 /// The first few lines left out, and how many there were. Empty if there were none.

@@ -5,11 +5,11 @@ use crossterm::style::{Color, Stylize};
 use itertools::Itertools;
 use serde_json::json;
 
-use super::Destination;
+use super::output::Destination;
 use crate::check::{Evidence, Fault, InputLine, Standard, Verdict};
+use crate::engine::BoundJob;
 use crate::job::Side;
-use crate::join::Task;
-use crate::text::{base_name, counted, fit, listed, pad, reveal, tame, width};
+use crate::text::{base_name, counted, escape_controls, escape_invisible, fit, listed, pad, width};
 
 const WIDTH: usize = 80;
 const LABEL_WIDTH: usize = 16;
@@ -37,15 +37,17 @@ pub fn verdict_json(verdict: &Verdict, mut destination: Destination) -> Result<(
         "notes": verdict.notes,
     });
     let text = document.to_string();
-    destination
-        .put(format!("{}\n", if destination.is_terminal() { tame(&text) } else { text.as_str().into() }).as_bytes())?;
+    destination.put(
+        format!("{}\n", if destination.is_terminal() { escape_controls(&text) } else { text.as_str().into() })
+            .as_bytes(),
+    )?;
     destination.finish()
 }
 
-pub fn verdict_text(verdict: &Verdict, task: &Task, mut destination: Destination) -> Result<()> {
+pub fn verdict_text(verdict: &Verdict, bound: &BoundJob, mut destination: Destination) -> Result<()> {
     let has_colour = destination.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let mut sheet = Sheet { text: String::new(), has_colour };
-    let plan = &task.plan;
+    let plan = &bound.plan;
     let answer = match verdict.standard {
         Standard::Job => format!("the result of the job {}: {}", plan.job.name, plan.summary()),
         Standard::ExpectedFile => "the expected file".into(),
@@ -53,7 +55,7 @@ pub fn verdict_text(verdict: &Verdict, task: &Task, mut destination: Destination
     };
     sheet.paragraph("Answer", &answer);
     for (label, side) in ["Input", ""].into_iter().zip(Side::BOTH) {
-        sheet.paragraph(label, &format!("{} ({})", task.inputs[side].title(), task.inputs[side].summary()));
+        sheet.paragraph(label, &format!("{} ({})", bound.inputs[side].title(), bound.inputs[side].summary()));
     }
     sheet.line("");
     for trial in &verdict.trials {
@@ -93,8 +95,10 @@ impl Sheet {
     }
 
     fn paragraph(&mut self, label: &str, text: &str) {
-        let (text, options) =
-            (tame(text), textwrap::Options::new(WIDTH - 8).word_splitter(textwrap::WordSplitter::NoHyphenation));
+        let (text, options) = (
+            escape_controls(text),
+            textwrap::Options::new(WIDTH - 8).word_splitter(textwrap::WordSplitter::NoHyphenation),
+        );
         for (line, label) in textwrap::wrap(&text, options).iter().zip([label].into_iter().chain(std::iter::repeat("")))
         {
             self.line(&format!("{}{line}", self.painted(&pad(label, 8, false), Color::Reset)));
@@ -166,7 +170,7 @@ impl Sheet {
             } else {
                 bar
             };
-            self.line(&format!(" {label} {bar} {}", fit(&reveal(line), WIDTH - LABEL_WIDTH - 3)));
+            self.line(&format!(" {label} {bar} {}", fit(&escape_invisible(line), WIDTH - LABEL_WIDTH - 3)));
         }
     }
 }

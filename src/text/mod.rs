@@ -1,12 +1,12 @@
 //! Text helpers that know nothing of joins.
 
 mod order;
-mod screen;
+mod terminal;
 mod words;
 
 pub use order::{natural_order, natural_rank};
-pub use screen::{fit, is_invisible, pad, reveal, tame, width};
-pub use words::{byte_size, capitalised, closest, commas, counted, listed, plural};
+pub use terminal::{escape_controls, escape_invisible, fit, is_invisible, pad, width};
+pub use words::{byte_size, capitalised, closest, commas, counted, grouped_digits, listed, plural, with_article};
 
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

@@ -71,6 +71,22 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .map(|(_, candidate)| candidate)
 }
 
+/// A number with commas among its whole digits, if it is a number.
+pub fn grouped_digits(number: &str) -> String {
+    let digits = number.strip_prefix('-').unwrap_or(number);
+    let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+    match whole.parse::<u128>() {
+        Ok(value) if !whole.starts_with(['0', '+']) => {
+            format!("{}{}{fraction}", &number[..number.len() - digits.len()], commas(value))
+        }
+        _ => number.to_owned(),
+    }
+}
+
+pub fn with_article(noun: &str) -> String {
+    format!("{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,20 +1,21 @@
 //! A lesson in progress: predict, then see.
 
 use anyhow::Result;
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::App;
-use super::overlay::{Choice, Content, Item, Overlay};
-use super::prompt::{Prompt, Purpose};
-use super::screens::{Screen, Tab, View};
+use super::dialogs::{Choice, Dialogs, MenuItem, Overlay, Purpose};
+use super::keys::{Action, Hint};
+use super::session::Session;
 use super::theme::Theme;
-use super::widgets::{Panel, wrapped};
-use crate::explore::{Lesson, Position, Scene, Show, Standing, what_if};
+use super::widgets::{Panel, Sentence, wrapped};
+use crate::engine::Request;
 use crate::job::Job;
-use crate::join::Request;
+use crate::lesson::{Lesson, Scene};
 use crate::text::commas;
 
+/// Methods that return a [`Scene`] leave it to the caller to show it.
 pub struct Course {
     lesson: Lesson,
     card: usize,
@@ -22,6 +23,7 @@ pub struct Course {
     /// Once the card's quiz is answered: whether rightly, and what to say about it.
     outcome: Option<(bool, String)>,
     right_answers: usize,
+    pub before: SetAside,
 }
 
 /// What was open before a lesson put its samples in its place.
@@ -31,8 +33,87 @@ pub struct SetAside {
     pub job: Option<Job>,
 }
 
+impl SetAside {
+    pub fn take_from(session: &mut Session) -> Self {
+        Self { request: session.loader.request.clone(), job_name: session.job_name.take(), job: session.job() }
+    }
+
+    pub fn restore(self, session: &mut Session) {
+        (session.loader.request, session.job_name) = (self.request, self.job_name);
+        session.loader.reload();
+    }
+}
+
 impl Course {
-    pub fn lines(&self, theme: &Theme, width: u16) -> Vec<Line<'static>> {
+    pub fn new(lesson: Lesson, before: SetAside) -> Self {
+        Self { lesson, card: 0, text: String::new(), outcome: None, right_answers: 0, before }
+    }
+
+    /// Shows the current card's text, and asks its quiz if it has one.
+    pub fn begin_card(&mut self, dialogs: &mut Dialogs) -> Result<Option<Scene>> {
+        let card = &self.lesson.cards[self.card];
+        self.text = card.scene.fill(&card.say)?;
+        if self.is_asking() {
+            ask_for_prediction(dialogs);
+        }
+        Ok(Some(card.scene.clone()))
+    }
+
+    /// Asks for the prediction, or goes on to the next card.
+    pub fn go_on(&mut self, dialogs: &mut Dialogs) -> Result<Option<Scene>> {
+        if self.is_asking() {
+            ask_for_prediction(dialogs);
+        } else if self.card + 1 < self.lesson.cards.len() {
+            (self.card, self.outcome) = (self.card + 1, None);
+            return self.begin_card(dialogs);
+        } else {
+            let quizzes = self.lesson.cards.iter().filter(|card| card.quiz.is_some()).count();
+            let score =
+                format!("That is the end of the lesson. You predicted {} of {quizzes} exactly.", self.right_answers);
+            dialogs.overlay = Some(menu_saying(&score, Some(self)));
+        }
+        Ok(None)
+    }
+
+    pub fn answer_quiz(&mut self, typed: &str, dialogs: &mut Dialogs) -> Result<Option<Scene>> {
+        let Some(quiz) = &self.lesson.cards[self.card].quiz else { return Ok(None) };
+        let (answer, prediction) = (quiz.answer()?, typed.replace([',', ' '], "").parse::<u64>());
+        if prediction.is_err() && !typed.is_empty() {
+            dialogs.ask(Purpose::Prediction, "In digits, please:", "or just Enter, to be told");
+            return Ok(None);
+        }
+        let is_right = prediction == Ok(answer);
+        self.outcome = Some(match typed {
+            _ if is_right => (true, format!("✓ Yes: {}.", commas(answer))),
+            "" => (false, format!("It is {}.", commas(answer))),
+            typed => (false, format!("You said {typed}. It is {}.", commas(answer))),
+        });
+        self.right_answers += usize::from(is_right);
+        self.text = quiz.scene.fill(&quiz.say)?;
+        Ok(Some(quiz.scene.clone()))
+    }
+
+    pub fn hints(&self) -> Vec<Hint> {
+        let onwards = Action::Open.labelled(if self.is_asking() { "predict" } else { "continue" });
+        vec![onwards, Action::Step(true).hint(), Action::Step(false).hint(), Action::Lessons.hint()]
+    }
+
+    /// How many rows the card needs, with its frame.
+    pub fn height(&self, theme: &Theme, width: u16) -> u16 {
+        self.lines(theme, width).len() as u16 + 2
+    }
+
+    /// The card, in the place of the sentence. A notice covers its text.
+    pub fn panel(&self, theme: &Theme, notice: Option<&Sentence>, area: Rect) -> Panel {
+        let title = format!("{} · {} of {}", self.lesson.title, self.card + 1, self.lesson.cards.len());
+        let panel = match notice {
+            Some(notice) => Panel::saying(area, title, &notice.text, theme.tone(notice.tone)),
+            None => Panel { area, title, lines: self.lines(theme, area.width), ..Panel::default() },
+        };
+        Panel { is_focused: true, ..panel }
+    }
+
+    fn lines(&self, theme: &Theme, width: u16) -> Vec<Line<'static>> {
         let columns = width.saturating_sub(4);
         let verdict = |(is_right, verdict): &(bool, String)| {
             wrapped(verdict, columns, if *is_right { theme.good } else { theme.warning }.bold())
@@ -40,129 +121,24 @@ impl Course {
         self.outcome.iter().flat_map(verdict).chain(wrapped(&self.text, columns, Style::new())).collect()
     }
 
-    pub fn is_asking(&self) -> bool {
+    fn is_asking(&self) -> bool {
         self.outcome.is_none() && self.lesson.cards[self.card].quiz.is_some()
     }
 }
 
-impl App {
-    pub(super) fn lesson_panel(&self) -> Option<Panel> {
-        let (course, area) = (self.course.as_ref()?, self.areas.sentence);
-        let title = format!("{} · {} of {}", course.lesson.title, course.card + 1, course.lesson.cards.len());
-        let notice = self
-            .notice
-            .as_ref()
-            .map(|(text, tone)| wrapped(text, area.width.saturating_sub(4), self.theme.tone(*tone)));
-        Some(Panel {
-            area,
-            title,
-            lines: notice.unwrap_or_else(|| course.lines(&self.theme, area.width)),
-            is_focused: true,
-            cursor: None,
-        })
-    }
+fn ask_for_prediction(dialogs: &mut Dialogs) {
+    dialogs.ask(Purpose::Prediction, "Your prediction:", "a number, then Enter; Esc to look around first");
+}
 
-    pub(super) fn offer_lessons(&mut self) {
-        self.offer_lessons_saying("Each lesson asks you to predict, then runs the job on a sample to see.".into());
-    }
+pub fn lesson_menu(current: Option<&Course>) -> Overlay {
+    menu_saying("Each lesson asks you to predict, then runs the job on a sample to see.", current)
+}
 
-    fn offer_lessons_saying(&mut self, introduction: String) {
-        let lessons = Lesson::all()
-            .into_iter()
-            .map(|lesson| Item::new(&lesson.name, &lesson.title, Choice::Lesson(lesson.name.clone())));
-        let leave = Item::new("leave", "Go back to exploring freely", Choice::LeaveLesson);
-        let items: Vec<Item> = lessons.chain(self.course.is_some().then_some(leave)).collect();
-        let current =
-            self.course.as_ref().and_then(|course| items.iter().position(|item| item.name == course.lesson.name));
-        self.overlay = Some(Overlay {
-            cursor: current.map_or(0, |current| current + 1),
-            ..Overlay::new("Lessons", Content::Menu { introduction, items })
-        });
-    }
-
-    pub(super) fn start_lesson(&mut self, lesson: Lesson) {
-        let job = self.job();
-        self.before_lessons.get_or_insert_with(|| SetAside {
-            request: self.loader.request.clone(),
-            job_name: self.job_name.take(),
-            job,
-        });
-        self.course = Some(Course { lesson, card: 0, text: String::new(), outcome: None, right_answers: 0 });
-        self.attempt(Self::show_card);
-    }
-
-    /// Goes back to the files that were open before.
-    pub(super) fn leave_lesson(&mut self) {
-        self.course = None;
-        if let Some(SetAside { request, job_name, .. }) = self.before_lessons.take() {
-            (self.loader.request, self.job_name) = (request, job_name);
-            self.loader.reload();
-            self.go_to(Position::Input);
-        }
-    }
-
-    /// Asks for the prediction, or goes on to the next card.
-    pub(super) fn continue_lesson(&mut self) -> Result<()> {
-        let Some(course) = &mut self.course else { return Ok(()) };
-        if course.is_asking() {
-            self.prompt = Some(Prompt::new(
-                Purpose::Prediction,
-                "Your prediction:",
-                "a number, then Enter; Esc to look around first",
-            ));
-        } else if course.card + 1 < course.lesson.cards.len() {
-            (course.card, course.outcome) = (course.card + 1, None);
-            self.show_card()?;
-        } else {
-            let quizzes = course.lesson.cards.iter().filter(|card| card.quiz.is_some()).count();
-            let score =
-                format!("That is the end of the lesson. You predicted {} of {quizzes} exactly.", course.right_answers);
-            self.offer_lessons_saying(score);
-        }
-        Ok(())
-    }
-
-    pub(super) fn answer_quiz(&mut self, typed: &str) -> Result<()> {
-        let Some(course) = &mut self.course else { return Ok(()) };
-        let Some(quiz) = course.lesson.cards[course.card].quiz.clone() else { return Ok(()) };
-        let answer = quiz.answer()?;
-        let prediction = typed.replace([',', ' '], "").parse::<u64>();
-        if prediction.is_err() && !typed.is_empty() {
-            self.prompt = Some(Prompt::new(Purpose::Prediction, "In digits, please:", "or just Enter, to be told"));
-            return Ok(());
-        }
-        let is_right = prediction == Ok(answer);
-        course.outcome = Some(match typed.trim() {
-            _ if is_right => (true, format!("✓ Yes: {}.", commas(answer))),
-            "" => (false, format!("It is {}.", commas(answer))),
-            typed => (false, format!("You said {typed}. It is {}.", commas(answer))),
-        });
-        course.right_answers += usize::from(is_right);
-        course.text = quiz.scene.fill(&quiz.say)?;
-        self.show_scene(&quiz.scene)
-    }
-
-    fn show_card(&mut self) -> Result<()> {
-        let Some(course) = &mut self.course else { return Ok(()) };
-        let card = course.lesson.cards[course.card].clone();
-        course.text = card.scene.fill(&card.say)?;
-        self.show_scene(&card.scene)?;
-        if card.quiz.is_some() { self.continue_lesson() } else { Ok(()) }
-    }
-
-    fn show_scene(&mut self, scene: &Scene) -> Result<()> {
-        let timeline = scene.timeline()?;
-        self.loader.replace(scene.request()?);
-        self.adopt(timeline.clone());
-        (self.tabs, self.places, self.standing) =
-            (Tab::ALL.map(|tab| View::new(Screen::Tab(tab))), [None; 5], Standing::Counted);
-        self.go_to(scene.position(&timeline)?);
-        let listing = match scene.show {
-            Show::WholeLine => Some(("With no tab, the whole line is the key", what_if::whole_line_keys(&timeline)?)),
-            Show::Combined => Some(("Map output after a combiner", what_if::combined(&timeline))),
-            _ => None,
-        };
-        self.pages.extend(listing.map(|(title, table)| View::new(Screen::Listing { title: title.into(), table })));
-        Ok(())
-    }
+/// The cursor starts on the lesson after the current one.
+fn menu_saying(introduction: &str, current: Option<&Course>) -> Overlay {
+    let item = |lesson: Lesson| MenuItem::new(&lesson.name, &lesson.title, Choice::Lesson(lesson.name.clone()));
+    let leave = current.map(|_| MenuItem::new("leave", "Go back to exploring freely", Choice::LeaveLesson));
+    let items: Vec<MenuItem> = Lesson::all().into_iter().map(item).chain(leave).collect();
+    let index = current.and_then(|course| items.iter().position(|item| item.name == course.lesson.name));
+    Overlay { cursor: index.map_or(0, |index| index + 1), ..Overlay::menu("Lessons", introduction, items) }
 }

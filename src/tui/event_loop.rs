@@ -17,7 +17,10 @@ use rustix::io::retry_on_intr;
 use signal_hook::consts::{SIGCONT, SIGTSTP};
 use signal_hook::iterator::Signals;
 
-use super::{App, Effect, Launch, draw, terminal};
+use super::app::App;
+use super::drawing::draw;
+use super::launch::{Effect, Launch};
+use super::terminal;
 use crate::job::Job;
 
 /// A quarter of a frame at 60 a second: work that ends within it appears with the key that caused it.
@@ -87,7 +90,7 @@ fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>, h
         match effect {
             Some(Effect::Quit) => return Ok(()),
             Some(Effect::Suspend) if has_job_control => terminal::suspend()?,
-            Some(Effect::Suspend) => app.say("There is no shell to suspend to."),
+            Some(Effect::Suspend) => app.dialogs.say("There is no shell to suspend to."),
             Some(Effect::Copy(text)) => execute!(screen.backend_mut(), CopyToClipboard::to_clipboard_from(text))?,
             Some(Effect::Edit(path, line)) => {
                 app.after_editing(terminal::edit(&path, line));
@@ -102,7 +105,7 @@ fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>, h
 fn catch_up(app: &mut App, event: &Event, last_event: Instant) -> Result<()> {
     let deadline = last_event + TYPE_AHEAD_WAIT;
     while app.needs_rows(event) && app.is_busy_since(last_event) && Instant::now() < deadline {
-        // A job unparks this thread when it ends.
+        // A task unparks this thread when it ends.
         std::thread::park_timeout(PATIENCE);
         app.refresh(size()?)?;
     }

@@ -1,28 +1,33 @@
 //! The explorer.
 //!
-//! Keys become actions (`keys`), actions change state (`actions`), each screen says which tables that
-//! state calls for (`screens`), and drawing only reads (`widgets`). Whatever may take time runs as a
-//! job (`jobs`), so the drawing thread never waits for more than a few milliseconds.
+//! Each screen owns its panes, its keys and its drawing. `App` only holds the parts and routes events between them.
+//! Whatever reads a file or may take time runs on the `Worker`, so a frame never waits for more than a few
+//! milliseconds.
 
-mod actions;
 mod app;
-mod command_line;
-mod console;
 mod course;
+mod dialogs;
+mod drawing;
+mod errands;
 mod event_loop;
-mod jobs;
+mod history;
+mod keymap;
 mod keys;
-mod loader;
-mod overlay;
-mod pane;
-mod prompt;
+mod launch;
+mod loaded;
+mod navigation;
+mod routing;
 mod screens;
+mod session;
 mod terminal;
 mod theme;
 mod widgets;
+mod worker;
 
-pub use app::{App, Effect, Launch, Start};
+pub use app::App;
+pub use drawing::draw;
 pub use event_loop::run;
-pub use keys::keys_as_markdown;
+pub use history::History;
+pub use keymap::keys_as_markdown;
+pub use launch::{Effect, Launch, ScreenCommand, Start};
 pub use terminal::{is_editing, restore};
-pub use widgets::draw;

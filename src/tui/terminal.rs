@@ -52,7 +52,7 @@ pub fn write_frame(frame: &[u8]) -> std::io::Result<()> {
     if is_taken() { stdout.write_all(frame).and_then(|()| stdout.flush()) } else { Ok(()) }
 }
 
-/// A panic on the drawing thread restores the terminal before it is reported. A job's is shown in its pane.
+/// A panic on the drawing thread restores the terminal before it is reported. A task's is shown in its pane.
 pub fn guard_against_panics() {
     let (report, drawing) = (std::panic::take_hook(), std::thread::current().id());
     std::panic::set_hook(Box::new(move |panic| {

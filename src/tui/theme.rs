@@ -3,8 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Style};
 
-use crate::explore::table::Tone;
-use crate::job::{Pair, Side};
+use crate::table::Tone;
 
 #[derive(Clone, Copy)]
 pub struct Theme {
@@ -14,7 +13,7 @@ pub struct Theme {
     pub warning: Style,
     pub error: Style,
     pub faint: Style,
-    sides: Pair<Style>,
+    inputs: [Style; 2],
     is_ascii: bool,
 }
 
@@ -49,13 +48,13 @@ impl Theme {
             warning: colour(136, none),
             error: colour(167, none),
             faint: colour(244, none.dim()),
-            sides: Pair::new(colour(68, none), colour(133, none)),
+            inputs: [colour(68, none), colour(133, none)],
             is_ascii,
         }
     }
 
-    pub fn side(&self, side: Side) -> Style {
-        self.sides[side]
+    pub fn input(&self, input: usize) -> Style {
+        self.inputs[input % self.inputs.len()]
     }
 
     pub fn tone(&self, tone: Tone) -> Style {

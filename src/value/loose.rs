@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Decimal, DecimalMark};
+use super::decimal::Decimal;
+use super::number::DecimalMark;
 use crate::text::is_invisible;
 
 /// The first bytes of the common Chinese characters (U+4000 to U+9FFF), which have one form and no other case.

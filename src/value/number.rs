@@ -4,8 +4,8 @@ use std::net::Ipv4Addr;
 
 use serde::{Deserialize, Serialize};
 
-use super::decimal::MAX_PLACES;
-use super::{Clue, Decimal, Unreadable};
+use super::clue::{Clue, Unreadable};
+use super::decimal::{Decimal, MAX_PLACES};
 
 const THOUSANDS_MARKS: [char; 7] = [',', '.', '\'', '’', ' ', '\u{a0}', '\u{202f}'];
 

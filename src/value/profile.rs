@@ -1,8 +1,10 @@
 //! Learning a column's style from its own values.
 
-use super::style::parse_boolean;
-use super::time::parse_time_of_day;
-use super::{Clue, DateOrder, DecimalMark, Number, Style, Timestamp, Type, Unreadable, is_missing, is_placeholder};
+use super::clue::{Clue, Unreadable};
+use super::missing::{is_missing, is_placeholder};
+use super::number::{DecimalMark, Number};
+use super::style::{Style, Type, parse_boolean};
+use super::time::{DateOrder, Timestamp, parse_time_of_day};
 
 /// One stray value does not outweigh this many that show the other convention.
 const OUTWEIGHING: u32 = 10;
@@ -20,8 +22,8 @@ pub struct Defaults {
 /// Counts of what a column's values look like.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
-    numbers: Numbers,
-    times: Times,
+    numbers: NumberCounts,
+    times: TimeCounts,
     booleans: u32,
     words: u32,
     /// `NA` and its like.
@@ -88,7 +90,7 @@ impl Profile {
 
     /// Whether every number has a comma and two decimals, as money has in much of Europe.
     pub fn has_cents_after_comma(&self) -> bool {
-        let Numbers { count, marks, least_places, most_places, .. } = &self.numbers;
+        let NumberCounts { count, marks, least_places, most_places, .. } = &self.numbers;
         self.words == 0 && *count > 1 && marks.shown[1] == *count && (*least_places, *most_places) == (2, 2)
     }
 
@@ -146,7 +148,7 @@ impl Votes {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Numbers {
+struct NumberCounts {
     count: u32,
     /// Point, then comma.
     marks: Votes,
@@ -166,7 +168,7 @@ struct Numbers {
     units: Vec<(String, u32)>,
 }
 
-impl Numbers {
+impl NumberCounts {
     fn add(&mut self, field: &[u8], Number { value, unit, clue }: Number) {
         let is_first = self.count == self.marks.dependent;
         self.count += 1;
@@ -242,7 +244,7 @@ impl Numbers {
 }
 
 #[derive(Clone, Debug, Default)]
-struct Times {
+struct TimeCounts {
     stamps: u32,
     times_of_day: u32,
     has_time: bool,
@@ -258,7 +260,7 @@ struct Times {
     cannot_start_with_year: bool,
 }
 
-impl Times {
+impl TimeCounts {
     fn add_stamp(&mut self, field: &[u8], stamp: Timestamp) {
         self.stamps += 1;
         self.has_time |= stamp.time.is_some();

@@ -5,13 +5,18 @@ use std::io::Write;
 use chrono::{NaiveTime, Timelike};
 use unicode_normalization::UnicodeNormalization;
 
-use super::loose::{self, is_settled_text};
-use super::{Decimal, DecimalMark, Style, Type, Value, is_missing, is_placeholder, zone_suffix};
+use super::decimal::Decimal;
+use super::loose;
+use super::loose::is_settled_text;
+use super::missing::{is_missing, is_placeholder};
+use super::number::DecimalMark;
+use super::style::{Style, Type, Value};
+use super::time::zone_suffix;
 
 /// How a column's fields are respelled. The default only composes accents.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spelling {
-    form: Form,
+    respelling: Respelling,
     /// `NA` and its like become empty.
     has_placeholders: bool,
     pub is_lowercase: bool,
@@ -20,7 +25,7 @@ pub struct Spelling {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-enum Form {
+enum Respelling {
     #[default]
     AsWritten,
     /// The text `NULL` keeps its quotes, which tell it from a missing value.
@@ -55,7 +60,7 @@ impl Spelling {
             || style.may_be_versions
             || style.ambiguous.is_some()
             || (style.kind != Type::Date && style.has_sortable_layout());
-        Self::new(style, if is_as_written { Form::AsWritten } else { Form::Plain(style.clone()) })
+        Self::new(style, if is_as_written { Respelling::AsWritten } else { Respelling::Plain(style.clone()) })
     }
 
     /// For a part of the key, given the other side's column if it is known. Text that is equal stays equal.
@@ -65,24 +70,24 @@ impl Spelling {
         let leads = |a: &Style, b: &Style| is_whole(a) && (a.is_restyled || could_be_whole(b));
         let is_time = |style: &Style| style.kind.has_date() || style.kind == Type::TimeOfDay;
         let are_alike = own.layout.is_some() && (&own.layout, own.zone) == (&other.layout, other.zone);
-        let form = if leads(own, other) || leads(other, own) {
-            Form::Whole(own.whole_under.or(other.whole_under).unwrap_or_default())
+        let respelling = if leads(own, other) || leads(other, own) {
+            Respelling::Whole(own.whole_under.or(other.whole_under).unwrap_or_default())
         } else if are_alike && own.order.zip(other.order).is_none_or(|(a, b)| a == b) {
-            Form::AsWritten
+            Respelling::AsWritten
         } else if is_time(own) && (is_time(other) || other.kind == Type::Unknown) {
             let kind = if own.kind.has_date() { Type::Date } else { own.kind };
-            Form::Plain(Style { kind, zone: own.zone.map(|_| 0), ..own.clone() })
+            Respelling::Plain(Style { kind, zone: own.zone.map(|_| 0), ..own.clone() })
         } else if own.kind == Type::Boolean && matches!(other.kind, Type::Boolean | Type::Unknown) {
-            Form::Plain(own.clone())
+            Respelling::Plain(own.clone())
         } else {
-            Form::AsWritten
+            Respelling::AsWritten
         };
-        Self::new(own, form)
+        Self::new(own, respelling)
     }
 
     /// For a key whose column has not been seen, and may hold whole numbers.
     pub fn of_unseen_key(mark: DecimalMark) -> Self {
-        Self { form: Form::Whole(mark), ..Self::default() }
+        Self { respelling: Respelling::Whole(mark), ..Self::default() }
     }
 
     pub fn lowercased(self, is_lowercase: bool) -> Self {
@@ -97,28 +102,28 @@ impl Spelling {
         Self { is_loose, ..self }
     }
 
-    fn new(style: &Style, form: Form) -> Self {
-        let form = if style.quotes_null { Form::QuotedNull } else { form };
-        Self { form, has_placeholders: style.has_placeholders(), ..Self::default() }
+    fn new(style: &Style, respelling: Respelling) -> Self {
+        let respelling = if style.quotes_null { Respelling::QuotedNull } else { respelling };
+        Self { respelling, has_placeholders: style.has_placeholders(), ..Self::default() }
     }
 
     /// Whether fields are read as values, and so need their column's decimal mark or date order.
     pub fn reads_values(&self) -> bool {
-        matches!(self.form, Form::Plain(_))
+        matches!(self.respelling, Respelling::Plain(_))
     }
 
     /// Whether nothing changes but accents and, if asked, letter case.
     pub fn is_textual(&self) -> bool {
-        self.form == Form::AsWritten && !self.has_placeholders && !self.is_loose
+        self.respelling == Respelling::AsWritten && !self.has_placeholders && !self.is_loose
     }
 
     /// Whether this is a column of digits, each of which stays as it is.
     pub fn keeps_digits(&self) -> bool {
         !self.is_loose
-            && match &self.form {
-                Form::Whole(_) => true,
-                Form::Plain(style) => style.kind == Type::Integer,
-                Form::AsWritten | Form::QuotedNull => false,
+            && match &self.respelling {
+                Respelling::Whole(_) => true,
+                Respelling::Plain(style) => style.kind == Type::Integer,
+                Respelling::AsWritten | Respelling::QuotedNull => false,
             }
     }
 
@@ -126,11 +131,11 @@ impl Spelling {
     #[inline]
     pub fn keeps(&self, field: &[u8]) -> bool {
         let is_digits = |text: &[u8]| text.iter().all(u8::is_ascii_digit);
-        let is_kept = match &self.form {
-            Form::AsWritten => !self.has_placeholders || field.last().is_none_or(u8::is_ascii_digit),
-            Form::QuotedNull => field != b"NULL",
-            Form::Whole(_) => is_digits(field),
-            Form::Plain(style) => match (style.kind, field) {
+        let is_kept = match &self.respelling {
+            Respelling::AsWritten => !self.has_placeholders || field.last().is_none_or(u8::is_ascii_digit),
+            Respelling::QuotedNull => field != b"NULL",
+            Respelling::Whole(_) => is_digits(field),
+            Respelling::Plain(style) => match (style.kind, field) {
                 (Type::Integer, _) => is_digits(field),
                 (Type::Decimal, [b'1'..=b'9', ..] | [b'0', b'.', ..]) if style.takes_plain_numbers() => {
                     let has_no_spare_zero = |places| places > style.places && !field.ends_with(b"0");
@@ -165,8 +170,8 @@ impl Spelling {
     /// The spelling of a value that a user typed, to compare with fields that this has respelled.
     pub fn literal(&self, typed: &str) -> Vec<u8> {
         let mut spelled = Vec::new();
-        match &self.form {
-            Form::Plain(style) if !self.is_loose && !is_padded(typed.as_bytes()) => {
+        match &self.respelling {
+            Respelling::Plain(style) if !self.is_loose && !is_padded(typed.as_bytes()) => {
                 match style.literal(style.kind, typed) {
                     Ok(value) => push_plain(value, style, &mut spelled),
                     Err(_) => push_text(typed.as_bytes(), self.is_lowercase, &mut spelled),
@@ -179,12 +184,12 @@ impl Spelling {
 
     fn push_respelled(&self, field: &[u8], out: &mut Vec<u8>) {
         let start = out.len();
-        match &self.form {
-            Form::QuotedNull if field == b"NULL" => out.extend_from_slice(b"\"NULL\""),
+        match &self.respelling {
+            Respelling::QuotedNull if field == b"NULL" => out.extend_from_slice(b"\"NULL\""),
             _ if is_missing(field) => return out.extend_from_slice(field),
             _ if self.has_placeholders && is_placeholder(field) => {}
-            Form::Whole(mark) if let Some(whole) = restyled_whole(field, *mark) => push_display(whole, out),
-            Form::Plain(style) if let (Ok(value), false) = (style.value(field), is_padded(field)) => {
+            Respelling::Whole(mark) if let Some(whole) = restyled_whole(field, *mark) => push_display(whole, out),
+            Respelling::Plain(style) if let (Ok(value), false) = (style.value(field), is_padded(field)) => {
                 push_plain(value, style, out);
             }
             _ => push_text(field, self.is_lowercase, out),

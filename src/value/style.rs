@@ -5,9 +5,11 @@ use std::cmp::Ordering;
 use chrono::{NaiveDateTime, NaiveTime};
 use serde::{Deserialize, Serialize};
 
-use super::number::split_unit;
-use super::time::parse_time_of_day;
-use super::{Clue, DateOrder, Decimal, DecimalMark, Number, Timestamp, Unreadable, is_placeholder};
+use super::clue::{Clue, Unreadable};
+use super::decimal::Decimal;
+use super::missing::is_placeholder;
+use super::number::{DecimalMark, Number, split_unit};
+use super::time::{DateOrder, Timestamp, parse_time_of_day};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
@@ -118,7 +120,7 @@ impl Value {
 /// How a field bears on the guess of its column's decimal mark or date order. A column with both kinds of field
 /// would be read two ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Bearing {
+pub enum StyleEvidence {
     None,
     Relies,
     Contradicts,
@@ -141,21 +143,21 @@ impl Style {
 
     /// Reads a field as `kind`, by the column's conventions. Text is read as a number, as a sum needs it.
     #[inline]
-    pub fn read(&self, kind: Type, field: &[u8]) -> Result<(Value, Bearing), Unreadable> {
+    pub fn read(&self, kind: Type, field: &[u8]) -> Result<(Value, StyleEvidence), Unreadable> {
         let read = match kind {
             Type::Date | Type::Timestamp => Timestamp::parse(field, self.order).map(|stamp| {
-                let bearing = bearing(stamp.clue, self.order.unwrap_or(DateOrder::Dmy), self.is_order_stated);
-                (Value::Moment(stamp.in_zone(self.zone.unwrap_or(0))), bearing)
+                let evidence = evidence(stamp.clue, self.order.unwrap_or(DateOrder::Dmy), self.is_order_stated);
+                (Value::Moment(stamp.in_zone(self.zone.unwrap_or(0))), evidence)
             }),
-            Type::TimeOfDay => {
-                parse_time_of_day(field).map(|time| (Value::TimeOfDay(time), Bearing::None)).ok_or(Unreadable::NotADate)
-            }
-            Type::Boolean => {
-                parse_boolean(field).map(|truth| (Value::Boolean(truth), Bearing::None)).ok_or(Unreadable::NotANumber)
-            }
+            Type::TimeOfDay => parse_time_of_day(field)
+                .map(|time| (Value::TimeOfDay(time), StyleEvidence::None))
+                .ok_or(Unreadable::NotADate),
+            Type::Boolean => parse_boolean(field)
+                .map(|truth| (Value::Boolean(truth), StyleEvidence::None))
+                .ok_or(Unreadable::NotANumber),
             Type::Unknown | Type::Text | Type::Integer | Type::Decimal => self.number(field),
         };
-        read.or_else(|fault| self.is_placeholder(field).then_some((Value::Missing, Bearing::None)).ok_or(fault))
+        read.or_else(|fault| self.is_placeholder(field).then_some((Value::Missing, StyleEvidence::None)).ok_or(fault))
     }
 
     /// Reads a field as the column's own type.
@@ -181,7 +183,7 @@ impl Style {
     }
 
     #[inline]
-    fn number(&self, field: &[u8]) -> Result<(Value, Bearing), Unreadable> {
+    fn number(&self, field: &[u8]) -> Result<(Value, StyleEvidence), Unreadable> {
         let Number { value, unit, clue } = Number::parse(field, self.mark)?;
         // Beside `5%`, a bare `0.05` may mean the same. Beside `$5`, a bare `7` is dollars.
         let may_lack_unit = || unit.is_empty() && (self.unit != "%" || value.units() == Some(0));
@@ -189,7 +191,7 @@ impl Style {
             return Err(Unreadable::NotANumber);
         }
         let assumed = if self.mark == DecimalMark::Comma { DecimalMark::Comma } else { DecimalMark::Point };
-        Ok((Value::Number(value), bearing(clue, assumed, self.is_mark_stated)))
+        Ok((Value::Number(value), evidence(clue, assumed, self.is_mark_stated)))
     }
 
     /// A spreadsheet's accounting format writes `$ -` for nothing.
@@ -199,11 +201,11 @@ impl Style {
     }
 }
 
-fn bearing<T: PartialEq>(clue: Clue<T>, assumed: T, is_stated: bool) -> Bearing {
+fn evidence<T: PartialEq>(clue: Clue<T>, assumed: T, is_stated: bool) -> StyleEvidence {
     match clue {
-        Clue::Depends if !is_stated => Bearing::Relies,
-        Clue::Shows(shown) if !is_stated && shown != assumed => Bearing::Contradicts,
-        _ => Bearing::None,
+        Clue::Depends if !is_stated => StyleEvidence::Relies,
+        Clue::Shows(shown) if !is_stated && shown != assumed => StyleEvidence::Contradicts,
+        _ => StyleEvidence::None,
     }
 }
 

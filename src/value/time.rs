@@ -3,7 +3,7 @@
 use chrono::{Month, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Weekday};
 use serde::{Deserialize, Serialize};
 
-use super::{Clue, Unreadable};
+use super::clue::{Clue, Unreadable};
 
 /// Zones' abbreviations, by hours east of UTC.
 const ZONES: [(&str, i32); 15] = [
@@ -49,16 +49,16 @@ pub struct Timestamp {
 impl Timestamp {
     /// Reads `2024-02-01`, `2024年2月1日`, `1.2.2024`, `25/02/24`, `1 Feb 2024`, `Thu, Feb 1st, 2024` and their like.
     pub fn parse(text: &[u8], order: Option<DateOrder>) -> Result<Self, Unreadable> {
-        let mut text = Cursor(text.strip_prefix(b"[").unwrap_or(text));
+        let mut text = Scanner(text.strip_prefix(b"[").unwrap_or(text));
         if text.attempt(|text| text.word().parse::<Weekday>().ok()).is_some() {
             text.skip_any(b"., ");
         }
-        if let Some(stamp) = text.attempt(Cursor::as_date_prints) {
+        if let Some(stamp) = text.attempt(Scanner::as_date_prints) {
             return Ok(stamp);
         }
         let written = text.date().ok_or(Unreadable::NotADate)?;
         let time = text.attempt(|text| text.skip_any(b"T _:,").time());
-        let zone = time.and_then(|_| text.attempt(Cursor::zone)).flatten();
+        let zone = time.and_then(|_| text.attempt(Scanner::zone)).flatten();
         if !matches!(text.0, b"" | b"]") {
             return Err(Unreadable::NotADate);
         }
@@ -68,7 +68,7 @@ impl Timestamp {
 
     /// Like [`Self::parse`], and also reads `2024` and `2024-02` as their first days. For a bound that a user types.
     pub fn parse_bound(text: &str, order: Option<DateOrder>) -> Result<Self, Unreadable> {
-        let starts_with_year = matches!(Cursor(text.as_bytes()).number(), Some((_, 4)));
+        let starts_with_year = matches!(Scanner(text.as_bytes()).number(), Some((_, 4)));
         let completed = |rest| Self::parse(format!("{}{rest}", text.replace('/', "-")).as_bytes(), None).ok();
         Self::parse(text.as_bytes(), order)
             .or_else(|fault| ["-1", "-1-1"].into_iter().filter(|_| starts_with_year).find_map(completed).ok_or(fault))
@@ -83,7 +83,7 @@ impl Timestamp {
 
 /// Reads `9:05`, `21:05:00.120` and `9:05 PM`.
 pub(super) fn parse_time_of_day(text: &[u8]) -> Option<NaiveTime> {
-    let mut text = Cursor(text);
+    let mut text = Scanner(text);
     text.time().filter(|_| text.0.is_empty())
 }
 
@@ -151,9 +151,9 @@ fn year(written: Digits) -> Option<u32> {
 
 /// The text that is still to be read.
 #[derive(Clone, Copy)]
-struct Cursor<'t>(&'t [u8]);
+struct Scanner<'t>(&'t [u8]);
 
-impl<'t> Cursor<'t> {
+impl<'t> Scanner<'t> {
     fn date(&mut self) -> Option<Written> {
         if let Some((month, day)) = self.attempt(Self::month_and_day) {
             return Some(Written::Known { year: year(self.skip_any(b",-/ ").number()?)?, month, day });

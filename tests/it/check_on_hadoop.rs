@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use joinscope::check::{Check, Scripts, Streaming};
+use joinscope::check::{Check, Scripts};
+use joinscope::engine::{Origin, Request};
 use joinscope::job::{Changes, Pair};
-use joinscope::join::{Origin, Request};
+use joinscope::streaming::Streaming;
 
 use crate::real_hadoop::streaming;
 use crate::support::Folder;
@@ -31,7 +32,7 @@ fn compare(job: &str, scripts: &[&str], properties: &[&str], partitioner: Option
     let origin = Origin::Paths(Pair::new(folder.path(files[0]), folder.path(files[1])));
     let settings = Streaming::new(&properties, partitioner).unwrap();
     let check = Check {
-        task: &Request { origin, job: None, changes: Changes::default() }.open().unwrap(),
+        bound: &Request { origin, job: None, changes: Changes::default() }.open().unwrap(),
         has_job: true,
         scripts: &scripts,
         streaming: &settings,

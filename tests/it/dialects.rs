@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 use chrono::{Days, NaiveDate};
 use fastrand::Rng;
 use itertools::Itertools;
+use joinscope::engine::BoundJob;
 use joinscope::input::{Ambiguity, ScanOptions, Source};
 use joinscope::job::{How, Job, MeasureSpec, Pair};
-use joinscope::join::Task;
 
 use crate::model::{ResultRow, one_of, try_answer};
 
@@ -204,7 +204,7 @@ fn read_back(table: &Table) -> Result<()> {
         let job = Job { on: format!("{}=1", table.column(Kind::Key).unwrap()), how: How::Left, ..job };
         let sources = Pair::new(("table", &text), ("keys", &partners));
         let sources = Pair::from_fn(|side| vec![Source::in_memory(sources[side].0, sources[side].1.as_bytes())]);
-        let answer = try_answer(&Task::new(job, &sources)?, &ScanOptions { threads: 1, ..ScanOptions::default() })?;
+        let answer = try_answer(&BoundJob::new(job, &sources)?, &ScanOptions { threads: 1, ..ScanOptions::default() })?;
         ensure!(answer.rows.iter().sorted().eq(expected.iter().sorted()), "{:?} is wrong", answer.rows.first());
         ensure!(answer.ledgers.left.left_out == 0, "lines were left out");
         Ok(())

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use joinscope::cli::command_line;
+use joinscope::engine::{Origin, Request};
 use joinscope::input::Sample;
 use joinscope::job::{Changes, Pair};
-use joinscope::join::{Origin, Request};
-use joinscope::query::History;
-use joinscope::tui::{App, Effect, Launch, Start, draw};
+use joinscope::tui::{App, Effect, History, Launch, Start, draw};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
@@ -32,6 +32,7 @@ pub fn launch(origin: Origin) -> Launch {
         has_colour: true,
         is_ascii: false,
         history: History::default(),
+        command_line,
     }
 }
 

@@ -2,8 +2,8 @@
 
 use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use itertools::Itertools;
-use joinscope::explore::Lesson;
 use joinscope::job::MeasureSpec;
+use joinscope::lesson::Lesson;
 use joinscope::tui::{Effect, Launch, Start};
 
 use crate::driver::{Explorer, files, sample};

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use joinscope::explore::{Exploration, RunningTotals, Timeline};
+use joinscope::engine::BoundJob;
 use joinscope::input::{Progress, ScanOptions, Source};
 use joinscope::job::{Job, MeasureSpec, Pair};
-use joinscope::join::Task;
+use joinscope::trace::{IndexedTrace, Position, SharedTrace};
 
 use crate::dialects::{CUT_OFF, Kind, Table};
 use crate::mock_hadoop::{submit, with_mock};
@@ -69,12 +69,11 @@ fn explored(left: &str, right: &str) -> Verdict {
     };
     let sources =
         Pair::new(vec![Source::in_memory("l", left.as_bytes())], vec![Source::in_memory("r", right.as_bytes())]);
-    let task = Arc::new(Task::new(job, &sources).unwrap());
-    let timeline = Timeline::new(Exploration::load(task, &ScanOptions::default()).unwrap(), 2);
-    let ended = RunningTotals::ended_keys(&timeline, timeline.position_at(u64::MAX));
-    let totals = RunningTotals::new(Arc::clone(&timeline)).of(ended, &Progress::default()).unwrap();
-    let left_out = timeline.exploration.index.accounts.left.total().left_out;
-    ((0..totals.len()).map(|group| totals.row(group)).sorted().collect(), left_out)
+    let bound = Arc::new(BoundJob::new(job, &sources).unwrap());
+    let trace: SharedTrace = IndexedTrace::load(bound, &ScanOptions::default()).unwrap();
+    let totals = trace.printed(trace.timeline().printed_at(Position::Result), &Progress::default()).unwrap();
+    let rows = totals.entries(0..u64::MAX).unwrap().into_iter().map(|row| row.cells().map(String::from).collect());
+    (rows.sorted().collect(), trace.outline().inputs[0].ledger.left_out)
 }
 
 #[test]

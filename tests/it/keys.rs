@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use joinscope::explore::Exploration;
+use joinscope::engine;
+use joinscope::engine::BoundJob;
 use joinscope::input::{ScanOptions, Source};
 use joinscope::job::{Job, Matching, MeasureSpec, Pair, ReadOptions, Separator, Side};
-use joinscope::join::{self, Task};
+use joinscope::trace::IndexedJoin;
 
 use crate::mock_hadoop::{submit, with_mock};
 use crate::model::{Collected, one_of};
@@ -108,12 +109,13 @@ fn run_and_the_explorer_count_the_near_misses_that_nested_loops_count() {
                 ReadOptions { sep: Some(Separator::None), header: Some(false), ..ReadOptions::default() };
         }
         let text = |side| keys[side].iter().map(|key| key.0).join("\n").into_bytes();
-        let task = Task::new(job, &Pair::from_fn(|side| vec![Source::in_memory(side.word(), text(side))])).unwrap();
+        let bound =
+            BoundJob::new(job, &Pair::from_fn(|side| vec![Source::in_memory(side.word(), text(side))])).unwrap();
         let options = ScanOptions { chunk_bytes: one_of(random, &[20, 1 << 17]), ..ScanOptions::default() };
-        let outcome = join::run(&task, &options, &Collected::default(), false).unwrap();
+        let outcome = engine::run(&bound, &options, &Collected::default(), false).unwrap();
         assert_eq!(outcome.near_misses.lines, expected, "seed {seed}: {keys:?}");
         assert_eq!(
-            Exploration::load(Arc::new(task), &options).unwrap().problems.near_misses().lines,
+            IndexedJoin::load(Arc::new(bound), &options).unwrap().problems.near_misses().lines,
             expected,
             "seed {seed}: {keys:?}"
         );

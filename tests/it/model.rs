@@ -5,9 +5,10 @@ use std::sync::Mutex;
 
 use fastrand::Rng;
 use itertools::Itertools;
+use joinscope::engine;
+use joinscope::engine::{BoundJob, Ledger, RowSink};
 use joinscope::input::{ScanOptions, Source};
 use joinscope::job::{Column, How, Job, MeasureSpec, Pair, Separator, Side};
-use joinscope::join::{self, Ledger, RowSink, Task};
 
 /// Both sides have these. The key is `id`, or `id` and `os`; `os` is compared in lower case.
 const COLUMNS: [&str; 4] = ["id", "os", "tag", "amount"];
@@ -127,12 +128,12 @@ impl Case {
         job
     }
 
-    pub fn task(&self) -> Task {
+    pub fn bound(&self) -> BoundJob {
         let file = |(number, lines): (usize, &[Line])| {
             Source::in_memory(&format!("part-{number}"), lines.iter().map(Line::text).join("").into_bytes())
         };
         let sources = Pair::from_fn(|side| self.lines[side].chunks(self.file_lines).enumerate().map(file).collect());
-        Task::new(self.job(), &sources).unwrap()
+        BoundJob::new(self.job(), &sources).unwrap()
     }
 
     /// What the job must give if `streamed` is the side that streams.
@@ -282,13 +283,13 @@ impl RowSink for Collected {
 }
 
 /// What `run` gives.
-pub fn answer(task: &Task, options: &ScanOptions) -> Answer {
-    try_answer(task, options).unwrap()
+pub fn answer(bound: &BoundJob, options: &ScanOptions) -> Answer {
+    try_answer(bound, options).unwrap()
 }
 
-pub fn try_answer(task: &Task, options: &ScanOptions) -> anyhow::Result<Answer> {
+pub fn try_answer(bound: &BoundJob, options: &ScanOptions) -> anyhow::Result<Answer> {
     let sink = Collected::default();
-    let outcome = join::run(task, options, &sink, true)?;
+    let outcome = engine::run(bound, options, &sink, true)?;
     outcome.results.iter().for_each(|totals| totals.write_to(&sink).unwrap());
     let mut rows: Vec<_> =
         serde_json::Deserializer::from_slice(&sink.0.lock().unwrap()).into_iter().try_collect().unwrap();
@@ -303,13 +304,13 @@ fn run_agrees_with_nested_loops() {
     let mut kinds_with_rows = Vec::new();
     for seed in 0..2000 {
         let case = Case::random(seed);
-        let task = case.task();
-        let answer = answer(&task, &case.options);
-        assert_eq!(answer, case.expected(task.streamed_side()), "seed {seed}: {case:?}");
+        let bound = case.bound();
+        let answer = answer(&bound, &case.options);
+        assert_eq!(answer, case.expected(bound.probe_side()), "seed {seed}: {case:?}");
         for ledger in [answer.ledgers.left, answer.ledgers.right] {
             assert_eq!(ledger.read, ledger.parts().iter().map(|part| part.1).sum::<u64>());
         }
-        let kind = (case.how.word(), task.streamed_side(), case.measures.is_empty());
+        let kind = (case.how.word(), bound.probe_side(), case.measures.is_empty());
         kinds_with_rows.extend((answer.rows.len() > 1).then_some(kind));
     }
     assert_eq!(kinds_with_rows.iter().unique().count(), 6 * 2 * 2);
@@ -324,7 +325,7 @@ fn a_large_join_loses_nothing_between_buffers() {
     let job = Job { on: "1=1".into(), how: How::Full, ..Job::default() };
     let totals = Job { measures: vec![MeasureSpec::Count, MeasureSpec::Distinct("left.1".into())], ..job.clone() };
     let options = ScanOptions { threads: 1, ..ScanOptions::default() };
-    let rows = |job| answer(&Task::new(job, &sources).unwrap(), &options).rows;
+    let rows = |job| answer(&BoundJob::new(job, &sources).unwrap(), &options).rows;
     assert_eq!(rows(totals), [[Some("300003".into()), Some("200000".into())]]);
     let by_value = rows(Job { group_by: vec!["left.2".into()], ..job.clone() });
     assert_eq!(by_value.len(), 150_001);

@@ -5,9 +5,10 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use joinscope::engine;
+use joinscope::engine::{BoundJob, NoRows};
 use joinscope::input::{ScanOptions, Source};
 use joinscope::job::{Column, How, Job, MeasureSpec, Pair, Side};
-use joinscope::join::{self, NoRows, Task};
 use joinscope::query::Database;
 use joinscope::report::{Destination, Format, Printer};
 use polars::prelude::{AnyValue, DataType, Expr, IntoLazy, JoinCoalesce, JoinType, LazyFrame, col, df, len};
@@ -69,7 +70,7 @@ fn money(cents: i64) -> String {
 }
 
 impl Case {
-    fn task(&self, job: Job) -> Task {
+    fn bound(&self, job: Job) -> BoundJob {
         let mut job = Job { on: self.key.join(","), ..job };
         let sources = Pair::from_fn(|side| {
             job.side_mut(side).columns = COLUMNS.map(Column::named).into();
@@ -79,7 +80,7 @@ impl Case {
             let file = format!("{}\n{}", COLUMNS.join(","), self.lines[side].iter().map(text).join(""));
             vec![Source::in_memory(side.word(), file.into_bytes())]
         });
-        Task::new(job, &sources).unwrap()
+        BoundJob::new(job, &sources).unwrap()
     }
 
     fn joined_by_polars(&self, how: JoinType) -> LazyFrame {
@@ -110,18 +111,18 @@ fn rows_of(frame: LazyFrame) -> Rows {
     (0..frame.height()).map(row).sorted().collect()
 }
 
-fn rows_of_run(task: &Task, options: &ScanOptions) -> Rows {
+fn rows_of_run(bound: &BoundJob, options: &ScanOptions) -> Rows {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let printer = Printer::for_plan(Destination::to(file.reopen().unwrap()), Format::Plain, &task.plan);
-    join::run(task, options, &printer, false).unwrap();
+    let printer = Printer::for_plan(Destination::to(file.reopen().unwrap()), Format::Plain, &bound.plan);
+    engine::run(bound, options, &printer, false).unwrap();
     printer.finish().unwrap();
     let text = std::fs::read_to_string(file.path()).unwrap();
     text.lines().map(|line| line.split('\t').map(str::to_owned).collect_vec()).sorted().collect()
 }
 
-fn rows_of_sql(task: Task, options: &ScanOptions) -> Rows {
+fn rows_of_sql(bound: BoundJob, options: &ScanOptions) -> Rows {
     let query = "select * exclude (_file, _line) from joined";
-    let answer = Database::new(Arc::new(task)).run_within(query, options.clone(), u64::MAX).unwrap();
+    let answer = Database::new(Arc::new(bound)).run_within(query, options.clone(), u64::MAX).unwrap();
     let row = |row: Vec<Option<String>>| row.into_iter().map(Option::unwrap_or_default).collect_vec();
     answer.rows(0..answer.len()).into_iter().map(row).sorted().collect()
 }
@@ -132,9 +133,9 @@ proptest! {
     #[test]
     fn every_join_gives_the_rows_that_polars_gives(case in cases()) {
         for (how, polars_how) in HOWS {
-            let (task, expected) = (case.task(Job { how, ..Job::default() }), rows_of(case.joined_by_polars(polars_how)));
-            prop_assert_eq!(&rows_of_run(&task, &case.options), &expected, "run, {:?}", how);
-            prop_assert_eq!(&rows_of_sql(task, &case.options), &expected, "the table joined, {:?}", how);
+            let (bound, expected) = (case.bound(Job { how, ..Job::default() }), rows_of(case.joined_by_polars(polars_how)));
+            prop_assert_eq!(&rows_of_run(&bound, &case.options), &expected, "run, {:?}", how);
+            prop_assert_eq!(&rows_of_sql(bound, &case.options), &expected, "the table joined, {:?}", how);
         }
     }
 
@@ -156,8 +157,8 @@ proptest! {
 
             let group_by = groups.iter().map(ToString::to_string).collect();
             let measures = measures.into_iter().map(|(measure, _)| measure).collect_vec();
-            let task = case.task(Job { how, group_by, measures: measures.clone(), ..Job::default() });
-            let results = join::run(&task, &case.options, &NoRows, false).unwrap().results.unwrap();
+            let bound = case.bound(Job { how, group_by, measures: measures.clone(), ..Job::default() });
+            let results = engine::run(&bound, &case.options, &NoRows, false).unwrap().results.unwrap();
             let row = |row| {
                 // A column with no amounts at all has sums with no decimals.
                 let values = results.values(row).iter().zip(&measures).map(|(value, measure)| match measure {

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
-use joinscope::join::shuffle::reducer_of;
+
+use joinscope::streaming::{Partitioner, map_line};
 
 use crate::interfaces;
 use crate::support::{ACTIVE, CLICKS, Folder, Ran, TOTALS};
@@ -115,7 +116,7 @@ fn every_key_lands_in_the_part_that_the_explorer_predicts() {
         parts.lines().map(|line| line.split('\t').next().unwrap().split_once(':').unwrap()).unique().collect();
     assert_eq!(placed.len(), 7);
     for (part, key) in placed {
-        let predicted = reducer_of(joinscope::join::shuffle::key_text(key.as_bytes()).as_bytes(), 6);
+        let predicted = Partitioner::WholeKey.reducer_of(map_line::key_text(key.as_bytes()).as_bytes(), 6);
         assert_eq!(part, format!("got/part-{predicted:05}"), "{key}");
     }
 }

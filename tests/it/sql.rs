@@ -4,10 +4,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use joinscope::engine::BoundJob;
 use joinscope::input::{Progress, ScanOptions, Source};
 use joinscope::job::{Job, Pair, Side};
-use joinscope::join::Task;
-use joinscope::query::{Answer, Database, History, QueryError, quoted_name, quoted_text};
+use joinscope::query::{Answer, Database, QueryError, quoted_name, quoted_text};
+use joinscope::tui::History;
 
 use crate::support::{ACTIVE, CLICKS, Folder, Ran};
 
@@ -24,7 +25,7 @@ const LIMITS: &str = "id,shop,most\n1,x,3\n2,y,10\n5,,5\n,x,7\n";
 fn open(job: Job, left: &str, right: &str) -> Database {
     let sources = Pair::new(("left.csv", left), ("right.csv", right));
     let sources = Pair::from_fn(|side| vec![Source::in_memory(sources[side].0, sources[side].1.as_bytes())]);
-    Database::new(Arc::new(Task::new(job, &sources).unwrap()))
+    Database::new(Arc::new(BoundJob::new(job, &sources).unwrap()))
 }
 
 pub fn on_id(left: &str, right: &str) -> Database {

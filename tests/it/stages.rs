@@ -1,7 +1,8 @@
 //! `map`, `combine` and `reduce` in a shell pipe.
 
 use itertools::Itertools;
-use joinscope::join::{key, shuffle};
+use joinscope::engine::key;
+use joinscope::streaming::map_line;
 
 use crate::support::{ACTIVE, Folder, TOTALS};
 
@@ -132,7 +133,7 @@ fn map_output_is_what_the_explorer_shows() {
     for value in ["plain", "a_b", "50%", "学费", "a\tb", "a\u{1}b"] {
         for (on, parts) in [("1=1", vec![value]), ("1,2=1,2", vec![value, "x"])] {
             let mut expected = Vec::new();
-            shuffle::write_line(&key::from_parts(parts), "1", [value.as_bytes()].into_iter(), &mut expected);
+            map_line::write_line(&key::from_parts(parts), "1", [value.as_bytes()].into_iter(), &mut expected);
             let script = format!("joinscope map --on {on} --select left.3 --side left --sep , < in");
             let folder = Folder::new().with("in", format!("{value},x,{value}\n"));
             folder.sh(&script).gives(&format!("{}\n", String::from_utf8(expected).unwrap()));

@@ -1,7 +1,7 @@
 //! What users stored with a release opens whole in every later one. The files under `tests/stored` never change.
 
 use joinscope::job::Job;
-use joinscope::query::History;
+use joinscope::tui::History;
 
 use crate::support::Folder;
 

@@ -1,18 +1,19 @@
 //! Putting a doubt to the user, on their own lines.
 
+use super::ambiguity::{Alternative, Ambiguity};
+use super::expected::Expected;
+use super::layout::Doubt;
 use super::reading::Reading;
-use super::table::{Line, Role};
-use super::top::Doubt;
-use super::{Expected, for_each_record};
-use crate::input::{Alternative, Ambiguity, Dialect};
-use crate::job::{Answer, Quotes, ReadOptions, Separator};
-use crate::text::counted;
+use super::table::{LineRole, SampleLine};
+use crate::input::format::{Dialect, for_each_record};
+use crate::job::{Quotes, ReadOptions, Resolution, Separator};
+use crate::text::{counted, width};
 
 const ROWS_SHOWN: usize = 3;
 
 pub fn about_separator(file: &str, readings: &[Reading], expected: Expected) -> Option<Ambiguity> {
     let alternative = |reading: &Reading| {
-        let (separator, columns) = (reading.table.separator.clone(), counted(reading.top.width, "column"));
+        let (separator, columns) = (reading.table.separator.clone(), counted(reading.layout.width, "column"));
         let meaning = match &separator {
             Separator::None => "each line is one value".into(),
             Separator::Blanks => format!("{columns}, cut at blanks"),
@@ -24,14 +25,14 @@ pub fn about_separator(file: &str, readings: &[Reading], expected: Expected) -> 
     (readings.len() > 1).then(|| ask(file, "what separates its columns?", readings.iter().map(alternative).collect()))
 }
 
-pub fn about_top(file: &str, reading: &Reading, expected: Expected) -> Option<Ambiguity> {
+pub fn about_layout(file: &str, reading: &Reading, expected: Expected) -> Option<Ambiguity> {
     let lines = &reading.table.lines;
-    let from = |place: usize| rows(lines[place..].iter().filter(|line| line.role == Role::Filled));
-    Some(match reading.top.doubt? {
+    let from = |place: usize| rows(lines[place..].iter().filter(|line| line.role == LineRole::Filled));
+    Some(match reading.layout.doubt? {
         Doubt::Header(place) => {
             let header = |has_header| ReadOptions { header: Some(has_header), ..ReadOptions::default() };
             let mut headed = from(place);
-            headed.insert(1, headed[0].iter().map(|name| "─".repeat(crate::text::width(name))).collect());
+            headed.insert(1, headed[0].iter().map(|name| "─".repeat(width(name))).collect());
             let alternatives = vec![
                 answered(expected, header(true), "it names the columns".into(), headed),
                 answered(expected, header(false), "it is data".into(), from(place)),
@@ -40,9 +41,9 @@ pub fn about_top(file: &str, reading: &Reading, expected: Expected) -> Option<Am
         }
         Doubt::Preamble => {
             let (header, skip) =
-                (reading.top.header?, |lines| ReadOptions { skip_lines: Some(lines), ..ReadOptions::default() });
+                (reading.layout.header?, |lines| ReadOptions { skip_lines: Some(lines), ..ReadOptions::default() });
             let all = rows(
-                lines[..header].iter().filter(|line| line.role == Role::Filled).chain(reading.rows.iter().copied()),
+                lines[..header].iter().filter(|line| line.role == LineRole::Filled).chain(reading.rows.iter().copied()),
             );
             let alternatives = vec![
                 answered(expected, skip(lines[header].number - 1), "a preamble".into(), from(header + 1)),
@@ -75,9 +76,9 @@ fn ask(file: &str, question: &str, alternatives: Vec<Alternative>) -> Ambiguity 
 }
 
 fn answered(expected: Expected, options: ReadOptions, meaning: String, rows: Vec<Vec<String>>) -> Alternative {
-    Alternative { answer: Answer::Read(expected.side, options), meaning, rows }
+    Alternative { answer: Resolution::Read(expected.side, options), meaning, rows }
 }
 
-fn rows<'t>(lines: impl Iterator<Item = &'t Line<'t>>) -> Vec<Vec<String>> {
-    lines.take(ROWS_SHOWN).map(Line::values).collect()
+fn rows<'t>(lines: impl Iterator<Item = &'t SampleLine<'t>>) -> Vec<Vec<String>> {
+    lines.take(ROWS_SHOWN).map(SampleLine::values).collect()
 }

@@ -4,26 +4,27 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 
-use crate::input::Split;
-use crate::input::dialect::{HashLines, filler, is_plainly_a_comment, trim};
+use crate::input::format::{HashLines, SplitLine, filler, is_plainly_a_comment, trim};
 use crate::job::{Quotes, Separator};
 use crate::value::Type;
 
+/// The separators that are tried, beside blanks and a single column.
+pub const SEPARATORS: [&str; 6] = ["\x01", "\t", "::", "|", ";", ","];
 /// Readings are weighed on this many lines that are no comments.
 const WEIGHED_LINES: usize = 200;
 /// What a web server's log has before its column names.
 const W3C_HEADER: &[u8] = b"#Fields:";
 const EXCEL_ERRORS: [&[u8]; 4] = [b"#N/A", b"#REF!", b"#VALUE!", b"#DIV/0!"];
 
-pub struct Table<'a> {
+pub struct SampleTable<'a> {
     pub separator: Separator,
     pub quotes: Quotes,
-    pub lines: Vec<Line<'a>>,
+    pub lines: Vec<SampleLine<'a>>,
     pub hash_lines: HashLines,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum LineRole {
     /// A blank line or a rule.
     Filler,
     Comment,
@@ -31,18 +32,18 @@ pub enum Role {
 }
 
 /// A record, which is more than one line if it has line breaks in quotes.
-pub struct Line<'a> {
+pub struct SampleLine<'a> {
     sample: &'a [u8],
     pub text: &'a [u8],
     /// From 1, within the sample.
     pub number: u64,
-    pub role: Role,
+    pub role: LineRole,
     /// A comment is cut after its `#`, since it may be the header.
-    pub split: Split,
+    pub split: SplitLine,
     kinds: OnceLock<Vec<Type>>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> SampleTable<'a> {
     pub fn cut(sample: &'a [u8], separator: Separator, quotes: Quotes) -> Self {
         Self::cut_first(WEIGHED_LINES, sample, separator, quotes)
     }
@@ -50,7 +51,7 @@ impl<'a> Table<'a> {
     pub fn cut_first(most: usize, sample: &'a [u8], separator: Separator, quotes: Quotes) -> Self {
         let (mut lines, mut at, mut number, mut weighed) = (Vec::new(), 0, 1, 0);
         while at < sample.len() && weighed < most && lines.len() < 50 * most {
-            let mut split = Split::default();
+            let mut split = SplitLine::default();
             let mark = if sample[at..].starts_with(W3C_HEADER) {
                 W3C_HEADER.len()
             } else {
@@ -60,13 +61,14 @@ impl<'a> Table<'a> {
             split.loosely(sample, at + mark, &separator, quotes);
             let text = trim(&sample[at..split.end]);
             let role = match filler(text, &separator) {
-                Some(_) => Role::Filler,
-                None if is_comment => Role::Comment,
-                None => Role::Filled,
+                Some(_) => LineRole::Filler,
+                None if is_comment => LineRole::Comment,
+                None => LineRole::Filled,
             };
             let next = (split.next, number + u64::from(split.lines));
-            lines.push(Line { sample, text, number, role, split, kinds: OnceLock::new() });
-            ((at, number), weighed) = (next, weighed + usize::from(role == Role::Filled && !text.starts_with(b"#")));
+            lines.push(SampleLine { sample, text, number, role, split, kinds: OnceLock::new() });
+            ((at, number), weighed) =
+                (next, weighed + usize::from(role == LineRole::Filled && !text.starts_with(b"#")));
         }
         let mut table = Self { separator, quotes, lines, hash_lines: HashLines::ByShape };
         table.tell_comments_from_values();
@@ -75,14 +77,15 @@ impl<'a> Table<'a> {
 
     /// `#1001,5` is a record if it has the table's width, unless it lacks the numbers and dates of the other records.
     fn tell_comments_from_values(&mut self) {
-        let (hashed, others): (Vec<&Line>, Vec<&Line>) = self.filled(0).partition(|line| line.text.starts_with(b"#"));
+        let (hashed, others): (Vec<&SampleLine>, Vec<&SampleLine>) =
+            self.filled(0).partition(|line| line.text.starts_with(b"#"));
         let Some(width) = commonest_width(if others.len() > 1 || hashed.is_empty() { &others } else { &hashed }) else {
             return;
         };
-        let is_value = |line: &&&Line| line.split.has_width(width);
+        let is_value = |line: &&&SampleLine| line.split.has_width(width);
         let typed =
             (0..width).filter(|field| !hashed.is_empty() && !column_type(&others, *field).is_text()).collect_vec();
-        let is_like_others = |line: &&Line| {
+        let is_like_others = |line: &&SampleLine| {
             let has_code =
                 line.field(0)[1.min(line.field(0).len())..].iter().all(|byte| *byte == b'#' || byte.is_ascii_digit());
             has_code || EXCEL_ERRORS.contains(&line.field(0)) || typed.iter().any(|field| !line.kind(*field).is_text())
@@ -93,15 +96,15 @@ impl<'a> Table<'a> {
             values if values > 1 && values * 2 > hashed.len() => HashLines::Data,
             _ => HashLines::ByShape,
         };
-        let top = self.lines.iter().position(|line| line.role == Role::Filled && line.split.has_width(width));
+        let layout = self.lines.iter().position(|line| line.role == LineRole::Filled && line.split.has_width(width));
         for (index, line) in self.lines.iter_mut().enumerate().filter(|(_, line)| line.text.starts_with(b"#")) {
             let is_comment = match self.hash_lines {
                 HashLines::Comments => true,
                 HashLines::ByShape => !line.split.has_width(width),
-                HashLines::Data => Some(index) < top,
+                HashLines::Data => Some(index) < layout,
             };
-            if is_comment && line.role == Role::Filled {
-                line.role = Role::Comment;
+            if is_comment && line.role == LineRole::Filled {
+                line.role = LineRole::Comment;
             }
         }
     }
@@ -116,12 +119,12 @@ impl<'a> Table<'a> {
     }
 
     /// The lines from `start` on that are neither fillers nor comments.
-    pub fn filled(&self, start: usize) -> impl Iterator<Item = &Line<'a>> + Clone {
-        self.lines[start..].iter().filter(|line| line.role == Role::Filled)
+    pub fn filled(&self, start: usize) -> impl Iterator<Item = &SampleLine<'a>> + Clone {
+        self.lines[start..].iter().filter(|line| line.role == LineRole::Filled)
     }
 }
 
-impl<'a> Line<'a> {
+impl<'a> SampleLine<'a> {
     pub fn field(&self, field: usize) -> &'a [u8] {
         &self.sample[self.split.span(field)]
     }
@@ -169,7 +172,7 @@ impl<'a> Line<'a> {
 
 /// The width that most of `lines` have; of two as common, the one that comes later, since a preamble comes first.
 /// Lines of one field count only if there are no others.
-pub fn commonest_width(lines: &[&Line]) -> Option<usize> {
+pub fn commonest_width(lines: &[&SampleLine]) -> Option<usize> {
     let widths = || lines.iter().map(|line| line.split.len());
     let mut counts = vec![0; widths().max()? + 1];
     widths().for_each(|width| counts[width] += 1);
@@ -177,7 +180,7 @@ pub fn commonest_width(lines: &[&Line]) -> Option<usize> {
 }
 
 /// The type that most of a column's values have, with all numbers as decimals and all dates as timestamps.
-pub fn column_type(lines: &[&Line], field: usize) -> Type {
+pub fn column_type(lines: &[&SampleLine], field: usize) -> Type {
     let kinds = lines.iter().take(40).map(|line| family(line.kind(field))).filter(|kind| *kind != Type::Unknown);
     let is_most = |kind: &Type| kinds.clone().filter(|other| other == kind).count() * 2 > kinds.clone().count();
     match kinds.clone().all_equal_value() {

@@ -5,12 +5,9 @@ use std::ops::Range;
 use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 
-use super::for_each_record;
-use super::table::Line;
-use crate::input::dialect::trim;
-use crate::input::head::Ends;
-use crate::input::record::is_total_word;
-use crate::input::{Dialect, Record, Shape, Split};
+use super::ends::Ends;
+use super::table::SampleLine;
+use crate::input::format::{Dialect, Record, Shape, SplitLine, for_each_record, is_total_word, trim};
 use crate::value::{DecimalMark, Number, Type};
 
 /// After this many rows labelled `Total` that do not add up, it is a name like any other.
@@ -23,20 +20,20 @@ const FOLLOWING_LABELS: [&str; 10] =
 
 /// The labelled rows among a file's first lines.
 #[derive(Default)]
-pub struct Totals {
+pub struct TotalRows {
     /// Those that add up, and the summary below them.
     pub proven: Vec<BString>,
     /// How many others are labelled `Total`.
     pub unproven: usize,
 }
 
-impl Totals {
+impl TotalRows {
     /// A quick test that spares most files [`Self::find`].
-    pub fn may_label(line: &Line) -> bool {
+    pub fn may_label(line: &SampleLine) -> bool {
         starts_with_total_word(line.fields()) || is_among(line.field(0), &OTHER_LABELS)
     }
 
-    pub fn find(dialect: &Dialect, ends: &Ends, has_partner: impl Fn(&Split) -> bool) -> Self {
+    pub fn find(dialect: &Dialect, ends: &Ends, has_partner: impl Fn(&SplitLine) -> bool) -> Self {
         let (head, mut totals) = (&ends.head[..], Self::default());
         // The records so far, and the first of them since the last row of totals.
         let (mut rows, mut section, mut is_summary) = (Vec::new(), 0, false);
@@ -78,7 +75,7 @@ impl Totals {
 
     /// Whether a file's last, labelled row may total it: a number in it could be its column's sum, or it lacks what
     /// every row has.
-    pub fn may_be_last(row: &Line, dialect: &Dialect, ends: &Ends) -> bool {
+    pub fn may_be_last(row: &SampleLine, dialect: &Dialect, ends: &Ends) -> bool {
         let mut rows = Vec::new();
         for_each_record(dialect, &ends.head, |start, record| {
             let span = start..record.split.end;

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
+use super::expected::Expected;
 use super::reading::Reading;
-use super::table::column_type;
-use super::{Expected, SEPARATORS};
+use super::table::{SEPARATORS, column_type};
 use crate::job::Separator;
 use crate::value::Type;
 
@@ -35,9 +35,9 @@ pub fn by_all_evidence<'t>(readings: Vec<Reading<'t>>, expected: Expected) -> Ve
     // Both are left if whole lines match as well as their first words do, or if nothing matches.
     match &readings[..] {
         [words, whole] if whole.table.separator == Separator::None => {
-            let has_columns = words.has_typed_column() || words.top.header.is_some() || whole.matches > 0;
+            let has_columns = words.has_typed_column() || words.layout.header.is_some() || whole.matches > 0;
             let is_decided = has_columns && (whole.matches == 0 || whole.matches * 2 < words.matches);
-            best(readings, |reading| is_decided && reading.top.width > 1)
+            best(readings, |reading| is_decided && reading.layout.width > 1)
         }
         _ => readings,
     }
@@ -51,9 +51,9 @@ fn by_flags<'t>(mut readings: Vec<Reading<'t>>, expected: Expected) -> Vec<Readi
     }) {
         readings.retain(|reading| reading.table.separator != Separator::Blanks || reading.regular >= REGULAR);
     }
-    let readings = best(readings, |reading| reading.top.signs.named);
+    let readings = best(readings, |reading| reading.layout.signs.named);
     let readings = best(readings, |reading| {
-        reading.top.width >= expected.demands.width && (expected.demands.width < 2 || reading.cut >= POSSIBLE)
+        reading.layout.width >= expected.demands.width && (expected.demands.width < 2 || reading.cut >= POSSIBLE)
     });
     let is_borne_out = |reading: &Reading| reading.matches > 0 && reading.cut >= POSSIBLE && !reading.may_be_phrases();
     best(readings, |reading| support(reading) > Support::None || is_borne_out(reading))
@@ -82,7 +82,7 @@ fn support(reading: &Reading) -> Support {
                 Support::Phrases
             }
         }
-        _ if reading.top.width < 2 => Support::None,
+        _ if reading.layout.width < 2 => Support::None,
         REGULAR.. if reading.may_be_phrases() => Support::Phrases,
         POSSIBLE.. if reading.may_be_phrases() => {
             if reading.has_typed_column() {
@@ -97,7 +97,7 @@ fn support(reading: &Reading) -> Support {
         POSSIBLE.. => Support::Ragged,
         // Most lines have the separator, though not one width: a damaged table, and no list of phrases.
         _ if reading.cut >= REGULAR && matches!(separator.bytes(), b"\t" | b"\x01") => Support::Ragged,
-        _ if reading.cut >= REGULAR && reading.top.header.is_some() && !reading.may_be_phrases() => Support::Ragged,
+        _ if reading.cut >= REGULAR && reading.layout.header.is_some() && !reading.may_be_phrases() => Support::Ragged,
         _ => Support::None,
     }
 }

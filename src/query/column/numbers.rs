@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use polars::prelude::{Float64Chunked, Int64Chunked, Int128Chunked, IntoColumn, IntoSeries, NewChunkedArray};
+use polars::prelude::{
+    Float64Chunked, Int64Chunked, Int128Chunked, IntoColumn, IntoSeries, NewChunkedArray, PlSmallStr,
+};
 
-use super::{Built, Texts, UNNAMED};
+use super::built::Built;
+use super::texts::Texts;
 use crate::query::catalog::Field;
 use crate::value::{Decimal, Spelling, Style, Type, Value, is_padded};
 
@@ -76,12 +79,12 @@ impl Numbers {
         }
         let rows = (0..self.units.len()).map(|row| Some(row).filter(|row| self.places[*row] != NULL));
         let data = if self.most_places == 0 && self.long.is_empty() {
-            Int64Chunked::from_iter_options(UNNAMED, rows.map(|row| Some(self.units[row?]))).into_series()
+            Int64Chunked::from_iter_options(PlSmallStr::EMPTY, rows.map(|row| Some(self.units[row?]))).into_series()
         } else if rows.clone().flatten().all(|row| self.exact(row).is_some()) {
-            let units = Int128Chunked::from_iter_options(UNNAMED, rows.map(|row| self.exact(row?)));
+            let units = Int128Chunked::from_iter_options(PlSmallStr::EMPTY, rows.map(|row| self.exact(row?)));
             units.into_series().into_decimal(PRECISION, self.most_places as usize)?
         } else if self.most_places > 0 {
-            Float64Chunked::from_iter_options(UNNAMED, rows.map(|row| Some(self.inexact(row?)))).into_series()
+            Float64Chunked::from_iter_options(PlSmallStr::EMPTY, rows.map(|row| Some(self.inexact(row?)))).into_series()
         } else {
             // Whole numbers this long are names of things, and rounding would make different ones equal.
             return Ok(None);

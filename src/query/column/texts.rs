@@ -1,10 +1,10 @@
 //! A column of text. Values are numbered as they are read, so each rule runs once for each distinct value.
 
 use anyhow::Result;
-use polars::prelude::{IdxCa, IntoColumn, IntoSeries, NewChunkedArray, StringChunked};
+use polars::prelude::{IdxCa, IntoColumn, IntoSeries, NewChunkedArray, PlSmallStr, StringChunked};
 
-use super::{Built, UNNAMED};
-use crate::join::{KeyTable, Keys};
+use super::built::Built;
+use crate::engine::{KeyTable, Keys};
 use crate::value::{Spelling, is_missing};
 
 /// What a distinct value costs beside its text: its slot, its place in the table, and polars' view of it.
@@ -85,10 +85,10 @@ impl Texts {
         let is_used = |code: usize| recoded.get(code).is_none_or(|new| *new == Some(code as u32));
         let entries = self.values.keys().iter().enumerate();
         let entries = entries.map(|(code, text)| is_used(code).then(|| String::from_utf8_lossy(text)));
-        let dictionary = StringChunked::from_iter_options(UNNAMED, entries).into_series();
-        let mut data = IdxCa::from_vec(UNNAMED, self.codes).into_series();
+        let dictionary = StringChunked::from_iter_options(PlSmallStr::EMPTY, entries).into_series();
+        let mut data = IdxCa::from_vec(PlSmallStr::EMPTY, self.codes).into_series();
         if dictionary.has_nulls() {
-            data = IdxCa::from_iter_options(UNNAMED, recoded.into_iter()).into_series().take(data.idx()?)?;
+            data = IdxCa::from_iter_options(PlSmallStr::EMPTY, recoded.into_iter()).into_series().take(data.idx()?)?;
         }
         Ok(Built { data: data.into_column(), dictionary: Some(dictionary) })
     }

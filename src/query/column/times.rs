@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use chrono::{NaiveDateTime, NaiveTime, Timelike};
-use polars::prelude::{DataType, Int64Chunked, IntoColumn, IntoSeries, NewChunkedArray, TimeUnit};
+use polars::prelude::{DataType, Int64Chunked, IntoColumn, IntoSeries, NewChunkedArray, PlSmallStr, TimeUnit};
 
-use super::{Built, UNNAMED};
+use super::built::Built;
 use crate::value::{Style, Type, Value};
 
 pub const TIMESTAMP: DataType = DataType::Datetime(TimeUnit::Microseconds, None);
@@ -31,7 +31,7 @@ impl Times {
     /// None if the column has proved to be text.
     pub fn finish(self) -> Result<Option<Built>> {
         let values = || self.values.iter().map(|value| Some(*value).filter(|value| *value != NULL));
-        let numbers = Int64Chunked::from_iter_options(UNNAMED, values()).into_series();
+        let numbers = Int64Chunked::from_iter_options(PlSmallStr::EMPTY, values()).into_series();
         let data = match self.style.kind {
             _ if self.has_misfit => return Ok(None),
             Type::Boolean => numbers.cast(&DataType::Boolean)?,

@@ -5,8 +5,10 @@ use itertools::Itertools;
 use polars::prelude::{DataType, Expr, IntoLazy, LazyFrame, NULL, QuantileMethod, len, lit, when};
 use sqlparser::ast::{self, Spanned};
 
+use super::number;
+use super::planner::{Named, Planner};
 use super::syntax::{Call, find, for_children};
-use super::{Id, Named, Planner, Value, number};
+use super::value::{Id, SqlValue};
 
 pub const AGGREGATES: [&str; 12] = [
     "count",
@@ -44,7 +46,7 @@ impl Planner<'_> {
             known.push((key.clone(), id));
         }
         for call in later.iter().flat_map(|expr| find(expr, is_aggregate)).unique() {
-            let total = Value { label: self.shown(&call), ..self.aggregate(&mut frame, &call)? };
+            let total = SqlValue { label: self.shown(&call), ..self.aggregate(&mut frame, &call)? };
             let (id, computed) = self.add_column(total);
             totals.push(computed);
             known.push((call, id));
@@ -55,7 +57,7 @@ impl Planner<'_> {
             return Ok(frame.group_by_stable(by).agg(totals));
         }
         // Run now: if nothing used a total, polars would optimise it away and bring back the rows behind it.
-        totals.push(len().alias(self.add(Value::null()).name()));
+        totals.push(len().alias(self.add(SqlValue::null()).name()));
         Ok(self.collect(frame.select(totals))?.lazy())
     }
 
@@ -73,7 +75,7 @@ impl Planner<'_> {
     }
 
     /// The column that an aggregate reads: null on the rows that its `FILTER` drops.
-    pub(super) fn aggregated(&mut self, frame: &mut LazyFrame, call: &Call) -> Result<Value> {
+    pub(super) fn aggregated(&mut self, frame: &mut LazyFrame, call: &Call) -> Result<SqlValue> {
         let one = ast::Expr::value(ast::Value::Boolean(true));
         let mut id = self.compute(frame, call.arguments.first().copied().unwrap_or(&one))?;
         if ["sum", "avg", "median", "quantile_cont", "stddev", "variance"].contains(&call.name.as_str()) {
@@ -90,16 +92,16 @@ impl Planner<'_> {
         let value = self.copied(id);
         // Text is looked up before grouping, where polars does it for all rows at once.
         if value.dictionary.is_some() && ["min", "max", "string_agg"].contains(&call.name.as_str()) {
-            id = self.store(frame, Value { dictionary: None, ..value.with(value.plain()) });
+            id = self.store(frame, SqlValue { dictionary: None, ..value.with(value.plain()) });
         }
         Ok(self.copied(id))
     }
 
-    pub(super) fn aggregate(&mut self, frame: &mut LazyFrame, expr: &ast::Expr) -> Result<Value> {
+    pub(super) fn aggregate(&mut self, frame: &mut LazyFrame, expr: &ast::Expr) -> Result<SqlValue> {
         let call = Call::of(expr).ok_or_else(|| self.unsupported(expr))?;
         let (name, extra) = (call.name.as_str(), call.arguments.get(1..).unwrap_or_default());
         if name == "count" && call.arguments.is_empty() && call.filter.is_none() && !call.is_distinct {
-            return Ok(Value::count(len()));
+            return Ok(SqlValue::count(len()));
         }
         self.refuse_any(
             expr,
@@ -115,7 +117,7 @@ impl Planner<'_> {
         let mut value = self.aggregated(frame, &call)?;
         if (name, call.is_distinct, extra.len()) == ("count", true, 0) {
             let has_null = value.stored.clone().null_count().gt(lit(0)).cast(DataType::Int64);
-            return Ok(Value::count(value.stored.n_unique().cast(DataType::Int64) - has_null));
+            return Ok(SqlValue::count(value.stored.n_unique().cast(DataType::Int64) - has_null));
         }
         if call.is_distinct {
             value.stored = value.stored.unique_stable();
@@ -123,9 +125,9 @@ impl Planner<'_> {
         let all = value.stored.clone();
         let or_null = |total: Expr| when(all.clone().count().gt(lit(0))).then(total).otherwise(lit(NULL));
         let floats = |planner: &mut Self| anyhow::Ok(planner.number(expr, &value)?.to(&DataType::Float64));
-        let float = |expr: Expr| Value::new(expr, DataType::Float64);
+        let float = |expr: Expr| SqlValue::new(expr, DataType::Float64);
         Ok(match (name, extra) {
-            ("count", []) => Value::count(all.count()),
+            ("count", []) => SqlValue::count(all.count()),
             ("min", []) => value.with(all.min()),
             ("max", []) => value.with(all.max()),
             ("first", []) => value.with(all.first()),
@@ -144,7 +146,7 @@ impl Planner<'_> {
                 let separator = extra.first().map(|text| self.scalar(text)).transpose()?;
                 let separator = separator.map_or(lit(","), |text| text.to(&DataType::String));
                 let joined = value.with(all.clone()).to(&DataType::String).implode(true).list().join(separator, true);
-                Value::new(or_null(joined), DataType::String)
+                SqlValue::new(or_null(joined), DataType::String)
             }
             _ => return Err(self.fault(expr, format!("{name} does not take these arguments"))),
         })

@@ -4,10 +4,12 @@ use anyhow::Result;
 use polars::prelude::{DataType, Expr, Scalar, lit};
 use sqlparser::ast;
 
-use super::{Planner, Value, number};
+use super::number;
+use super::planner::Planner;
+use super::value::SqlValue;
 use crate::query::catalog::Field;
 use crate::query::column::{PRECISION, TIMESTAMP, physical};
-use crate::value::{Spelling, Style, Type, Value as Read};
+use crate::value::{Spelling, Style, Type, Value};
 
 /// What is done with values once they have one type.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,8 +22,13 @@ pub enum Meeting {
 
 impl Planner<'_> {
     /// `values` in their common type, and a value of that type to put the result in.
-    pub(super) fn unify(&mut self, at: &ast::Expr, values: &[Value], meeting: Meeting) -> Result<(Vec<Expr>, Value)> {
-        let mut values: Vec<Value> = values.iter().map(|value| self.fitted(value, values, meeting)).collect();
+    pub(super) fn unify(
+        &mut self,
+        at: &ast::Expr,
+        values: &[SqlValue],
+        meeting: Meeting,
+    ) -> Result<(Vec<Expr>, SqlValue)> {
+        let mut values: Vec<SqlValue> = values.iter().map(|value| self.fitted(value, values, meeting)).collect();
         if values.iter().any(|value| value.dtype == DataType::String) {
             for value in &mut values {
                 *value = self.beside_text(value.clone(), meeting);
@@ -29,11 +36,11 @@ impl Planner<'_> {
         }
         let (dtype, zone) = (self.common_type(at, &values)?, values.iter().find_map(|value| value.zone));
         let unified = values.into_iter().map(|value| value.in_zone(zone.unwrap_or(0)).to(&dtype)).collect();
-        Ok((unified, Value { zone: zone.filter(|_| dtype == TIMESTAMP), ..Value::new(lit(0), dtype) }))
+        Ok((unified, SqlValue { zone: zone.filter(|_| dtype == TIMESTAMP), ..SqlValue::new(lit(0), dtype) }))
     }
 
     /// A literal takes the type of what it meets, if it reads as that. Digits such as `08` are ordered as numbers.
-    fn fitted(&mut self, value: &Value, all: &[Value], meeting: Meeting) -> Value {
+    fn fitted(&mut self, value: &SqlValue, all: &[SqlValue], meeting: Meeting) -> SqlValue {
         let has_number = all.iter().any(|other| other.dtype.is_numeric());
         if let (Some(twin), DataType::String, true) =
             (value.twin, &value.dtype, has_number && meeting == Meeting::Order)
@@ -50,7 +57,7 @@ impl Planner<'_> {
             // A column that has some words among its numbers or dates is text, in the plain form of those.
             DataType::String if field.is_some_and(|field| !field.kind.is_text()) && meeting == Meeting::Equality => {
                 let spelled = String::from_utf8_lossy(&Spelling::of_values(&style).literal(typed)).into_owned();
-                return Value { label: value.label.clone(), ..Value::new(lit(spelled), DataType::String) };
+                return SqlValue { label: value.label.clone(), ..SqlValue::new(lit(spelled), DataType::String) };
             }
             _ if value.dtype != DataType::String => return value.clone(),
             DataType::Boolean => Type::Boolean,
@@ -60,35 +67,38 @@ impl Planner<'_> {
             _ => return value.clone(),
         };
         let read = match style.literal(kind, typed) {
-            Ok(Read::Number(number)) => number::literal(&number.to_string()),
+            Ok(Value::Number(number)) => number::literal(&number.to_string()),
             Ok(read) => physical(read).map(|physical| {
                 let through = if kind == Type::Timestamp { TIMESTAMP } else { partner.dtype.clone() };
-                Value::new(lit(Scalar::from(physical)).cast(through).cast(partner.dtype.clone()), partner.dtype.clone())
+                SqlValue::new(
+                    lit(Scalar::from(physical)).cast(through).cast(partner.dtype.clone()),
+                    partner.dtype.clone(),
+                )
             }),
             Err(_) => None,
         };
-        read.map_or_else(|| value.clone(), |read| Value { label: value.label.clone(), ..read })
+        read.map_or_else(|| value.clone(), |read| SqlValue { label: value.label.clone(), ..read })
     }
 
     /// What a value is where it meets text that is not of its type. A key is text as well as a number.
-    fn beside_text(&mut self, value: Value, meeting: Meeting) -> Value {
+    fn beside_text(&mut self, value: SqlValue, meeting: Meeting) -> SqlValue {
         let is_key = self.field_of(&value).is_some_and(|field| field.is_key);
         match meeting {
             _ if value.dtype == DataType::String => value,
             Meeting::Equality | Meeting::Choice if is_key && value.dtype.is_numeric() => {
-                Value { label: value.label.clone(), ..Value::new(value.to(&DataType::String), DataType::String) }
+                SqlValue { label: value.label.clone(), ..SqlValue::new(value.to(&DataType::String), DataType::String) }
             }
             Meeting::Choice => value.twin.map_or(value, |twin| self.copied(twin)),
             Meeting::Equality | Meeting::Order => value,
         }
     }
 
-    pub(super) fn field_of(&self, value: &Value) -> Option<&Field> {
+    pub(super) fn field_of(&self, value: &SqlValue) -> Option<&Field> {
         value.origin.map(|origin| &self.catalog.fields(origin.table)[origin.column])
     }
 
     /// The type that holds all of `values` exactly. Text and numbers never mix, since `007` is not `7`.
-    pub(super) fn common_type(&self, at: &ast::Expr, values: &[Value]) -> Result<DataType> {
+    pub(super) fn common_type(&self, at: &ast::Expr, values: &[SqlValue]) -> Result<DataType> {
         let mut typed = values.iter().filter(|value| value.dtype != DataType::Null);
         let Some(first) = typed.next() else { return Ok(DataType::Null) };
         typed.try_fold(first.dtype.clone(), |common, value| match (&common, &value.dtype) {
@@ -107,7 +117,7 @@ impl Planner<'_> {
     }
 }
 
-fn mismatch(a: &Value, b: &Value) -> String {
+fn mismatch(a: &SqlValue, b: &SqlValue) -> String {
     let (text, other) = if b.dtype == DataType::String { (b, a) } else { (a, b) };
     let advice = match (&text.stored, &other.stored) {
         _ if text.dtype != DataType::String || !other.dtype.is_numeric() => String::new(),

@@ -6,12 +6,14 @@ use polars::prelude::{Column, DataFrame, DataType, IntoLazy, JoinType, Scalar, c
 use sqlparser::ast::{self, Expr, GroupByExpr, Ident, JoinConstraint, JoinOperator, SetExpr, Spanned, TableFactor};
 
 use super::aggregate::is_aggregate;
+use super::coerce::Meeting;
 use super::names::Scope;
+use super::planner::{Named, Planner, Relation};
 use super::syntax::{conjuncts, equal, find};
-use super::{Id, Meeting, Named, Origin, Planner, Relation, Value};
-use crate::query::QueryError;
-use crate::query::catalog::{FILE, LINE, Table};
+use super::value::{ColumnOrigin, Id, SqlValue};
+use crate::query::catalog::{FILE, LINE, TableId};
 use crate::query::column::Builder;
+use crate::query::error::QueryError;
 use crate::text::closest;
 use crate::value::{Type, same_name};
 
@@ -78,7 +80,7 @@ impl Planner<'_> {
                 JoinType::Full => {
                     let values = ids.map(|id| self.value(id));
                     let (either, common) = self.unify(&a.written(name.span), &values, Meeting::Equality)?;
-                    self.store(&mut frame, Value { label: name.value, ..common.with(coalesce(&either)) })
+                    self.store(&mut frame, SqlValue { label: name.value, ..common.with(coalesce(&either)) })
                 }
                 _ => a,
             };
@@ -202,7 +204,7 @@ impl Planner<'_> {
         relation
     }
 
-    fn stored_table(&mut self, table: Table) -> Result<Relation> {
+    fn stored_table(&mut self, table: TableId) -> Result<Relation> {
         self.wanted.entry(table).or_default();
         let loaded = self.tables.get(&table);
         let height = loaded.filter(|_| !self.is_rehearsal).map_or(0, |loaded| loaded.height);
@@ -225,13 +227,13 @@ impl Planner<'_> {
                 let stored = if dtype == DataType::Null { built.data.cast(&DataType::String)? } else { built.data };
                 data.push(stored.slice(0, height).with_name(id.name().into()));
             }
-            let (origin, label) = (Some(Origin { table, column, mention }), field.name.clone());
+            let (origin, label) = (Some(ColumnOrigin { table, column, mention }), field.name.clone());
             // A column that has proved to be text needs no twin that is.
             let twin =
                 field.twin.filter(|twin| is_present(*twin) && (dtype == DataType::String) == field.kind.is_text());
             let (twin, zone) = (twin.map(|twin| Id(mention + twin)), field.style.zone.filter(|_| dtype.is_temporal()));
-            self.add(Value { dictionary, origin, twin, zone, label, ..Value::new(id.column(), dtype) });
-            let is_virtual = table != Table::Problems && [FILE, LINE].contains(&field.name.as_str());
+            self.add(SqlValue { dictionary, origin, twin, zone, label, ..SqlValue::new(id.column(), dtype) });
+            let is_virtual = table != TableId::Problems && [FILE, LINE].contains(&field.name.as_str());
             columns.extend((field.source == column).then(|| Named { is_virtual, ..Named::new(&field.name, id) }));
         }
         Ok(Relation { frame: self.frame(height, data)?.lazy(), columns })
@@ -240,7 +242,7 @@ impl Planner<'_> {
     /// A frame with no columns would lose its height, so that one gets a constant.
     fn frame(&mut self, height: usize, mut columns: Vec<Column>) -> Result<DataFrame> {
         if columns.is_empty() {
-            columns.push(Column::new_scalar(self.add(Value::null()).name().into(), Scalar::from(true), height));
+            columns.push(Column::new_scalar(self.add(SqlValue::null()).name().into(), Scalar::from(true), height));
         }
         Ok(DataFrame::new(height, columns)?)
     }

@@ -7,10 +7,13 @@ use polars::prelude::{DataType, Expr, NULL, Schema, coalesce, col, lit, when};
 use sqlparser::ast::{self, CeilFloorKind, DateTimeField, Ident};
 
 use super::aggregate::AGGREGATES;
+use super::coerce::Meeting;
+use super::number;
+use super::planner::Planner;
+use super::read_time::Zone;
 use super::syntax::{Call, for_children, whole_number};
-use super::time::Zone;
+use super::value::SqlValue;
 use super::window::WINDOW_FUNCTIONS;
-use super::{Meeting, Planner, Value, number};
 use crate::query::column::PRECISION;
 use crate::query::error::gist;
 use crate::text::closest;
@@ -32,7 +35,7 @@ pub fn function_names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Planner<'_> {
-    pub(super) fn function(&mut self, expr: &ast::Expr) -> Result<Value> {
+    pub(super) fn function(&mut self, expr: &ast::Expr) -> Result<SqlValue> {
         use ast::Expr::*;
         const WHOLE: CeilFloorKind = CeilFloorKind::DateTimeField(DateTimeField::NoDateTime);
         match expr {
@@ -55,13 +58,13 @@ impl Planner<'_> {
             TypedString(ast::TypedString { data_type, value, .. }) => {
                 let written = number::temporal_type(data_type).zip(value.clone().into_string());
                 let (dtype, text) = written.ok_or_else(|| self.unsupported(expr))?;
-                Ok(self.cast_to_time(self::Value::text(&text), dtype, Zone::of(data_type), true))
+                Ok(self.cast_to_time(self::SqlValue::text(&text), dtype, Zone::of(data_type), true))
             }
             _ => Err(self.unsupported(expr)),
         }
     }
 
-    fn call(&mut self, expr: &ast::Expr, call: &Call) -> Result<Value> {
+    fn call(&mut self, expr: &ast::Expr, call: &Call) -> Result<SqlValue> {
         let name = call.name.as_str();
         let is_among = |names: &str| names.split_whitespace().any(|known| known == name);
         if function_names().all(|known| known != name) {
@@ -104,11 +107,11 @@ impl Planner<'_> {
         }
     }
 
-    fn own_function(&mut self, expr: &ast::Expr, call: &Call) -> Result<Value> {
+    fn own_function(&mut self, expr: &ast::Expr, call: &Call) -> Result<SqlValue> {
         let is_of_text = ["left", "right", "strpos", "contains"].contains(&call.name.as_str());
         let arguments = call.arguments.iter().filter(|_| !is_of_text);
-        let values: Vec<Value> = arguments.map(|argument| self.scalar(argument)).try_collect()?;
-        let text = |expr| Value::new(expr, DataType::String);
+        let values: Vec<SqlValue> = arguments.map(|argument| self.scalar(argument)).try_collect()?;
+        let text = |expr| SqlValue::new(expr, DataType::String);
         let wrong = self.fault(expr, format!("{} does not take these arguments", call.name));
         Ok(match (call.name.as_str(), &call.arguments[..]) {
             ("abs", [_]) => number::total(&self.number(expr, &values[0])?, &Expr::abs),
@@ -136,13 +139,18 @@ impl Planner<'_> {
             ("left", [of, length]) => text(self.text(of)?.str().head(self.whole(length)?)),
             ("right", [of, length]) => text(self.text(of)?.str().tail(self.whole(length)?)),
             ("strpos", [of, part]) => self.position(of, part)?,
-            ("contains", [of, part]) => Value::truth(self.text(of)?.str().contains_literal(self.text(part)?)),
+            ("contains", [of, part]) => SqlValue::truth(self.text(of)?.str().contains_literal(self.text(part)?)),
             _ => return Err(wrong),
         })
     }
 
     /// Characters count from 1, and a negative start from the end. Places outside the text hold nothing.
-    fn substring(&mut self, text: &ast::Expr, start: Option<&ast::Expr>, length: Option<&ast::Expr>) -> Result<Value> {
+    fn substring(
+        &mut self,
+        text: &ast::Expr,
+        start: Option<&ast::Expr>,
+        length: Option<&ast::Expr>,
+    ) -> Result<SqlValue> {
         let (text, start) = (self.text(text)?, start.map_or(Ok(lit(1)), |start| self.whole(start))?);
         let characters = text.clone().str().len_chars().cast(DataType::Int64);
         let first = when(start.clone().lt(lit(0))).then(characters.clone() + start.clone()).otherwise(start - lit(1));
@@ -150,7 +158,7 @@ impl Planner<'_> {
         let first = first.clip_min(lit(0));
         let length = (end - first.clone()).clip_min(lit(0));
         let part = when(length.clone().is_not_null()).then(text.str().slice(first, length)).otherwise(lit(NULL));
-        Ok(Value::new(part, DataType::String))
+        Ok(SqlValue::new(part, DataType::String))
     }
 
     fn whole(&mut self, expr: &ast::Expr) -> Result<Expr> {
@@ -163,12 +171,12 @@ impl Planner<'_> {
     }
 
     /// polars would take `part` for a regular expression, and count bytes.
-    fn position(&mut self, text: &ast::Expr, part: &ast::Expr) -> Result<Value> {
+    fn position(&mut self, text: &ast::Expr, part: &ast::Expr) -> Result<SqlValue> {
         let (text, part) = (self.text(text)?, self.text(part)?);
         let found = text.clone().str().find_literal(part.clone());
         let before = text.clone().str().split(part.clone()).list().first().str().len_chars();
         let place = when(found.eq(lit(0))).then(lit(0)).otherwise(before) + lit(1);
-        Ok(Value::count(place.cast(DataType::Int64) * text.str().contains_literal(part).cast(DataType::Int64)))
+        Ok(SqlValue::count(place.cast(DataType::Int64) * text.str().contains_literal(part).cast(DataType::Int64)))
     }
 
     pub(super) fn text(&mut self, expr: &ast::Expr) -> Result<Expr> {
@@ -183,7 +191,7 @@ impl Planner<'_> {
     }
 
     /// Has polars translate the outermost operation of `expr`, on operands planned here.
-    pub(super) fn translated(&mut self, expr: &ast::Expr, operand_type: Option<DataType>) -> Result<Value> {
+    pub(super) fn translated(&mut self, expr: &ast::Expr, operand_type: Option<DataType>) -> Result<SqlValue> {
         let (mut outline, mut operands, mut schema) = (expr.clone(), Vec::new(), Schema::default());
         for_children(&mut outline, &mut |child| {
             if let ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::SingleQuotedString(text), .. }) = child {
@@ -217,6 +225,6 @@ impl Planner<'_> {
         };
         let operand =
             |part: Expr| operands.iter().find(|(name, _)| *name == part).map_or(part, |(_, operand)| operand.clone());
-        Ok(Value::new(outline.map_expr(operand).strict_cast(dtype.clone()), dtype))
+        Ok(SqlValue::new(outline.map_expr(operand).strict_cast(dtype.clone()), dtype))
     }
 }

@@ -6,8 +6,10 @@ use polars::prelude::{
 };
 use sqlparser::ast::{self, BinaryOperator};
 
+use super::coerce::Meeting;
+use super::planner::{Planner, Relation};
 use super::syntax::ids;
-use super::{Meeting, Planner, Relation, Value};
+use super::value::{Id, SqlValue};
 
 /// One side of a join. Its keys are columns of its frame.
 struct Operand {
@@ -67,13 +69,13 @@ impl Planner<'_> {
 
     /// Finds the pairs of rows that meet every condition, and then puts back the rows that the join keeps anyway.
     fn through_pairs(&mut self, a: Operand, b: Operand, how: &JoinType, rest: Expr) -> LazyFrame {
-        let [a_row, b_row, a_paired, b_paired] = [(); 4].map(|()| self.add(Value::null()));
+        let [a_row, b_row, a_paired, b_paired] = [(); 4].map(|()| self.add(SqlValue::null()));
         let (left, right) = (a.frame.with_row_index(a_row.name(), None), b.frame.with_row_index(b_row.name(), None));
         let pairs =
             on_keys(Operand { frame: left.clone(), ..a }, Operand { frame: right.clone(), ..b }, JoinType::Inner);
         let pairs =
             pairs.filter(rest).select([a_row.column().alias(a_paired.name()), b_row.column().alias(b_paired.name())]);
-        let by = |frame, id: super::Id| Operand { frame, keys: vec![id.column()] };
+        let by = |frame, id: Id| Operand { frame, keys: vec![id.column()] };
         let (first, second) = match how {
             JoinType::Left => (JoinType::Left, JoinType::Left),
             JoinType::Right => (JoinType::Inner, JoinType::Right),

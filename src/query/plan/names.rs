@@ -5,9 +5,11 @@ use itertools::Itertools;
 use polars::prelude::{DataType, Scalar, lit};
 use sqlparser::ast::{self, Expr, FunctionArguments, Ident, Spanned};
 
+use super::planner::{Named, Planner, Relation};
 use super::syntax::for_children;
-use super::{Id, Named, Planner, Relation, Value};
-use crate::query::{quoted_name, quoted_text};
+use super::value::{Id, SqlValue};
+use crate::query::catalog::TableInfo;
+use crate::query::quoting::{quoted_name, quoted_text};
 use crate::text::{closest, fit};
 use crate::value::same_name;
 
@@ -56,7 +58,7 @@ impl Planner<'_> {
             Expr::Exists { subquery, negated } => {
                 let frame = self.subquery(subquery, scope)?.frame;
                 let has_rows = self.collect(frame.limit(1))?.height() > 0;
-                *expr = self.add(Value::truth(lit(has_rows != *negated))).written(subquery.span());
+                *expr = self.add(SqlValue::truth(lit(has_rows != *negated))).written(subquery.span());
             }
             Expr::InSubquery { expr: tested, subquery, negated } => {
                 let list = vec![self.members(subquery, scope).map(|set| self.add(set))?.written(subquery.span())];
@@ -118,8 +120,7 @@ impl Planner<'_> {
         }
         let known =
             || scope.columns.iter().map(|column| &column.name).chain(scope.aliases.iter().map(|(name, _)| name));
-        let has_it =
-            |table: &&crate::query::TableInfo| table.columns.iter().any(|(name, _)| same_name(name, &last.value));
+        let has_it = |table: &&TableInfo| table.columns.iter().any(|(name, _)| same_name(name, &last.value));
         let advice = if let Some(table) = self.catalog.infos.iter().find(has_it) {
             format!("the table {} has one", table.name)
         } else if let Some(meant) = closest(&last.value, known().map(String::as_str)) {
@@ -148,12 +149,12 @@ impl Planner<'_> {
     }
 
     /// Runs a subquery of one column.
-    fn members(&mut self, query: &ast::Query, scope: Scope) -> Result<Value> {
+    fn members(&mut self, query: &ast::Query, scope: Scope) -> Result<SqlValue> {
         let Relation { frame, columns } = self.subquery(query, scope)?;
         let [column] = &columns[..] else { return Err(self.fault(query, "this subquery must give one column")) };
         let value = self.value(column.id);
         let members = self.collect(frame.select([value.plain()]))?.columns()[0].as_materialized_series().clone();
-        Ok(Value { members: Some(members), stored: lit(0), dictionary: None, twin: None, literal: None, ..value })
+        Ok(SqlValue { members: Some(members), stored: lit(0), dictionary: None, twin: None, literal: None, ..value })
     }
 
     fn single_value(&mut self, query: &ast::Query, scope: Scope) -> Result<Id> {
@@ -171,7 +172,7 @@ impl Planner<'_> {
 
     /// A resolved expression as it was written, for a message.
     pub(super) fn shown(&self, expr: &Expr) -> String {
-        fn restore(expr: &mut Expr, values: &[Value]) -> Result<()> {
+        fn restore(expr: &mut Expr, values: &[SqlValue]) -> Result<()> {
             match Id::of(expr) {
                 Some(id) => *expr = Expr::Identifier(Ident::new(&values[id.0].label)),
                 None => for_children(expr, &mut |child| restore(child, values))?,

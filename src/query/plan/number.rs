@@ -4,8 +4,9 @@ use anyhow::Result;
 use polars::prelude::{DataType, Expr, NULL, RoundMode, Scalar, lit, when};
 use sqlparser::ast::{self, BinaryOperator, CastKind, ExactNumberInfo};
 
-use super::time::Zone;
-use super::{Planner, Value};
+use super::planner::Planner;
+use super::read_time::Zone;
+use super::value::SqlValue;
 use crate::query::column::{PRECISION, SUMMED_DIGITS, TIMESTAMP, units};
 use crate::value::{Decimal, DecimalMark};
 
@@ -21,35 +22,35 @@ pub fn places(dtype: &DataType) -> Option<usize> {
 }
 
 /// `0.1` is a decimal, so that it equals the 0.1 in a file.
-pub fn literal(text: &str) -> Option<Value> {
+pub fn literal(text: &str) -> Option<SqlValue> {
     if let Ok(whole) = text.parse::<i64>() {
-        return Some(Value::new(lit(Scalar::from(whole)), DataType::Int64));
+        return Some(SqlValue::new(lit(Scalar::from(whole)), DataType::Int64));
     }
     let exact = Decimal::parse(text.as_bytes(), DecimalMark::Point).ok();
     Some(match exact.and_then(|number| Some((units(number)?, number.places() as usize))) {
         Some((units, places)) => {
-            Value::new(lit(Scalar::new_decimal(units, PRECISION, places)), DataType::Decimal(PRECISION, places))
+            SqlValue::new(lit(Scalar::new_decimal(units, PRECISION, places)), DataType::Decimal(PRECISION, places))
         }
-        None => Value::new(lit(Scalar::from(text.parse::<f64>().ok()?)), DataType::Float64),
+        None => SqlValue::new(lit(Scalar::from(text.parse::<f64>().ok()?)), DataType::Float64),
     })
 }
 
 /// What `add_up` makes of the numbers, given room to do so.
-pub fn total(value: &Value, add_up: &dyn Fn(Expr) -> Expr) -> Value {
-    Value::new(add_up(widened(value)).strict_cast(value.dtype.clone()), value.dtype.clone())
+pub fn total(value: &SqlValue, add_up: &dyn Fn(Expr) -> Expr) -> SqlValue {
+    SqlValue::new(add_up(widened(value)).strict_cast(value.dtype.clone()), value.dtype.clone())
 }
 
-pub fn mean(value: &Value, add_up: &dyn Fn(Expr) -> Expr, count: Expr) -> Value {
+pub fn mean(value: &SqlValue, add_up: &dyn Fn(Expr) -> Expr, count: Expr) -> SqlValue {
     quotient(add_up(widened(value)).cast(DataType::Float64), count.cast(DataType::Float64))
 }
 
 /// Halves go away from zero, as on paper.
-pub fn rounded(value: &Value, decimals: u32) -> Value {
+pub fn rounded(value: &SqlValue, decimals: u32) -> SqlValue {
     let rounded = value.plain().round(decimals, RoundMode::HalfAwayFromZero);
     match value.dtype {
         DataType::Decimal(_, places) => {
             let dtype = DataType::Decimal(PRECISION, places.min(decimals as usize));
-            Value::new(rounded.strict_cast(dtype.clone()), dtype)
+            SqlValue::new(rounded.strict_cast(dtype.clone()), dtype)
         }
         _ => value.with(rounded),
     }
@@ -72,7 +73,7 @@ pub fn temporal_type(written: &ast::DataType) -> Option<DataType> {
     }
 }
 
-fn widened(value: &Value) -> Expr {
+fn widened(value: &SqlValue) -> Expr {
     match value.dtype {
         DataType::Int64 => value.to(&DataType::Int128),
         // polars lets a sum of decimals wrap, so a term that is large enough for that must fail.
@@ -83,16 +84,16 @@ fn widened(value: &Value) -> Expr {
     }
 }
 
-fn quotient(a: Expr, b: Expr) -> Value {
-    Value::new(when(b.clone().neq(lit(0))).then(a / b).otherwise(lit(NULL)), DataType::Float64)
+fn quotient(a: Expr, b: Expr) -> SqlValue {
+    SqlValue::new(when(b.clone().neq(lit(0))).then(a / b).otherwise(lit(NULL)), DataType::Float64)
 }
 
 impl Planner<'_> {
     /// `value`, if it is a number, or digits such as `08`.
-    pub(super) fn number(&mut self, at: &ast::Expr, value: &Value) -> Result<Value> {
-        let Value { label, dtype, .. } = value;
+    pub(super) fn number(&mut self, at: &ast::Expr, value: &SqlValue) -> Result<SqlValue> {
+        let SqlValue { label, dtype, .. } = value;
         match dtype {
-            DataType::Null => Ok(Value::count(value.to(&DataType::Int64))),
+            DataType::Null => Ok(SqlValue::count(value.to(&DataType::Int64))),
             _ if dtype.is_numeric() => Ok(value.clone()),
             DataType::String if let Some(twin) = value.twin => Ok(self.value(twin)),
             _ => {
@@ -106,7 +107,7 @@ impl Planner<'_> {
     }
 
     /// SQL rounds a number to its new type, where polars would cut it off.
-    pub(super) fn cast(&mut self, expr: &ast::Expr) -> Result<Value> {
+    pub(super) fn cast(&mut self, expr: &ast::Expr) -> Result<SqlValue> {
         use ast::DataType::{Dec, Decimal, Numeric};
         let ast::Expr::Cast { kind, expr: operand, data_type, .. } = expr else { return Err(self.unsupported(expr)) };
         let (digits, places) = match data_type {
@@ -131,7 +132,7 @@ impl Planner<'_> {
                     DataType::Int64 | DataType::Float64 => converted(kind, value.plain(), cast.dtype.clone()),
                     _ => cast.stored,
                 };
-                return Ok(Value::new(stored, cast.dtype));
+                return Ok(SqlValue::new(stored, cast.dtype));
             }
         };
         if !(1..=PRECISION).contains(&digits) || places > digits {
@@ -140,15 +141,15 @@ impl Planner<'_> {
         let mut value = self.cast_operand(kind, operand)?;
         if !value.dtype.is_numeric() {
             let roomy = DataType::Decimal(PRECISION, (places + DEFAULT_PLACES).min(places + PRECISION - digits));
-            value = Value::new(converted(kind, value.plain(), roomy.clone()), roomy);
+            value = SqlValue::new(converted(kind, value.plain(), roomy.clone()), roomy);
         }
         let narrow = converted(kind, rounded(&value, places as u32).stored, DataType::Decimal(digits, places));
         let dtype = DataType::Decimal(PRECISION, places);
-        Ok(Value::new(narrow.cast(dtype.clone()), dtype))
+        Ok(SqlValue::new(narrow.cast(dtype.clone()), dtype))
     }
 
     /// `try_cast` deals with faulty values itself, so no line is left out for them.
-    fn cast_operand(&mut self, kind: &CastKind, operand: &ast::Expr) -> Result<Value> {
+    fn cast_operand(&mut self, kind: &CastKind, operand: &ast::Expr) -> Result<SqlValue> {
         if is_strict(kind) { self.scalar(operand) } else { self.untyped(operand) }
     }
 
@@ -156,8 +157,8 @@ impl Planner<'_> {
         &mut self,
         at: &ast::Expr,
         operator: &BinaryOperator,
-        operands: &[Value; 2],
-    ) -> Result<Value> {
+        operands: &[SqlValue; 2],
+    ) -> Result<SqlValue> {
         use BinaryOperator::{Divide, Minus, Modulo, Multiply, Plus};
         let operands @ [a, b] = &[self.number(at, &operands[0])?, self.number(at, &operands[1])?];
         let dtype = match (operator, self.common_type(at, operands)?, places(&a.dtype).zip(places(&b.dtype))) {
@@ -177,6 +178,6 @@ impl Planner<'_> {
             Modulo => a.clone().abs() % b.abs() * a.sign(),
             _ => a.clone().abs().floor_div(b.clone().abs()) * a.sign() * b.sign(),
         };
-        Ok(Value::new(result.strict_cast(dtype.clone()), dtype))
+        Ok(SqlValue::new(result.strict_cast(dtype.clone()), dtype))
     }
 }

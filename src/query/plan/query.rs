@@ -5,9 +5,12 @@ use itertools::Itertools;
 use polars::prelude::{IdxSize, JoinType, LazyFrame, MaintainOrderJoin, UnionArgs, UniqueKeepStrategy, concat};
 use sqlparser::ast::{self, LimitClause, OrderByExpr, OrderByKind, SetExpr, SetOperator, SetQuantifier, Spanned};
 
+use super::coerce::Meeting;
+use super::names::Scope;
+use super::planner::{Named, Planner, Relation};
 use super::select::Item;
 use super::syntax::whole_number;
-use super::{Id, Meeting, Named, Planner, Relation, Value};
+use super::value::{Id, SqlValue};
 
 impl Planner<'_> {
     pub(super) fn query(&mut self, query: &ast::Query) -> Result<Relation> {
@@ -49,7 +52,7 @@ impl Planner<'_> {
         };
         let items = relation.columns.iter().map(|column| (column.name.clone(), column.id.written(body.span())));
         let items: Vec<Item> = items.collect();
-        let order = self.resolve_order(order, &items, super::names::Scope::of(&relation.columns))?;
+        let order = self.resolve_order(order, &items, Scope::of(&relation.columns))?;
         self.sort(&mut relation.frame, &order, is_limited)?;
         Ok(relation)
     }
@@ -74,7 +77,7 @@ impl Planner<'_> {
         for (a, b) in left.columns.iter().zip(&right.columns) {
             let values = [self.value(a.id), self.value(b.id)];
             let (values, common) = self.unify(&b.id.written(at.span()), &values, Meeting::Choice)?;
-            let merged = Value { label: a.name.clone(), ..common.with(values[0].clone()) };
+            let merged = SqlValue { label: a.name.clone(), ..common.with(values[0].clone()) };
             let (id, computed) = self.add_column(merged);
             columns.push(Named::new(&a.name, id));
             upper.push(computed);

@@ -5,13 +5,15 @@ use itertools::Itertools;
 use polars::prelude::{DataFrame, DataType, Expr, IntoColumn, IntoLazy, NULL, lit, when};
 use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
 
+use super::coerce::Meeting;
+use super::number;
+use super::planner::Planner;
 use super::syntax::{equal, ids};
-use super::value::look_up;
-use super::{Id, Meeting, Planner, Value, number};
+use super::value::{Id, SqlValue, look_up};
 
 impl Planner<'_> {
     /// The value of an expression whose names are resolved.
-    pub(super) fn scalar(&mut self, expr: &ast::Expr) -> Result<Value> {
+    pub(super) fn scalar(&mut self, expr: &ast::Expr) -> Result<SqlValue> {
         if let Some(id) = Id::of(expr) {
             return Ok(self.value(id));
         }
@@ -22,7 +24,7 @@ impl Planner<'_> {
             }
             _ => self.operation(expr)?,
         };
-        Ok(Value { label: self.shown(expr), ..value })
+        Ok(SqlValue { label: self.shown(expr), ..value })
     }
 
     pub(super) fn condition(&mut self, expr: &ast::Expr) -> Result<Expr> {
@@ -34,9 +36,9 @@ impl Planner<'_> {
     }
 
     /// An expression of one text column is worked out for each entry of its dictionary, and rows look it up.
-    fn by_distinct_text(&mut self, expr: &ast::Expr, id: Id) -> Result<Value> {
+    fn by_distinct_text(&mut self, expr: &ast::Expr, id: Id) -> Result<SqlValue> {
         let coded = self.copied(id);
-        self.values[id.0] = Value { stored: id.column(), dictionary: None, ..coded.clone() };
+        self.values[id.0] = SqlValue { stored: id.column(), dictionary: None, ..coded.clone() };
         let for_text = self.operation(expr);
         self.values[id.0] = coded.clone();
         let (for_text, texts) = (for_text?, coded.dictionary.clone().unwrap_or_default());
@@ -52,19 +54,19 @@ impl Planner<'_> {
             // It may have failed on a value that only dropped rows have.
             Err(_) => for_text.plain().map_expr(|part| if part == id.column() { coded.plain() } else { part }),
         };
-        Ok(Value { zone: for_text.zone, ..Value::new(stored, for_text.dtype) })
+        Ok(SqlValue { zone: for_text.zone, ..SqlValue::new(stored, for_text.dtype) })
     }
 
-    fn operation(&mut self, expr: &ast::Expr) -> Result<Value> {
+    fn operation(&mut self, expr: &ast::Expr) -> Result<SqlValue> {
         use ast::Expr::*;
-        let negate = |negated: bool, test: Expr| self::Value::truth(if negated { test.not() } else { test });
+        let negate = |negated: bool, test: Expr| self::SqlValue::truth(if negated { test.not() } else { test });
         Ok(match expr {
             Value(literal) => self.literal(expr, &literal.value)?,
             BinaryOp { left, op, right } => self.binary(expr, op, left, right)?,
             UnaryOp { op: UnaryOperator::Not, expr } => negate(true, self.condition(expr)?),
             UnaryOp { op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus), expr: operand } => {
                 let operator = if *sign == UnaryOperator::Minus { BinaryOperator::Minus } else { BinaryOperator::Plus };
-                let operands = [self::Value::count(lit(0)), self.scalar(operand)?];
+                let operands = [self::SqlValue::count(lit(0)), self.scalar(operand)?];
                 self.arithmetic(expr, &operator, &operands)?
             }
             IsNull(tested) | IsNotNull(tested) => {
@@ -94,24 +96,30 @@ impl Planner<'_> {
         })
     }
 
-    fn literal(&self, expr: &ast::Expr, literal: &ast::Value) -> Result<Value> {
+    fn literal(&self, expr: &ast::Expr, literal: &ast::Value) -> Result<SqlValue> {
         match literal {
-            ast::Value::Null => Some(Value::null()),
-            ast::Value::Boolean(truth) => Some(Value::truth(lit(*truth))),
+            ast::Value::Null => Some(SqlValue::null()),
+            ast::Value::Boolean(truth) => Some(SqlValue::truth(lit(*truth))),
             ast::Value::Number(text, _) => {
-                number::literal(text).map(|number| Value { literal: Some(text.clone()), ..number })
+                number::literal(text).map(|number| SqlValue { literal: Some(text.clone()), ..number })
             }
-            ast::Value::SingleQuotedString(text) => Some(Value::text(text)),
+            ast::Value::SingleQuotedString(text) => Some(SqlValue::text(text)),
             _ => None,
         }
         .ok_or_else(|| self.unsupported(expr))
     }
 
-    fn binary(&mut self, expr: &ast::Expr, operator: &BinaryOperator, a: &ast::Expr, b: &ast::Expr) -> Result<Value> {
+    fn binary(
+        &mut self,
+        expr: &ast::Expr,
+        operator: &BinaryOperator,
+        a: &ast::Expr,
+        b: &ast::Expr,
+    ) -> Result<SqlValue> {
         use BinaryOperator::*;
         match operator {
-            And => Ok(Value::truth(self.condition(a)?.and(self.condition(b)?))),
-            Or => Ok(Value::truth(self.condition(a)?.or(self.condition(b)?))),
+            And => Ok(SqlValue::truth(self.condition(a)?.and(self.condition(b)?))),
+            Or => Ok(SqlValue::truth(self.condition(a)?.or(self.condition(b)?))),
             Eq => self.equate(expr, a, b, Expr::eq),
             NotEq => self.equate(expr, a, b, Expr::neq),
             Lt => self.compare(expr, a, b, Expr::lt),
@@ -128,10 +136,16 @@ impl Planner<'_> {
         }
     }
 
-    fn compare(&mut self, at: &ast::Expr, a: &ast::Expr, b: &ast::Expr, test: fn(Expr, Expr) -> Expr) -> Result<Value> {
+    fn compare(
+        &mut self,
+        at: &ast::Expr,
+        a: &ast::Expr,
+        b: &ast::Expr,
+        test: fn(Expr, Expr) -> Expr,
+    ) -> Result<SqlValue> {
         let values = [self.scalar(a)?, self.scalar(b)?];
         let (values, _) = self.unify(at, &values, Meeting::Order)?;
-        Ok(Value::truth(test(values[0].clone(), values[1].clone())))
+        Ok(SqlValue::truth(test(values[0].clone(), values[1].clone())))
     }
 
     /// A value that is not of its column's type simply differs from a literal, as in `--where`.
@@ -141,22 +155,22 @@ impl Planner<'_> {
         a: &ast::Expr,
         b: &ast::Expr,
         test: fn(Expr, Expr) -> Expr,
-    ) -> Result<Value> {
+    ) -> Result<SqlValue> {
         let has_literal = [a, b].iter().any(|operand| matches!(operand, ast::Expr::Value(_)));
         let mut value = |operand| if has_literal { self.untyped(operand) } else { self.scalar(operand) };
         let values = [value(a)?, value(b)?];
         let (values, _) = self.unify(at, &values, Meeting::Equality)?;
-        Ok(Value::truth(test(values[0].clone(), values[1].clone())))
+        Ok(SqlValue::truth(test(values[0].clone(), values[1].clone())))
     }
 
     /// `IN` is unknown, not false, where a null might have been the match.
     fn membership(&mut self, at: &ast::Expr, tested: &ast::Expr, list: &[ast::Expr]) -> Result<Expr> {
         let set = list.first().and_then(Id::of).map(|id| self.value(id));
         let Some((members, set)) = set.and_then(|set| Some((set.members.clone()?, set))) else {
-            let tests: Vec<Value> = list.iter().map(|item| self.equate(at, tested, item, Expr::eq)).try_collect()?;
+            let tests: Vec<SqlValue> = list.iter().map(|item| self.equate(at, tested, item, Expr::eq)).try_collect()?;
             return Ok(tests.into_iter().map(|test| test.stored).tree_reduce(Expr::or).unwrap_or(lit(false)));
         };
-        let values = [self.scalar(tested)?, Value { stored: lit(members.clone()), ..set }];
+        let values = [self.scalar(tested)?, SqlValue { stored: lit(members.clone()), ..set }];
         let (values, _) = self.unify(at, &values, Meeting::Equality)?;
         let is_found = values[0].clone().is_in(values[1].clone().implode(false), false);
         Ok(match members.null_count() {
@@ -172,9 +186,9 @@ impl Planner<'_> {
         at: &ast::Expr,
         cases: &[(ast::Expr, &ast::Expr)],
         otherwise: Option<&ast::Expr>,
-    ) -> Result<Value> {
-        let mut results: Vec<Value> = cases.iter().map(|(_, result)| self.scalar(result)).try_collect()?;
-        results.push(otherwise.map_or_else(|| Ok(Value::null()), |result| self.scalar(result))?);
+    ) -> Result<SqlValue> {
+        let mut results: Vec<SqlValue> = cases.iter().map(|(_, result)| self.scalar(result)).try_collect()?;
+        results.push(otherwise.map_or_else(|| Ok(SqlValue::null()), |result| self.scalar(result))?);
         let (mut results, common) = self.unify(at, &results, Meeting::Choice)?;
         let mut chosen = results.pop().unwrap_or_default();
         for ((condition, _), result) in cases.iter().zip(results).rev() {

@@ -10,9 +10,10 @@ use sqlparser::ast::{
 
 use super::aggregate::is_aggregate;
 use super::names::{Scope, name_of};
+use super::planner::{Named, Planner, Relation};
 use super::syntax::{conjuncts, find, ids, whole_number};
+use super::value::SqlValue;
 use super::window::is_window;
-use super::{Named, Planner, Relation, Value};
 use crate::value::{find_name, same_name};
 
 /// A column of the result: its name, and its expression with names resolved.
@@ -222,7 +223,7 @@ impl Planner<'_> {
         let mut directions = order.iter().map(|item| item.options).collect_vec();
         // polars picks the top rows without sorting the rest only if it may reorder ties, so leave it none.
         if is_limited {
-            let place = self.add(Value::null());
+            let place = self.add(SqlValue::null());
             *frame = std::mem::take(frame).with_row_index(place.name(), None);
             keys.push(place.column());
             directions.push(OrderByOptions::default());

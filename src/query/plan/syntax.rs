@@ -9,8 +9,8 @@ use sqlparser::ast::{
 use sqlparser::dialect::GenericDialect;
 use sqlparser::parser::Parser;
 
-use super::Id;
-use crate::query::QueryError;
+use super::value::Id;
+use crate::query::error::QueryError;
 
 /// These bound the stack and the time that planning needs.
 const MAX_QUERY_BYTES: usize = 32 << 10;

@@ -5,8 +5,8 @@ use sqlparser::ast::{self, Ident};
 use sqlparser::tokenizer::Span;
 use unicode_normalization::UnicodeNormalization;
 
-use super::Origin;
-use super::time::{Zone, read_time};
+use super::read_time::{Zone, read_time};
+use crate::query::catalog::TableId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Id(pub usize);
@@ -35,13 +35,13 @@ impl Id {
 }
 
 #[derive(Clone)]
-pub struct Value {
+pub struct SqlValue {
     /// With a dictionary, this gives places in it. That is enough to group, count and copy.
     pub stored: Expr,
     pub dictionary: Option<Series>,
     /// Numbers are `Int64`, `Decimal` or `Float64`. `Null` is stored as text, and fits any type.
     pub dtype: DataType,
-    pub origin: Option<Origin>,
+    pub origin: Option<ColumnOrigin>,
     /// The same column the other way: a date or a key as it is written, or digits such as `08` as a number.
     pub twin: Option<Id>,
     /// For a timestamp, the zone whose clock it shows, in seconds east of UTC.
@@ -54,7 +54,7 @@ pub struct Value {
     pub members: Option<Series>,
 }
 
-impl Value {
+impl SqlValue {
     pub fn new(stored: Expr, dtype: DataType) -> Self {
         Self {
             stored,
@@ -117,6 +117,15 @@ impl Value {
             _ => "null",
         }
     }
+}
+
+/// The column of a table that a value is a plain copy of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ColumnOrigin {
+    pub table: TableId,
+    pub column: usize,
+    /// Tells apart the times that a query names the table.
+    pub mention: usize,
 }
 
 /// The values at `places`.

@@ -6,8 +6,11 @@ use polars::prelude::{DataType, Expr, FillNullStrategy, LazyFrame, lit, when};
 use sqlparser::ast::{self, Spanned, WindowFrameBound, WindowFrameUnits, WindowType};
 
 use super::aggregate::AGGREGATES;
+use super::coerce::Meeting;
+use super::number;
+use super::planner::Planner;
 use super::syntax::{Call, for_children, whole_number};
-use super::{Meeting, Planner, Value, number};
+use super::value::{Id, SqlValue};
 
 pub const WINDOW_FUNCTIONS: [&str; 7] =
     ["row_number", "rank", "dense_rank", "lag", "lead", "first_value", "last_value"];
@@ -45,7 +48,7 @@ impl Planner<'_> {
         &mut self,
         frame: &mut LazyFrame,
         expr: &mut ast::Expr,
-        known: &mut Vec<(ast::Expr, super::Id)>,
+        known: &mut Vec<(ast::Expr, Id)>,
     ) -> Result<()> {
         if !is_window(expr) {
             return for_children(expr, &mut |child| self.replace_windows(frame, child, known));
@@ -53,7 +56,7 @@ impl Planner<'_> {
         let id = match known.iter().find(|(call, _)| call == expr) {
             Some((_, id)) => *id,
             None => {
-                let value = Value { label: self.shown(expr), ..self.window_function(frame, expr)? };
+                let value = SqlValue { label: self.shown(expr), ..self.window_function(frame, expr)? };
                 self.store(frame, value)
             }
         };
@@ -62,7 +65,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn window_function(&mut self, frame: &mut LazyFrame, expr: &ast::Expr) -> Result<Value> {
+    fn window_function(&mut self, frame: &mut LazyFrame, expr: &ast::Expr) -> Result<SqlValue> {
         let call = Call::of(expr).ok_or_else(|| self.unsupported(expr))?;
         let Window { partition, ties, place, reach } = self.window(frame, expr, &call)?;
         let name = call.name.as_str();
@@ -78,11 +81,11 @@ impl Planner<'_> {
         let seen = all.clone().is_not_null().cast(DataType::Int64).cum_sum(false);
         let so_far = |running: Expr| running.fill_null_with_strategy(FillNullStrategy::Forward(None));
         let running = match (name, &call.arguments[..]) {
-            ("row_number", []) => return Ok(Value::count(place)),
-            ("rank", []) => return Ok(Value::count(rank)),
+            ("row_number", []) => return Ok(SqlValue::count(place)),
+            ("rank", []) => return Ok(SqlValue::count(rank)),
             ("dense_rank", []) => {
-                let starts = self.store(frame, Value::count(place.eq(rank)));
-                return Ok(Value::count(starts.column().cum_sum(false).over(&partition)?));
+                let starts = self.store(frame, SqlValue::count(place.eq(rank)));
+                return Ok(SqlValue::count(starts.column().cum_sum(false).over(&partition)?));
             }
             ("lag" | "lead", [_, rest @ ..]) if rest.len() <= 2 => {
                 let rows = rest.first().map_or(Some(1), |rows| i32::try_from(whole_number(rows)?).ok());
@@ -98,7 +101,7 @@ impl Planner<'_> {
             ("first_value", [_]) => return Ok(value.with(all.first().over(&partition)?)),
             ("last_value", [_]) if reach == Reach::Everything => value.with(all.last()),
             ("last_value", [_]) => value.with(all),
-            ("count", [] | [_]) => Value::count(seen),
+            ("count", [] | [_]) => SqlValue::count(seen),
             ("sum", [_]) => number::total(&self.number(expr, &value)?, &|wide| so_far(wide.cum_sum(false))),
             ("avg", [_]) => number::mean(&self.number(expr, &value)?, &|wide| so_far(wide.cum_sum(false)), seen),
             ("min", [_]) if value.dictionary.is_none() && value.dtype != DataType::String => {
@@ -130,8 +133,8 @@ impl Planner<'_> {
         let ids: Vec<_> = keys.map(|key| self.compute(frame, key)).try_collect()?;
         let [partition, ties] = [&ids[..spec.partition_by.len()], &ids]
             .map(|ids| self.keys(frame, &ids.iter().copied().unique().collect_vec()));
-        let one = self.store(frame, Value::count(lit(1)));
-        let place = self.store(frame, Value::count(one.column().cum_sum(false).over(&partition)?)).column();
+        let one = self.store(frame, SqlValue::count(lit(1)));
+        let place = self.store(frame, SqlValue::count(one.column().cum_sum(false).over(&partition)?)).column();
         Ok(Window { partition, ties, place, reach })
     }
 }

@@ -2,17 +2,52 @@
 
 use ratatui::layout::Rect;
 
-use super::{Context, View};
-use crate::explore::{Position, views};
+use super::context::{Context, Narrator};
+use super::screen::Screen;
+use super::tab::Tab;
+use crate::trace::{Phase, Position, SharedTrace, views};
+use crate::tui::keys::{Action, Hint};
+use crate::tui::widgets::{Pane, Sentence};
 
-pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
-    let pane = view.panes[0].place(area, "The mapper reads a line, and emits a key and a value");
-    if let Position::Map(line) = cx.position {
-        let step = cx.timeline().map_step_of(line);
-        pane.reached = Some(step);
-        pane.track(step..step + 1);
+pub const MAP_TAB: Tab = Tab::new("Map", |_| Box::new(MapScreen::default())).of_phase(Phase::Map);
+
+#[derive(Default)]
+struct MapScreen {
+    lines: Pane,
+    narrator: Narrator,
+}
+
+impl Screen for MapScreen {
+    fn panes(&self) -> Vec<&Pane> {
+        vec![&self.lines]
     }
-    pane.if_empty = "There are no lines to map.".into();
-    cx.show(pane, (), |timeline, _| Ok(views::map_output(timeline)));
-    view.narrate(cx);
+
+    fn panes_mut(&mut self) -> Vec<&mut Pane> {
+        vec![&mut self.lines]
+    }
+
+    fn arrange(&mut self, cx: &Context, area: Rect) -> Sentence {
+        let pane = self.lines.place(area, "The mapper reads a line, and emits a key and a value");
+        if let Position::Map(line) = cx.position {
+            let step = cx.trace().timeline().map_step_of(line);
+            pane.reached = Some(step);
+            pane.track(step..step + 1);
+        }
+        pane.if_empty = "There are no lines to map.".into();
+        cx.show(pane, (), |trace, _| Ok(views::map_output(trace)));
+        self.narrator.narrate(cx)
+    }
+
+    fn hints(&self, _: &SharedTrace) -> Vec<Hint> {
+        let usual = [Action::Step(true), Action::Step(false), Action::Play, Action::Follow].map(Action::hint);
+        usual.into_iter().chain([Action::NextKey(true).labelled("skip ahead")]).collect()
+    }
+
+    fn position(&self, trace: &SharedTrace) -> Option<Position> {
+        Some(Position::Map(trace.timeline().line_of_map_step(self.lines.selected_row()?)))
+    }
+
+    fn counts_lines(&self) -> bool {
+        true
+    }
 }

@@ -1,68 +1,148 @@
 //! Tab 5: the totals, beside who is behind the selected one.
 
+use itertools::Itertools;
 use ratatui::layout::{Constraint, Rect};
 
-use super::{Context, View, side_by_side};
-use crate::explore::table::{Link, Tone};
-use crate::explore::{Standing, account_of_key, group_name, views};
+use super::context::{Context, Narrator};
+use super::screen::{Opened, Screen};
+use super::tab::Tab;
+use crate::input::LineId;
+use crate::report::account_of_key;
+use crate::table::{Link, RowCondition, Tone};
 use crate::text::{capitalised, plural};
+use crate::trace::{Partner, Phase, SharedTrace, SubjectFilter};
+use crate::tui::keys::{Action, Binding, Hint, LOOKING_CLOSER, bind};
+use crate::tui::launch::ScreenCommand;
+use crate::tui::widgets::{Pane, Sentence, side_by_side};
 
-pub const TOTALS: usize = 0;
-pub const SUBJECTS: usize = 1;
+pub const RESULT_TAB: Tab =
+    Tab { keys: KEYS, ..Tab::new("Result", |_| Box::new(ResultScreen::default())).of_phase(Phase::Result) };
 
-pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
-    let (exploration, plan) = (cx.exploration(), cx.timeline().plan());
-    let has_totals = plan.job.has_totals();
-    view.panes[TOTALS].if_empty = "The join is empty. Tab 6 lists near misses.".into();
-    view.panes[TOTALS].caption = plan.summary();
-    cx.show(view.panes[TOTALS].place(area, if has_totals { "Totals" } else { "Rows" }), (), move |timeline, _| {
-        Ok(if has_totals {
-            views::totals(&timeline.exploration)
-        } else {
-            views::joined_rows(&timeline.exploration.index)
-        })
-    });
-    let is_wide = view.panes[TOTALS].grid.wanted_width().saturating_add(10) > area.width / 2;
-    let [left, right] = side_by_side(
-        area,
-        Constraint::Percentage(if !has_totals {
-            62
-        } else if is_wide {
-            54
-        } else {
-            48
-        }),
-    );
-    view.panes[TOTALS].area = left;
+/// Each lists the unmatched subjects of the input with its number.
+const ONLY_LEFT: Action = Action::Own(0);
+const ONLY_RIGHT: Action = Action::Own(1);
+const KEYS: &[Binding] =
+    &[bind(LOOKING_CLOSER, &[("i", ONLY_LEFT, ""), ("s", ONLY_RIGHT, "")], "Result: left, right misses")];
 
-    let group = if has_totals { view.panes[TOTALS].selected_row().map_or(usize::MAX, |row| row as usize) } else { 0 };
-    let is_grouped = group < exploration.results.len() && exploration.results.group(group).next().is_some();
-    let name = is_grouped.then(|| group_name(exploration.results.group_key(group)));
-    let (subjects, standing) = (capitalised(&plural(&plan.drill.noun)), cx.standing);
-    let title = match standing {
-        Standing::Counted => format!("{subjects} behind {}", name.as_deref().unwrap_or("the result")),
-        Standing::OnlyOn(side) => {
-            let place = name.filter(|_| plan.sides.left.grouped.is_empty() && plan.sides.right.grouped.is_empty());
-            format!(
-                "{subjects} with no {}{}",
-                plan.sides[side.other()].noun,
-                place.map(|name| format!(" · {name}")).unwrap_or_default()
-            )
+#[derive(Default)]
+struct ResultScreen {
+    totals: Pane,
+    subjects: Pane,
+    filter: SubjectFilter,
+    narrator: Narrator,
+}
+
+impl ResultScreen {
+    fn show_subjects(&mut self, cx: &Context, area: Rect) {
+        let (outline, filter) = (cx.trace().outline(), self.filter);
+        let total = match outline.totals {
+            Some(_) => self.totals.selected_row().map_or(usize::MAX, |row| row as usize),
+            None => 0,
+        };
+        let name = cx.trace().total(total).and_then(|total| total.name);
+        let subjects = capitalised(&plural(&outline.subject_noun));
+        let (title, subtitle) = match filter {
+            SubjectFilter::Counted => (format!("{subjects} behind {}", name.as_deref().unwrap_or("the result")), None),
+            SubjectFilter::Unmatched(input) => (
+                format!("{subjects} with no {}", outline.partner_noun(input)),
+                name.filter(|_| outline.key_decides_total),
+            ),
+        };
+        self.subjects.place(area, title).subtitle = subtitle;
+        cx.show(&mut self.subjects, (total, filter), move |trace, _| Ok(trace.subjects(total, filter)));
+    }
+}
+
+impl Screen for ResultScreen {
+    fn panes(&self) -> Vec<&Pane> {
+        vec![&self.totals, &self.subjects]
+    }
+
+    fn panes_mut(&mut self) -> Vec<&mut Pane> {
+        vec![&mut self.totals, &mut self.subjects]
+    }
+
+    fn arrange(&mut self, cx: &Context, area: Rect) -> Sentence {
+        let outline = cx.trace().outline();
+        self.totals.if_empty = "The join is empty. Tab 6 lists near misses.".into();
+        self.totals.caption.clone_from(&outline.summary);
+        let title = if outline.totals.is_some() { "Totals" } else { "Rows" };
+        cx.show(self.totals.place(area, title), (), |trace, _| Ok(trace.result()));
+        let share = match outline.totals {
+            None => 62,
+            Some(_) if self.totals.grid.wanted_width().saturating_add(10) > area.width / 2 => 54,
+            Some(_) => 48,
+        };
+        let [left, right] = side_by_side(area, Constraint::Percentage(share));
+        self.totals.area = left;
+        self.show_subjects(cx, right);
+
+        let selected = self.focused().selected().map(|entry| (entry.link, entry.tone));
+        let Some((Link::Subject(subject), tone)) = selected else { return self.narrator.narrate(cx) };
+        let sentence =
+            self.narrator.tell(cx, ("subject", subject), move |trace| Ok(account_of_subject(trace, subject)));
+        if tone == Tone::Warning { Sentence { tone, ..sentence } } else { sentence }
+    }
+
+    fn hints(&self, trace: &SharedTrace) -> Vec<Hint> {
+        let outline = trace.outline();
+        let open = match outline.totals {
+            _ if self.subjects.has_focus => &format!("open {}", outline.subject_noun),
+            Some(_) => "drill down",
+            None => "open line",
+        };
+        let unmatched = |input| Action::Own(input).labelled(format!("no {}", outline.partner_noun(input)));
+        vec![Action::Open.labelled(open), unmatched(0), unmatched(1), Action::Export.hint()]
+    }
+
+    fn open_row(&mut self, trace: &SharedTrace) -> Opened {
+        if self.subjects.has_focus || trace.outline().totals.is_none() {
+            return self.focused().selected_link().into();
         }
-    };
-    cx.show(view.panes[SUBJECTS].place(right, title), (group, standing), move |timeline, _| {
-        Ok(views::subjects(&timeline.exploration, group, standing))
-    });
+        self.focus(|screen| &mut screen.subjects);
+        Opened::Nothing
+    }
 
-    let Some(Link::Subject(subject)) = view.pane().selected().map(|entry| entry.link) else { return view.narrate(cx) };
-    let has_two_names = view.pane().selected().is_some_and(|entry| entry.tone == Tone::Warning);
-    view.tell(cx, ("subject", subject), move |timeline| {
-        let keys = timeline.exploration.drill.keys_of(timeline.index(), subject);
-        let conflict = keys.first().and_then(|key| timeline.index().label_conflict(*key));
-        let accounts = || keys.iter().take(2).map(|key| account_of_key(timeline, *key)).collect::<Vec<_>>().join(" ");
-        Ok(conflict.map_or_else(accounts, |conflict| capitalised(&conflict) + "."))
-    });
-    if has_two_names {
-        view.sentence.1 = Tone::Warning;
+    fn press_own_key(&mut self, input: usize) {
+        let unmatched = SubjectFilter::Unmatched(input);
+        self.filter = if self.filter == unmatched { SubjectFilter::Counted } else { unmatched };
+        self.focus(|screen| &mut screen.subjects).jump_to(0);
+    }
+
+    fn go_back(&mut self, is_shown: bool) {
+        self.filter = SubjectFilter::Counted;
+        if is_shown {
+            self.focus(|screen| &mut screen.totals);
+        }
+    }
+
+    /// Selects the total that the line's key adds to, or would, and its subject beside it.
+    fn select_line(&mut self, line: LineId, trace: &SharedTrace) {
+        let Some(key) = trace.key_of(line) else { return };
+        let verdict = trace.verdict(key);
+        let is_counted = verdict.rows > 0 || verdict.partner == Partner::Found;
+        self.filter = if is_counted { SubjectFilter::Counted } else { SubjectFilter::Unmatched(line.input) };
+        if let Some(total) = trace.outline().totals.and_then(|_| trace.total_of(key)) {
+            self.totals.jump_to(total as u64);
+        }
+        self.focus(|screen| &mut screen.subjects).jump_to(0);
+        self.subjects.seek(RowCondition::StandsFor(Link::Subject(trace.subject_of(key))), 0, true);
+    }
+
+    fn command(&self) -> Option<ScreenCommand> {
+        Some(ScreenCommand::Run)
+    }
+
+    fn is_repeatable(&self) -> bool {
+        !self.subjects.has_focus
+    }
+}
+
+/// Its conflicting labels, or else what comes of its first keys.
+fn account_of_subject(trace: &SharedTrace, subject: u32) -> String {
+    let keys = trace.keys_of(subject);
+    match keys.first().and_then(|key| trace.label_conflict(*key)) {
+        Some(conflict) => capitalised(&format!("{conflict}.")),
+        None => keys.iter().take(2).map(|key| account_of_key(trace, *key)).join(" "),
     }
 }

@@ -2,55 +2,73 @@
 
 use ratatui::layout::{Constraint, Rect};
 
-use super::{Context, View, above_a_table, side_by_side};
-use crate::explore::{Position, Timeline, views};
+use super::context::{Context, Narrator};
+use super::screen::Screen;
+use super::tab::Tab;
 use crate::text::counted;
+use crate::trace::{Phase, Position, SharedTrace, views};
+use crate::tui::keys::{Action, Hint};
+use crate::tui::widgets::{Pane, Sentence, above_a_table, side_by_side};
 
-const GROUPS: usize = 0;
-const LOADS: usize = 1;
-const VALUES: usize = 2;
+pub const SHUFFLE_TAB: Tab = Tab::new("Shuffle", |_| Box::new(ShuffleScreen::default())).of_phase(Phase::Shuffle);
 
-pub fn arrange(view: &mut View, cx: &Context, area: Rect) {
-    let (timeline, reducers) = (cx.timeline(), cx.timeline().reducers);
-    let [left, right] = side_by_side(area, Constraint::Percentage(45));
-    let [above, below] = above_a_table(right, reducers.into(), area.height * 2 / 3);
-    if let Position::Shuffle(rank) = cx.position {
-        let (values, reducer) =
-            (timeline.values_before(rank)..timeline.values_before(rank + 1), u64::from(timeline.reducer_at(rank)));
-        view.panes[VALUES].reached = Some(values.end - 1);
-        view.panes[VALUES].group = values.clone();
-        view.panes[VALUES].track(values);
-        view.panes[GROUPS].reached = Some(rank.into());
-        view.panes[GROUPS].track(rank.into()..u64::from(rank) + 1);
-        view.panes[LOADS].track(reducer..reducer + 1);
-    }
-
-    view.panes[GROUPS].caption = format!("key: {}", timeline.plan().key_names(crate::job::Side::Left).join(" + "));
-    view.panes[GROUPS].if_empty = "No line has a key.".into();
-    view.panes[LOADS].caption = skew(timeline);
-    cx.show(view.panes[VALUES].place(left, "Map output, sorted"), reducers, |timeline, _| {
-        Ok(views::sorted_output(timeline))
-    });
-    cx.show(view.panes[GROUPS].place(above, "Key groups"), reducers, |timeline, _| Ok(views::key_groups(timeline)));
-    cx.show(view.panes[LOADS].place(below, counted(reducers, "reducer")), reducers, |timeline, _| {
-        Ok(views::reducer_loads(timeline))
-    });
-    view.narrate(cx);
+#[derive(Default)]
+struct ShuffleScreen {
+    groups: Pane,
+    loads: Pane,
+    values: Pane,
+    narrator: Narrator,
 }
 
-fn skew(timeline: &Timeline) -> String {
-    let busiest = (0..timeline.reducers).map(|reducer| timeline.load(reducer)).max().unwrap_or(0);
-    match timeline.values_before(timeline.key_count()) {
-        values if values > 0 && timeline.reducers > 1 => format!("the busiest reads {}%", busiest * 100 / values),
-        _ => String::new(),
+impl Screen for ShuffleScreen {
+    fn panes(&self) -> Vec<&Pane> {
+        vec![&self.groups, &self.loads, &self.values]
     }
-}
 
-pub fn position(timeline: &Timeline, pane: usize, row: u64) -> Option<Position> {
-    let rank = match pane {
-        GROUPS => row as u32,
-        VALUES => timeline.reading_of_value(row).0,
-        _ => timeline.ranks_of((row as u32).min(timeline.reducers - 1)).next()?,
-    };
-    Some(Position::Shuffle(rank))
+    fn panes_mut(&mut self) -> Vec<&mut Pane> {
+        vec![&mut self.groups, &mut self.loads, &mut self.values]
+    }
+
+    fn arrange(&mut self, cx: &Context, area: Rect) -> Sentence {
+        let (shuffle, reducers) = (cx.trace().shuffle(), cx.reducers());
+        let [left, right] = side_by_side(area, Constraint::Percentage(45));
+        let [above, below] = above_a_table(right, reducers.into(), area.height * 2 / 3);
+        if let Position::Shuffle(rank) = cx.position {
+            let values = shuffle.values_before(rank)..shuffle.values_before(rank + 1);
+            let (reducer, rank) = (u64::from(shuffle.reducer_at(rank)), u64::from(rank));
+            (self.values.reached, self.values.group) = (Some(values.end - 1), values.clone());
+            self.values.track(values);
+            self.groups.reached = Some(rank);
+            self.groups.track(rank..rank + 1);
+            self.loads.track(reducer..reducer + 1);
+        }
+
+        self.groups.caption = format!("key: {}", cx.trace().outline().inputs[0].key_names.join(" + "));
+        self.groups.if_empty = "No line has a key.".into();
+        self.loads.caption = match shuffle.all_values() {
+            all if all > 0 && reducers > 1 => format!("the busiest reads {}%", shuffle.busiest_load() * 100 / all),
+            _ => String::new(),
+        };
+        cx.show(self.values.place(left, "Map output, sorted"), reducers, |trace, _| Ok(views::sorted_output(trace)));
+        cx.show(self.groups.place(above, "Key groups"), reducers, |trace, _| Ok(views::key_groups(trace)));
+        let title = counted(reducers, "reducer");
+        cx.show(self.loads.place(below, title), reducers, |trace, _| Ok(views::reducer_loads(trace)));
+        self.narrator.narrate(cx)
+    }
+
+    fn hints(&self, _: &SharedTrace) -> Vec<Hint> {
+        use Action::{ChooseKey, Follow, MoreReducers, Play, Step};
+        [Step(true), Step(false), MoreReducers(true), ChooseKey, Follow, Play].map(Action::hint).into()
+    }
+
+    fn position(&self, trace: &SharedTrace) -> Option<Position> {
+        let (shuffle, row) = (trace.shuffle(), self.focused().selected_row()?);
+        Some(Position::Shuffle(if self.values.has_focus {
+            shuffle.reading_of_value(row).0
+        } else if self.loads.has_focus {
+            shuffle.ranks_of((row as u32).min(shuffle.reducers - 1)).next()?
+        } else {
+            row as u32
+        }))
+    }
 }

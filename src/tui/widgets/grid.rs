@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::explore::grouped_digits;
-use crate::explore::table::{Entry, Heading, Role};
-use crate::text::{reveal, width};
+use crate::table::{Entry, Heading, Role};
+use crate::text::{escape_invisible, grouped_digits, width};
 
 const WIDEST_COLUMN: usize = 72;
 const LONG_TEXT: usize = 24;
@@ -30,7 +29,7 @@ pub struct Grid {
     pub top: u64,
     pub row_count: u64,
     pub entries: Arc<[Entry]>,
-    /// Each entry's place in the table before it was filtered and sorted.
+    /// Each entry's index in the table before it was filtered and sorted.
     pub source_rows: Vec<u64>,
     /// The widest cell seen in each column. It only grows, so that columns stay put while scrolling.
     widest: Vec<usize>,
@@ -47,14 +46,14 @@ pub struct Columns {
 }
 
 /// A cell as it is drawn.
-pub fn shown(role: Role, cell: &str) -> Cow<'_, str> {
+pub fn shown(role: Role, cell: &str, is_marked: bool) -> Cow<'_, str> {
     // Of a huge cell, only a start can ever be seen.
     let cell = &cell[..cell.floor_char_boundary(16 * WIDEST_COLUMN)];
     match role {
-        Role::Flag(_) => if cell == "yes" { "●" } else { "·" }.into(),
+        Role::Flag(_) => if is_marked { "●" } else { "·" }.into(),
         // Shorter numbers may well be years.
-        Role::Number if cell.len() > 4 => reveal(&grouped_digits(cell)).into_owned().into(),
-        _ => reveal(cell),
+        Role::Number if cell.len() > 4 => escape_invisible(&grouped_digits(cell)).into_owned().into(),
+        _ => escape_invisible(cell),
     }
 }
 
@@ -65,7 +64,7 @@ impl Grid {
 
     pub fn fill(&mut self, top: u64, row_count: u64, entries: Arc<[Entry]>, source_rows: Vec<u64>) {
         for (column, (widest, heading)) in self.widest.iter_mut().zip(&self.headings).enumerate() {
-            let widths = entries.iter().map(|entry| width(&shown(heading.role, entry.value(column))));
+            let widths = entries.iter().map(|entry| width(&shown(heading.role, entry.value(column), false)));
             *widest = widths.fold(*widest, usize::max).min(WIDEST_COLUMN);
         }
         (self.top, self.row_count, self.entries, self.source_rows) = (top, row_count, entries, source_rows);
@@ -79,7 +78,7 @@ impl Grid {
 
     fn least_width(&self, column: usize, squeeze: Squeeze) -> usize {
         let (heading, values) = (&self.headings[column], self.widest[column]);
-        let name = width(&reveal(&heading.name)).min(WIDEST_COLUMN);
+        let name = width(&escape_invisible(&heading.name)).min(WIDEST_COLUMN);
         // Text and keys speak for themselves, while a number means nothing without its heading.
         match (heading.role, squeeze) {
             (_, Squeeze::Nothing) => values.max(name),
@@ -138,8 +137,11 @@ impl Grid {
         if *picked_width == 0 {
             *picked_width = self.widest[picked];
         }
-        let pinned =
-            self.headings.iter().position(|heading| heading.name == "#").filter(|column| *column < picked.min(2));
+        let pinned = self
+            .headings
+            .iter()
+            .position(|heading| heading.role == Role::Ordinal)
+            .filter(|column| *column < picked.min(2));
         let shown_from = |first: usize| pinned.filter(|pinned| *pinned < first).into_iter().chain(first..widths.len());
         let fits_from = |first: &usize| {
             let before = shown_from(*first).take_while(|column| *column < picked).map(|column| widths[column] + gap);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use joinscope::input::{
-    Candidates, Dialect, Ends, Expected, Input, InputFile, Neighbours, Problem, Reading, ScanOptions, Source, scan,
+    Candidates, Dialect, Ends, Expected, Input, InputFile, Neighbours, Problem, ReadPath, ScanOptions, Source, scan,
 };
 use joinscope::job::{Column, ColumnType, Demands, Quotes, ReadOptions, Separator, Side};
 
@@ -50,7 +50,7 @@ pub fn read(text: &[u8], dialect: &Dialect, options: &ScanOptions) -> Read {
         let all = &mut *all.lock().unwrap();
         all.lines += u64::from(batch.lines);
         all.raw.extend(batch.raw());
-        for row in &batch.rows {
+        for row in batch.rows {
             let values = (0..dialect.order.len()).map(|column| batch.column(column).text(*row).to_owned());
             all.rows.push((batch.line_number(row.line), values.collect(), batch.raw_record(*row).to_vec()));
         }
@@ -70,7 +70,7 @@ pub fn assert_readers_agree(text: &[u8], dialect: &Dialect, chunk_sizes: impl In
     ]
     .concat();
     let one_thread = ScanOptions { threads: 1, ..ScanOptions::default() };
-    let whole = read(text, dialect, &ScanOptions { reading: Reading::General, ..one_thread.clone() });
+    let whole = read(text, dialect, &ScanOptions { read_path: ReadPath::General, ..one_thread.clone() });
     assert!(whole.raw.starts_with(text) && whole.raw.len() <= text.len() + 1);
     for chunk_bytes in chunk_sizes {
         let chunked = read(text, dialect, &ScanOptions { chunk_bytes, ..one_thread.clone() });

@@ -1,0 +1,111 @@
+//! The command line that repeats what the explorer shows. Each flag is spelled as clap defines it.
+
+use clap::{Args, Command};
+use itertools::{Itertools, chain};
+
+use super::args::JoinArgs;
+use crate::engine::{Origin, Request};
+use crate::input::SAMPLES;
+use crate::job::{Changes, ReadOptions, typed_flag, value_name};
+use crate::tui::ScreenCommand;
+
+/// An argument's id in clap's definitions, and its value unless it is a switch.
+type Setting = (String, Option<String>);
+
+/// `job_name` is `--job` as it was typed.
+pub fn command_line(screen: &ScreenCommand, request: &Request, job_name: Option<&str>) -> String {
+    let (subcommand, subject) = match screen {
+        ScreenCommand::Explore { step } => ((*step > 0).then(|| format!("--step={step}")), None),
+        ScreenCommand::Run => (Some("run".into()), None),
+        ScreenCommand::Problems => (Some("problems".into()), None),
+        ScreenCommand::Explain { key } => (Some("explain".into()), Some(key.clone())),
+        ScreenCommand::Sql { query } => (Some("sql".into()), Some(query.clone())),
+    };
+    let (sample, paths) = match &request.origin {
+        Origin::Paths(paths) => (None, vec![&paths.left, &paths.right]),
+        Origin::Sample(sample) => ((sample.name != SAMPLES[0].name).then_some(sample.name), Vec::new()),
+    };
+    let job = job_name.or(request.job.as_ref().map(|job| job.name.as_str()));
+    let inputs = [("sample", sample), ("job", job)].map(|(id, value)| given(id, value));
+    let definitions = JoinArgs::augment_args(Command::new("joinscope"));
+    let flags = inputs.into_iter().flatten().chain(settings(&request.changes)).map(|(id, value)| {
+        let flag = definitions.get_arguments().find(|arg| *arg.get_id() == id).and_then(|arg| arg.get_long());
+        typed_flag(flag.expect("every setting has a flag"), value)
+    });
+
+    let operands = chain!(subject, paths.iter().map(|path| path.to_string_lossy().into_owned())).collect_vec();
+    // After `--`, nothing that the user typed can pass for a flag.
+    let end_of_flags = operands.iter().any(|operand| operand.starts_with('-') && operand != "-").then(|| "--".into());
+    chain!([definitions.get_name().into()], subcommand, flags, end_of_flags, operands)
+        .map(|word| quoted(&word))
+        .join(" ")
+}
+
+fn given(id: &str, value: Option<impl ToString>) -> Option<Setting> {
+    value.map(|value| (id.into(), Some(value.to_string())))
+}
+
+fn settings(changes: &Changes) -> Vec<Setting> {
+    // Every field is named, so that a new one cannot be forgotten here.
+    let Changes { on, how, matching, select, group_by, measures, filters, reducers, read } = changes;
+    let listing = |columns: &[String]| (!columns.is_empty()).then(|| columns.join(","));
+    let single = [
+        given("on", on.as_ref()),
+        given("how", how.map(value_name)),
+        given("matching", matching.map(value_name)),
+        given("select", listing(select)),
+        given("group_by", listing(group_by)),
+        given("reducers", *reducers),
+    ];
+    let measures = measures.iter().map(|measure| (measure.kind().flag.into(), measure.column().map(String::from)));
+    let filters = filters.iter().filter_map(|condition| given("filters", Some(condition)));
+    let sides = match read.left == read.right {
+        true => vec![("", &read.left)],
+        false => vec![("left-", &read.left), ("right-", &read.right)],
+    };
+    let of_side = |(prefix, options): (&'static str, &ReadOptions)| {
+        options.as_flags().into_iter().map(move |(name, value)| (format!("{prefix}{name}"), value))
+    };
+    chain!(single.into_iter().flatten(), measures, filters, sides.into_iter().flat_map(of_side)).collect()
+}
+
+/// A word as a shell needs it, with quotes only around what calls for them.
+fn quoted(word: &str) -> String {
+    let is_plain = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_=.,/:+".contains(c));
+    match word.split_once('=').filter(|(flag, _)| flag.starts_with("--") && is_plain(flag)) {
+        _ if is_plain(word) => word.into(),
+        Some((flag, value)) => format!("{flag}={}", quoted(value)),
+        None => shlex::try_quote(&word.replace('\0', "")).map(Into::into).unwrap_or_default(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::FromArgMatches;
+
+    use super::*;
+
+    fn request(line: &str) -> Request {
+        let command = JoinArgs::augment_args(Command::new("joinscope"));
+        let matches = command.try_get_matches_from(shlex::split(line).unwrap()).unwrap();
+        JoinArgs::from_arg_matches(&matches).unwrap().request().unwrap()
+    }
+
+    #[test]
+    fn every_flag_that_amends_a_job_is_repeated() {
+        let lines = [
+            "joinscope a b --on 'x y=1' --how left --match loose --group-by a,b --sum q --count --count-distinct d \
+             --where 'a>1' --where b=2 --reducers 3 --sep tab --header --skip-lines 2 --encoding gbk --quotes none \
+             --decimal-comma --date-order dmy",
+            "joinscope --sample dirty --job campus --select a,b --left-no-header --right-decimal-point",
+        ];
+        for line in lines {
+            let (typed, screen) = (request(line), ScreenCommand::Explore { step: 0 });
+            assert_eq!(request(&command_line(&screen, &typed, None)).changes, typed.changes);
+        }
+        let definitions = JoinArgs::augment_args(Command::new("joinscope"));
+        let flags = definitions.get_arguments().filter(|arg| !arg.is_hide_set()).filter_map(|arg| arg.get_long());
+        let untried = flags.filter(|flag| !lines.iter().any(|line| line.contains(&format!("-{flag}"))));
+        assert_eq!(untried.collect_vec(), ["save-job"]);
+    }
+}

@@ -1,0 +1,248 @@
+//! One side's lines, added up under each key.
+//!
+//! A cell stands for all the lines that share a key and the values that their side is grouped by.
+//! Totals multiply cells, so a many-to-many key never has its rows spelled out.
+
+use std::ops::Range;
+
+use hashbrown::{HashMap, HashSet};
+use prefetch_index::prefetch_index;
+
+use crate::engine::keys::{Buckets, KeyTable, Keys, Match, PREFETCH_DISTANCE, write_key};
+use crate::engine::map::Mapped;
+use crate::input::Row;
+use crate::job::SidePlan;
+use crate::value::{Decimal, is_missing};
+
+const NO_PARTIAL: u32 = u32::MAX;
+
+/// Cells that are still being added to. If the side has no grouped column, a cell's number is its key's.
+#[derive(Clone, Default)]
+pub struct Aggregator {
+    lines: Vec<u64>,
+    /// For each cell, the sum of each summed column.
+    sums: Vec<Decimal>,
+    groups: KeyTable,
+    /// The key and group of each cell.
+    owners: Vec<(u32, u32)>,
+    /// The way back. Most keys have one cell, so the first of each is kept by key.
+    first_partials: Vec<u32>,
+    by_owner: HashMap<(u32, u32), u32>,
+    values: KeyTable,
+    /// Cell, counted column and value.
+    seen: HashSet<(u32, u32, u32)>,
+    scratch: Vec<u8>,
+}
+
+/// Finished cells, found by key.
+#[derive(Clone, Default)]
+pub struct Partials {
+    aggregator: Aggregator,
+    by_key: Option<Buckets<u32>>,
+    values: Buckets<(u32, u32)>,
+    sums_per_partial: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Partial<'a> {
+    pub lines: u64,
+    /// The values of the side's grouped columns, as a key.
+    pub group: &'a [u8],
+    pub sums: &'a [Decimal],
+    seen: &'a [(u32, u32)],
+    values: &'a KeyTable,
+}
+
+impl<'a> Partial<'a> {
+    /// The distinct values of the side's nth counted column.
+    pub fn distinct(self, counted: usize) -> impl Iterator<Item = &'a [u8]> {
+        self.seen.iter().filter(move |seen| seen.0 as usize == counted).map(move |seen| self.values.get(seen.1))
+    }
+}
+
+impl Aggregator {
+    /// How much it holds beyond a fixed amount for each key.
+    pub fn extent(&self) -> usize {
+        self.owners.len() + self.seen.len()
+    }
+
+    /// Adds rows of a mapped batch, each under its key's number, which is below `key_count`.
+    pub fn add_rows(&mut self, side: &SidePlan, mapped: &Mapped, rows: &[Match], key_count: usize) {
+        let batch = &mapped.batch();
+        if side.grouped.is_empty() && side.counted.is_empty() {
+            self.make_room(side, key_count);
+            return self.add_to_partials(mapped, rows);
+        }
+        let picked: Vec<Row> = rows.iter().map(|found| batch.rows[found.row as usize]).collect();
+        let (mut values, mut ids, mut partials) = (Keys::default(), Vec::new(), rows.to_vec());
+        if !side.grouped.is_empty() {
+            values.fill_rows(&picked, batch, side, &side.grouped);
+            self.groups.intern_all(&values, &mut ids);
+            partials.iter_mut().zip(&ids).for_each(|(partial, group)| partial.id = self.partial_of(partial.id, *group));
+        }
+        self.make_room(side, if side.grouped.is_empty() { key_count } else { self.owners.len() });
+        self.add_to_partials(mapped, &partials);
+        for (counted, column) in (0..).zip(&side.counted) {
+            values.fill_rows(&picked, batch, side, &[*column]);
+            self.values.intern_all(&values, &mut ids);
+            for ((partial, id), _) in
+                partials.iter().zip(&ids).zip(values.iter()).filter(|(_, value)| !is_missing(value))
+            {
+                self.seen.insert((partial.id, counted, *id));
+            }
+        }
+    }
+
+    /// Adds each row to the cell that its `id` names.
+    fn add_to_partials(&mut self, mapped: &Mapped, rows: &[Match]) {
+        rows.iter().for_each(|found| self.lines[found.id as usize] += 1);
+        if self.sums.is_empty() {
+            return;
+        }
+        for (index, found) in rows.iter().enumerate() {
+            let amounts = mapped.amounts(found.row as usize);
+            if let Some(later) = rows.get(index + PREFETCH_DISTANCE) {
+                prefetch_index(&self.sums, later.id as usize * amounts.len());
+            }
+            self.add_to_partial(found.id as usize, 0, amounts);
+        }
+    }
+
+    /// Adds `lines` lines that have the same `value` in each column, and that sum to `amounts`.
+    pub fn add<'v>(
+        &mut self,
+        side: &SidePlan,
+        key: u32,
+        lines: u64,
+        amounts: &[Decimal],
+        value: impl Fn(usize) -> &'v [u8],
+    ) {
+        write_key(side, &side.grouped, &value, &mut self.scratch);
+        let partial = self.partial_of_scratch(side, key);
+        self.add_to_partial(partial as usize, lines, amounts);
+        for (counted, column) in (0..).zip(&side.counted).filter(|(_, column)| !is_missing(value(**column))) {
+            write_key(side, &[*column], &value, &mut self.scratch);
+            self.seen.insert((partial, counted, self.values.intern(&self.scratch)));
+        }
+    }
+
+    /// Adds all of `other`, whose keys are numbered as these are.
+    pub fn merge(&mut self, side: &SidePlan, other: Self) {
+        let other = other.finish(side);
+        for (key, partial) in other.all() {
+            self.scratch.clear();
+            self.scratch.extend_from_slice(partial.group);
+            let own = self.partial_of_scratch(side, key);
+            self.add_to_partial(own as usize, partial.lines, partial.sums);
+            for (counted, value) in partial.seen {
+                self.seen.insert((own, *counted, self.values.intern(partial.values.get(*value))));
+            }
+        }
+    }
+
+    pub fn finish(mut self, side: &SidePlan) -> Partials {
+        let seen = std::mem::take(&mut self.seen);
+        let partials_with_values = if seen.is_empty() { 0 } else { self.lines.len() };
+        let values = Buckets::new(
+            partials_with_values,
+            seen.iter().map(|(partial, counted, value)| (*partial, (*counted, *value))),
+        );
+        let key_count = std::mem::take(&mut self.first_partials).len();
+        let by_key = Buckets::new(key_count, self.owners.iter().zip(0..).map(|((key, _), partial)| (*key, partial)));
+        self.by_owner = HashMap::new();
+        Partials {
+            aggregator: self,
+            by_key: (!side.grouped.is_empty()).then_some(by_key),
+            values,
+            sums_per_partial: side.summed.len(),
+        }
+    }
+
+    /// The cell of `key` and the group in `scratch`.
+    fn partial_of_scratch(&mut self, side: &SidePlan, key: u32) -> u32 {
+        let group = (!side.grouped.is_empty()).then(|| self.groups.intern(&self.scratch));
+        let partial = group.map_or(key, |group| self.partial_of(key, group));
+        self.make_room(side, partial as usize + 1);
+        partial
+    }
+
+    #[inline]
+    fn partial_of(&mut self, key: u32, group: u32) -> u32 {
+        if self.first_partials.len() <= key as usize {
+            self.first_partials.resize(key as usize + 1, NO_PARTIAL);
+        }
+        let first = &mut self.first_partials[key as usize];
+        let partial = match self.owners.get(*first as usize) {
+            Some(owner) if owner.1 != group => self.by_owner.entry((key, group)).or_insert(NO_PARTIAL),
+            _ => first,
+        };
+        if *partial == NO_PARTIAL {
+            *partial = self.owners.len() as u32;
+            self.owners.push((key, group));
+        }
+        *partial
+    }
+
+    fn make_room(&mut self, side: &SidePlan, partials: usize) {
+        if self.lines.len() < partials {
+            self.lines.resize(partials, 0);
+            self.sums.resize(partials * side.summed.len(), Decimal::default());
+        }
+    }
+
+    #[inline(always)]
+    fn add_to_partial(&mut self, partial: usize, lines: u64, amounts: &[Decimal]) {
+        self.lines[partial] += lines;
+        for (sum, amount) in self.sums[partial * amounts.len()..].iter_mut().zip(amounts) {
+            *sum += *amount;
+        }
+    }
+}
+
+impl Partials {
+    pub fn of_key(&self, key: u32) -> impl Iterator<Item = Partial<'_>> + Clone {
+        self.numbers_of(key).map(|number| self.get(number))
+    }
+
+    /// The numbers of a key's partials, for [`Self::get`].
+    #[inline]
+    pub fn numbers_of(&self, key: u32) -> Range<usize> {
+        match &self.by_key {
+            Some(by_key) => by_key.range(key),
+            None => key as usize..key as usize + usize::from(self.lines(key) > 0),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, number: usize) -> Partial<'_> {
+        self.partial(self.by_key.as_ref().map_or(number as u32, |by_key| by_key.items()[number]))
+    }
+
+    /// How many lines a key has.
+    #[inline]
+    pub fn lines(&self, key: u32) -> u64 {
+        match &self.by_key {
+            Some(by_key) => by_key.get(key).iter().map(|partial| self.aggregator.lines[*partial as usize]).sum(),
+            None => self.aggregator.lines.get(key as usize).copied().unwrap_or(0),
+        }
+    }
+
+    /// Every cell, with its key.
+    pub fn all(&self) -> impl Iterator<Item = (u32, Partial<'_>)> {
+        let filled = (0..).zip(&self.aggregator.lines).filter(|(_, lines)| **lines > 0);
+        filled.map(|(partial, _)| {
+            (self.aggregator.owners.get(partial as usize).map_or(partial, |owner| owner.0), self.partial(partial))
+        })
+    }
+
+    fn partial(&self, partial: u32) -> Partial<'_> {
+        let aggregator = &self.aggregator;
+        Partial {
+            lines: aggregator.lines[partial as usize],
+            group: aggregator.owners.get(partial as usize).map_or(&[], |owner| aggregator.groups.get(owner.1)),
+            sums: &aggregator.sums[partial as usize * self.sums_per_partial..][..self.sums_per_partial],
+            seen: self.values.get(partial),
+            values: &aggregator.values,
+        }
+    }
+}

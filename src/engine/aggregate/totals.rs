@@ -1,0 +1,182 @@
+//! The reduce stage for totals: what each key adds to each group.
+
+use anyhow::Result;
+use hashbrown::HashSet;
+
+use super::partial::{Partial, Partials};
+use super::results::Results;
+use crate::engine::keys::{KeyTable, Keys, PART_END, key};
+use crate::job::{Field, Measure, Pair, Plan, Side};
+use crate::value::{Decimal, is_missing};
+
+const PRODUCTS_AT_ONCE: usize = 512;
+
+#[derive(Clone, Default)]
+pub struct Totals {
+    groups: KeyTable,
+    /// For each group, the value of each measure.
+    values: Vec<Decimal>,
+    distinct_values: KeyTable,
+    /// Group, measure and value.
+    seen: HashSet<(u32, u32, u32)>,
+    scratch: Vec<u8>,
+}
+
+impl Totals {
+    /// Totals with the groups that are listed even at zero. A job with rows has one total: their number.
+    pub fn new(plan: &Plan) -> Self {
+        let mut totals = Self::default();
+        match plan.totals().0 {
+            [] => _ = totals.group(plan, b""),
+            [_] => plan.job.always_list.iter().for_each(|group| _ = totals.group(plan, group.as_bytes())),
+            _ => {}
+        }
+        totals
+    }
+
+    /// Adds a key whose lines have all been seen.
+    pub fn add_key(&mut self, plan: &Plan, key: &[u8], id: u32, partials: Pair<&Partials>) {
+        for_each_product(plan, key, id, partials, |partials| self.add(plan, key, partials));
+    }
+
+    /// Adds the rows that each line of one cell makes with each line of the other, or alone.
+    pub fn add(&mut self, plan: &Plan, key: &[u8], partials: Pair<Option<Partial>>) {
+        let mut name = std::mem::take(&mut self.scratch);
+        write_group(plan, key, partials, &mut name);
+        let group = self.group(plan, &name);
+        self.scratch = name;
+        self.add_to_group(plan, group, key, partials);
+    }
+
+    /// Like [`Self::add`] on each, with the waits for memory overlapped.
+    pub fn add_all<'c>(
+        &mut self,
+        plan: &Plan,
+        mut products: impl Iterator<Item = (&'c [u8], Pair<Option<Partial<'c>>>)>,
+    ) {
+        let (mut some, mut names, mut groups) = (Vec::new(), Keys::default(), Vec::new());
+        loop {
+            some.extend(products.by_ref().take(PRODUCTS_AT_ONCE));
+            if some.is_empty() {
+                return;
+            }
+            names.clear();
+            for (key, partials) in &some {
+                write_group(plan, key, *partials, &mut self.scratch);
+                names.push(&self.scratch);
+            }
+            self.groups.intern_all(&names, &mut groups);
+            self.make_room(plan);
+            some.drain(..)
+                .zip(&groups)
+                .for_each(|((key, partials), group)| self.add_to_group(plan, *group, key, partials));
+        }
+    }
+
+    fn add_to_group(&mut self, plan: &Plan, group: u32, key: &[u8], partials: Pair<Option<Partial>>) {
+        let lines = Pair::from_fn(|side| partials[side].map_or(1, |partial| partial.lines));
+        for (index, measure) in plan.totals().1.iter().enumerate() {
+            match *measure {
+                Measure::Count => {
+                    self.add_amount(plan, group, index, (u128::from(lines.left) * u128::from(lines.right)).into());
+                }
+                Measure::Sum(side, summed) => {
+                    let sum = partials[side].map(|partial| partial.sums[summed].times(lines[side.other()]));
+                    self.add_amount(plan, group, index, sum.unwrap_or_default());
+                }
+                Measure::Distinct(field) => match (key_value(plan, field, key, partials), field) {
+                    (Some(value), _) => self.add_distinct(plan, group, index, value),
+                    (None, Field::Of(side, column)) => {
+                        let counted = plan.sides[side].counted.iter().position(|counted| *counted == column);
+                        for value in partials[side]
+                            .zip(counted)
+                            .into_iter()
+                            .flat_map(|(partial, counted)| partial.distinct(counted))
+                        {
+                            self.add_distinct(plan, group, index, value);
+                        }
+                    }
+                    (None, Field::Key(_)) => {}
+                },
+            }
+        }
+    }
+
+    /// The number of the group with these values, which starts at zero if it is new.
+    pub fn group(&mut self, plan: &Plan, name: &[u8]) -> u32 {
+        let group = self.groups.intern(name);
+        self.make_room(plan);
+        group
+    }
+
+    fn make_room(&mut self, plan: &Plan) {
+        self.values.resize(self.groups.len() * plan.totals().1.len(), Decimal::default());
+    }
+
+    pub fn add_amount(&mut self, plan: &Plan, group: u32, measure: usize, amount: Decimal) {
+        self.values[group as usize * plan.totals().1.len() + measure] += amount;
+    }
+
+    pub fn add_distinct(&mut self, plan: &Plan, group: u32, measure: usize, value: &[u8]) {
+        if !is_missing(value) && self.seen.insert((group, measure as u32, self.distinct_values.intern(value))) {
+            self.add_amount(plan, group, measure, 1.into());
+        }
+    }
+
+    /// Each distinct value counted so far, with its group's values and its measure.
+    pub fn distinct_values(&self) -> impl Iterator<Item = (&[u8], usize, &[u8])> {
+        self.seen.iter().map(|(group, measure, value)| {
+            (self.groups.get(*group), *measure as usize, self.distinct_values.get(*value))
+        })
+    }
+
+    /// `places` is the most decimals in each summed column of each side.
+    pub fn finish(self, plan: &Plan, places: Pair<&[u32]>) -> Result<Results> {
+        Results::new(plan, self.groups, self.values, places)
+    }
+}
+
+/// Calls `visit` with each cell or pair of cells that a whole key turns into rows.
+pub fn for_each_product<'c>(
+    plan: &Plan,
+    key: &[u8],
+    id: u32,
+    partials: Pair<&'c Partials>,
+    mut visit: impl FnMut(Pair<Option<Partial<'c>>>),
+) {
+    let matched = key::is_matched(key, Pair::from_fn(|side| partials[side].lines(id)));
+    for side in Side::BOTH {
+        let others = partials[side.other()];
+        let partners = plan.how.partners(side, Side::Left, if matched { others.numbers_of(id) } else { 0..0 });
+        for own in partials[side].of_key(id) {
+            for partner in partners.clone() {
+                visit(Pair::facing(side, Some(own), partner.map(|partner| others.get(partner))));
+            }
+        }
+    }
+}
+
+/// The values of the group that these cells fall in, as a key.
+pub fn write_group(plan: &Plan, key: &[u8], partials: Pair<Option<Partial>>, out: &mut Vec<u8>) {
+    out.clear();
+    for field in plan.totals().0 {
+        let grouped_value = || {
+            let (side, column) = plan.column_of(*field);
+            let place = plan.sides[side].grouped.iter().position(|grouped| *grouped == column)?;
+            Some(key::part(partials[side]?.group, place))
+        };
+        let value = key_value(plan, *field, key, partials).or_else(grouped_value);
+        out.extend_from_slice(key::group_value(value.unwrap_or_default()));
+        out.push(PART_END);
+    }
+    out.pop();
+}
+
+/// A field's value, if the key holds it and its side is present.
+fn key_value<'k>(plan: &Plan, field: Field, key: &'k [u8], partials: Pair<Option<Partial>>) -> Option<&'k [u8]> {
+    let part = match field {
+        Field::Key(part) => part,
+        Field::Of(side, column) => partials[side].and(plan.sides[side].key_part(column))?,
+    };
+    Some(key::part(key, part))
+}

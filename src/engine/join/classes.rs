@@ -1,0 +1,119 @@
+//! Keys that the totals cannot tell apart.
+//!
+//! To a count by region, two customers of one region are the same. Adding their lines up together keeps a worker's
+//! cells few enough to stay in its cache, however many keys there are.
+
+use super::build::BuildSide;
+use crate::engine::keys::{KeyTable, Keys, Match, PART_END, key};
+use crate::job::{Field, Measure, Output, Plan, Side};
+
+/// Classes of held keys are found this many keys at a time.
+const KEYS_AT_ONCE: usize = 1 << 12;
+
+pub struct KeyClasses {
+    /// For each part of the key, whether a group or measure looks at it.
+    is_used: Vec<bool>,
+    /// The class of each held key, and a key of each class. Empty if every key is a class of its own.
+    of_key: Vec<u32>,
+    examples: Vec<u32>,
+    pub count: usize,
+}
+
+impl KeyClasses {
+    pub fn new(plan: &Plan, build: &BuildSide, build_side: Side) -> Self {
+        let is_used = used_parts(plan);
+        let mut classes = Self { is_used, of_key: Vec::new(), examples: Vec::new(), count: build.keys.len() };
+        let side = &plan.sides[build_side];
+        if plan.job.has_totals()
+            && classes.is_used.contains(&false)
+            && side.summed.is_empty()
+            && side.counted.is_empty()
+        {
+            classes.sort_keys(build);
+        }
+        classes
+    }
+
+    /// Keys are alike if their used parts are, and they have as many held lines in each group.
+    fn sort_keys(&mut self, build: &BuildSide) {
+        let (mut known, mut looks, mut look, mut ids) = (KeyTable::default(), Keys::default(), Vec::new(), Vec::new());
+        for start in (0..build.keys.len()).step_by(KEYS_AT_ONCE) {
+            looks.clear();
+            for id in start as u32..build.keys.len().min(start + KEYS_AT_ONCE) as u32 {
+                self.write_used_parts(build.keys.get(id), &mut look);
+                for partial in build.partials.of_key(id) {
+                    for value in [partial.group, itoa::Buffer::new().format(partial.lines).as_bytes()] {
+                        look.push(PART_END);
+                        look.extend_from_slice(value);
+                    }
+                }
+                looks.push(&look);
+            }
+            known.intern_all(&looks, &mut ids);
+            for (id, class) in (start as u32..).zip(&ids) {
+                self.examples.extend((*class as usize == self.examples.len()).then_some(id));
+            }
+            self.of_key.extend_from_slice(&ids);
+        }
+        self.count = known.len();
+    }
+
+    #[inline]
+    pub fn of_key(&self, id: u32) -> u32 {
+        self.of_key.get(id as usize).map_or(id, |class| *class)
+    }
+
+    /// A held key that stands for its class.
+    pub fn example(&self, class: u32) -> u32 {
+        self.examples.get(class as usize).map_or(class, |id| *id)
+    }
+
+    /// Gives rows that match no held key the numbers of their used parts in `known`.
+    pub fn number_unmatched(&self, keys: &Keys, rows: &mut [Match], known: &mut KeyTable) {
+        if !self.uses_key() {
+            let only = known.intern(b"");
+            return rows.iter_mut().for_each(|row| row.id = only);
+        }
+        let (mut looks, mut look, mut ids) = (Keys::default(), Vec::new(), Vec::new());
+        for row in rows.iter() {
+            self.write_used_parts(keys.get(row.row as usize), &mut look);
+            looks.push(&look);
+        }
+        known.intern_all(&looks, &mut ids);
+        rows.iter_mut().zip(ids).for_each(|(row, id)| row.id = id);
+    }
+
+    fn uses_key(&self) -> bool {
+        self.is_used.contains(&true)
+    }
+
+    /// Replaces `out` with `key`, its unused parts left empty.
+    #[inline]
+    fn write_used_parts(&self, key: &[u8], out: &mut Vec<u8>) {
+        out.clear();
+        if self.uses_key() {
+            for (part, is_used) in key::parts(key).zip(&self.is_used) {
+                out.extend_from_slice(if *is_used { part } else { b"" });
+                out.push(PART_END);
+            }
+            out.pop();
+        }
+    }
+}
+
+fn used_parts(plan: &Plan) -> Vec<bool> {
+    let Output::Totals { groups, measures } = &plan.output else { return Vec::new() };
+    let counted = measures.iter().filter_map(|measure| match measure {
+        Measure::Distinct(field) => Some(field),
+        Measure::Count | Measure::Sum(..) => None,
+    });
+    let mut is_used = vec![false; plan.sides.left.key.len()];
+    for field in groups.iter().chain(counted) {
+        let part = match *field {
+            Field::Key(part) => Some(part),
+            Field::Of(side, column) => plan.sides[side].key_part(column),
+        };
+        part.into_iter().for_each(|part| is_used[part] = true);
+    }
+    is_used
+}

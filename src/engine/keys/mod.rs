@@ -1,0 +1,11 @@
+//! Keys as bytes, lists of them, and the hash table that numbers them.
+
+mod buckets;
+pub mod key;
+mod list;
+mod table;
+
+pub use buckets::Buckets;
+pub use key::{PART_END, write_key};
+pub use list::{Keys, PREFETCH_DISTANCE, SLOT_BYTES, Slot};
+pub use table::{KeyTable, Match, unmatched};

@@ -1,0 +1,370 @@
+//! Numbers keys in the order that they are first seen, and finds a batch of them at a time.
+//!
+//! A general hash map spends most of a lookup waiting for memory and mispredicting hit or miss. This
+//! table takes a batch through separate passes, each free of branches and able to prefetch.
+
+use std::hash::BuildHasher;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u32x8};
+use foldhash::fast::RandomState;
+use prefetch_index::prefetch_index;
+
+use super::list::{Keys, PREFETCH_DISTANCE, Slot};
+
+const WAYS: usize = 8;
+
+/// A key of a batch, and its number in a table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Match {
+    pub row: u32,
+    pub id: u32,
+}
+
+/// Those of a batch's `rows` that are not among `matches`. No branch hangs on which they are.
+pub fn unmatched(rows: usize, matches: &[Match]) -> Vec<u32> {
+    let mut out = vec![0; rows];
+    matches.iter().for_each(|found| out[found.row as usize] = u32::MAX);
+    let mut kept = 0;
+    for row in 0..rows {
+        let is_kept = out[row] != u32::MAX;
+        out[kept] = row as u32;
+        kept += usize::from(is_kept);
+    }
+    out.truncate(kept);
+    out
+}
+
+/// One cache line. It fills from the front, and a zero tag is a free place.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Bucket {
+    tags: [u32; WAYS],
+    ids: [u32; WAYS],
+}
+
+impl Bucket {
+    /// A search ends at a bucket with room, since no key has overflowed from it.
+    #[inline(always)]
+    fn has_room(&self) -> bool {
+        self.tags[WAYS - 1] == 0
+    }
+
+    /// Whether a key here has `tag`, and if so the number of the first that does.
+    #[inline(always)]
+    fn candidate<S: Simd>(&self, simd: S, tag: u32) -> (bool, u32) {
+        let hits = u32x8::from_slice(simd, &self.tags).simd_eq(u32x8::splat(simd, tag)).to_bitmask();
+        (hits != 0, self.ids[hits.trailing_zeros() as usize % WAYS])
+    }
+}
+
+#[derive(Clone)]
+pub struct KeyTable {
+    /// A power of two of them, at most half full.
+    buckets: Vec<Bucket>,
+    /// Two bits for each listed tag. It fits a cache that the buckets do not, and turns most absent keys away.
+    bloom: Vec<u32>,
+    keys: Keys,
+    hasher: RandomState,
+    expected: usize,
+}
+
+impl Default for KeyTable {
+    fn default() -> Self {
+        Self {
+            buckets: vec![Bucket::default()],
+            bloom: vec![0],
+            keys: Keys::default(),
+            hasher: RandomState::default(),
+            expected: 0,
+        }
+    }
+}
+
+impl KeyTable {
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.keys.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, id: u32) -> &[u8] {
+        self.keys.get(id as usize)
+    }
+
+    pub fn keys(&self) -> &Keys {
+        &self.keys
+    }
+
+    /// Lets the table grow in fewer, larger steps towards a guess at its final number of keys.
+    pub fn expect(&mut self, keys: usize) {
+        self.expected = keys;
+    }
+
+    /// If nearly all of the `added` keys so far were new, expects `growth` times as many in the end.
+    pub fn forecast(&mut self, added: usize, growth: f64) {
+        self.expect(if self.len() * 5 > added * 4 { (self.len() as f64 * growth) as usize } else { 0 });
+    }
+
+    pub fn find(&self, key: &[u8]) -> Option<u32> {
+        self.search(self.tag_of(key), |id| self.get(id) == key)
+    }
+
+    pub fn intern(&mut self, key: &[u8]) -> u32 {
+        let tag = self.tag_of(key);
+        self.search(tag, |id| self.get(id) == key).unwrap_or_else(|| {
+            self.keys.push(key);
+            self.list_newest(tag)
+        })
+    }
+
+    /// Replaces `ids` with the number of each of `keys`, adding those that are new.
+    pub fn intern_all(&mut self, keys: &Keys, ids: &mut Vec<u32>) {
+        ids.clear();
+        ids.extend((0..keys.len()).map(|row| self.tag_at(keys, row)));
+        dispatch!(Level::new(), simd => self.intern_tagged(simd, keys, ids));
+    }
+
+    /// Takes each key's tag, and leaves its number.
+    #[inline(always)]
+    fn intern_tagged<S: Simd>(&mut self, simd: S, keys: &Keys, ids: &mut [u32]) {
+        for row in 0..ids.len() {
+            self.prefetch(ids.get(row + 2 * PREFETCH_DISTANCE));
+            if let Some(&later) = ids.get(row + PREFETCH_DISTANCE) {
+                prefetch_index(&self.bloom, self.home(later));
+                self.keys.prefetch(self.buckets[self.home(later)].candidate(simd, later).1 as usize);
+            }
+            let tag = ids[row];
+            let is_equal = |id: u32| self.keys.has_at(id as usize, keys, row);
+            ids[row] = match self.buckets[self.home(tag)].candidate(simd, tag) {
+                (true, id) if is_equal(id) => id,
+                _ => self.search(tag, is_equal).unwrap_or_else(|| {
+                    self.keys.push_from(keys, row);
+                    self.list_newest(tag)
+                }),
+            };
+        }
+    }
+
+    /// Makes a key that keeps its number unfindable.
+    pub fn unlist(&mut self, id: u32) {
+        let tag = self.tag_at(&self.keys, id as usize);
+        let mut home = self.home(tag);
+        loop {
+            let bucket = &mut self.buckets[home];
+            if let Some(way) = (0..WAYS).find(|way| (bucket.tags[*way], bucket.ids[*way]) == (tag, id)) {
+                // Still taken, so that searches go on past it; no real tag is even.
+                bucket.tags[way] = 2;
+                return;
+            }
+            home = self.home_after(home);
+        }
+    }
+
+    /// Replaces `matches` with those of `keys` that are in the table, in order.
+    pub fn find_all(&self, keys: &Keys, matches: &mut Vec<Match>) {
+        matches.resize(keys.len(), Match::default());
+        let candidates = dispatch!(Level::new(), simd => {
+            let passed = self.pass_bloom_filter(keys, matches);
+            self.keep_candidates(simd, keys, &mut matches[..passed])
+        });
+        matches.truncate(candidates);
+        let mut found = 0;
+        for index in 0..matches.len() {
+            if let Some(later) = matches.get(index + 2 * PREFETCH_DISTANCE) {
+                self.keys.prefetch(later.id as usize);
+                self.keys.prefetch_long(matches[index + PREFETCH_DISTANCE].id as usize);
+            }
+            let Match { row, id } = matches[index];
+            let is_equal = self.keys.has_at(id as usize, keys, row as usize);
+            if let Some(id) = is_equal.then_some(id).or_else(|| self.find(keys.get(row as usize))) {
+                matches[found] = Match { row, id };
+                found += 1;
+            }
+        }
+        matches.truncate(found);
+    }
+
+    /// Fills the front of `rows` with the keys that pass the sieve, each with its tag.
+    #[inline(always)]
+    fn pass_bloom_filter(&self, keys: &Keys, rows: &mut [Match]) -> usize {
+        let (mut kept, mut tags, bloom) = (0, [0; 64], &self.bloom[..]);
+        for (slots, start) in keys.slots.chunks(64).zip((0..).step_by(64)) {
+            // Hashing is a pass of its own, so that the sieve has been fetched by the time that it is read.
+            for (index, (slot, tag)) in slots.iter().zip(&mut tags).enumerate() {
+                *tag = self.tag_of_slot(slot, || keys.get(start + index));
+                prefetch_index(bloom, place_among(bloom.len(), *tag));
+            }
+            // A mask first: a write whose place hangs on the sieve would hold up the reads after it.
+            let passes = |tag: &u32| bloom_bits(*tag) & !bloom[place_among(bloom.len(), *tag)] == 0;
+            let mut passed = tags[..slots.len()].iter().rfold(0_u64, |mask, tag| mask * 2 + u64::from(passes(tag)));
+            while passed != 0 {
+                let index = passed.trailing_zeros() as usize;
+                rows[kept] = Match { row: (start + index) as u32, id: tags[index] };
+                (kept, passed) = (kept + 1, passed & (passed - 1));
+            }
+        }
+        kept
+    }
+
+    /// Takes rows with their tags, and moves those whose tag is listed to the front, with its number.
+    #[inline(always)]
+    fn keep_candidates<S: Simd>(&self, simd: S, keys: &Keys, rows: &mut [Match]) -> usize {
+        let mut kept = 0;
+        for index in 0..rows.len() {
+            self.prefetch(rows.get(index + 2 * PREFETCH_DISTANCE).map(|later| &later.id));
+            let Match { row, id: tag } = rows[index];
+            let bucket = &self.buckets[self.home(tag)];
+            let id = match bucket.candidate(simd, tag) {
+                (true, id) => Some(id),
+                (false, _) if bucket.has_room() => None,
+                (false, _) => self.search(tag, |id| self.keys.has_at(id as usize, keys, row as usize)),
+            };
+            if let Some(id) = id {
+                rows[kept] = Match { row, id };
+                kept += 1;
+            }
+        }
+        kept
+    }
+
+    #[inline]
+    fn search(&self, tag: u32, is_equal: impl Fn(u32) -> bool) -> Option<u32> {
+        let mut home = self.home(tag);
+        loop {
+            let bucket = &self.buckets[home];
+            let mut hits = (0..WAYS).fold(0_u32, |hits, way| hits | u32::from(bucket.tags[way] == tag) << way);
+            while hits != 0 {
+                let id = bucket.ids[hits.trailing_zeros() as usize];
+                if is_equal(id) {
+                    return Some(id);
+                }
+                hits &= hits - 1;
+            }
+            if bucket.has_room() {
+                return None;
+            }
+            home = self.home_after(home);
+        }
+    }
+
+    #[inline(always)]
+    fn list_newest(&mut self, tag: u32) -> u32 {
+        if self.keys.len() * 2 > self.buckets.len() * WAYS {
+            self.grow();
+        }
+        let id = u32::try_from(self.keys.len() - 1).expect("memory runs out long before 2^32 keys");
+        self.place(tag, id, |_, bucket| bucket.tags.iter().filter(|tag| **tag != 0).count());
+        id
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let count = (self.expected * 2).div_ceil(WAYS).clamp(self.buckets.len() * 2, self.buckets.len() * 8);
+        let count = count.next_power_of_two();
+        self.bloom = vec![0; count];
+        // Counted apart, since reading a bucket that has just been written stalls the processor.
+        let mut taken = vec![0_u8; count];
+        for bucket in std::mem::replace(&mut self.buckets, vec![Bucket::default(); count]) {
+            for (tag, id) in bucket.tags.into_iter().zip(bucket.ids).filter(|(tag, _)| tag % 2 == 1) {
+                let home = self.place(tag, id, |home, _| taken[home].into());
+                taken[home] += 1;
+            }
+        }
+    }
+
+    /// Lists a key in the first bucket with room, and returns that bucket.
+    #[inline(always)]
+    fn place(&mut self, tag: u32, id: u32, taken: impl Fn(usize, &Bucket) -> usize) -> usize {
+        let mut home = self.home(tag);
+        self.bloom[home] |= bloom_bits(tag);
+        loop {
+            let bucket = &mut self.buckets[home];
+            if let way @ ..WAYS = taken(home, bucket) {
+                (bucket.tags[way], bucket.ids[way]) = (tag, id);
+                return home;
+            }
+            home = self.home_after(home);
+        }
+    }
+
+    #[inline(always)]
+    fn home(&self, tag: u32) -> usize {
+        place_among(self.buckets.len(), tag)
+    }
+
+    fn home_after(&self, home: usize) -> usize {
+        (home + 1) & (self.buckets.len() - 1)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, tag: Option<&u32>) {
+        if let Some(tag) = tag {
+            prefetch_index(&self.buckets, self.home(*tag));
+        }
+    }
+
+    #[inline(always)]
+    fn tag_at(&self, keys: &Keys, row: usize) -> u32 {
+        self.tag_of_slot(&keys.slots[row], || keys.get(row))
+    }
+
+    #[inline(always)]
+    fn tag_of_slot<'k>(&self, slot: &Slot, key: impl Fn() -> &'k [u8]) -> u32 {
+        tag(if slot.is_long() { self.hasher.hash_one(key()) } else { self.hasher.hash_one(slot.bits()) })
+    }
+
+    #[inline]
+    fn tag_of(&self, key: &[u8]) -> u32 {
+        tag(Slot::short(key).map_or_else(|| self.hasher.hash_one(key), |slot| self.hasher.hash_one(slot.bits())))
+    }
+}
+
+/// The tag's top bits, so that growing the table moves through both old and new in order.
+#[inline(always)]
+fn place_among(count: usize, tag: u32) -> usize {
+    ((u64::from(tag) * count as u64) >> 32) as usize
+}
+
+/// Mixes once more, since keys that differ in a digit or two leave patterns in a fast hash.
+#[inline(always)]
+fn tag(hash: u64) -> u32 {
+    (hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as u32 | 1
+}
+
+#[inline(always)]
+fn bloom_bits(tag: u32) -> u32 {
+    1 << (tag >> 1 & 31) | 1 << (tag >> 6 & 31)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_a_hash_map() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let (mut table, mut model) = (KeyTable::default(), HashMap::new());
+        let (mut keys, mut ids, mut matches) = (Keys::default(), Vec::new(), Vec::new());
+        for _ in 0..40 {
+            keys.clear();
+            for _ in 0..1000 {
+                keys.push(format!("{:1$}", random.u32(..9000), random.usize(14..19)).as_bytes());
+            }
+            table.find_all(&keys, &mut matches);
+            let known = keys.iter().zip(0..).filter_map(|(key, row)| Some(Match { row, id: *model.get(key)? }));
+            assert_eq!(matches, known.collect::<Vec<_>>());
+
+            table.intern_all(&keys, &mut ids);
+            for (key, id) in keys.iter().zip(&ids) {
+                let next = model.len() as u32;
+                assert_eq!(id, model.entry(key.to_vec()).or_insert(next));
+            }
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! Mapping one batch: which rows reach the join, and with what key.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
+use super::quick_numbers::{quick_number, quick_places, take_quick_numbers};
+use super::repeats::SeenLines;
+use crate::engine::keys::Keys;
+use crate::input::{Batch, Kind, Note, Row};
+use crate::job::{Filter, SidePlan};
+use crate::value::{Decimal, StyleEvidence, Type, Unreadable, Value};
+
+/// Owns the buffers that a [`Mapped`] borrows, so that they are reused from batch to batch.
+#[derive(Default)]
+pub struct Mapper {
+    keys: Keys,
+    amounts: Vec<Decimal>,
+}
+
+/// What a batch maps to.
+pub struct Mapped<'a> {
+    /// The batch as it was read.
+    pub read: Batch<'a>,
+    /// The rows that have a key, and the same without those that repeat an earlier line.
+    rows: Cow<'a, [Row]>,
+    first_occurrences: Option<Vec<Row>>,
+    /// The reader's notes, and an error for each row that the mapper left out.
+    notes: Cow<'a, [Note]>,
+    keys: &'a mut Keys,
+    /// For each row, its value in each summed column.
+    amounts: &'a mut Vec<Decimal>,
+    /// The most decimals in each summed column.
+    pub places: Vec<u32>,
+    /// Whether some summed value is written with more than digits and a decimal point.
+    pub has_styled_amounts: bool,
+    /// The lines that `--where` dropped, and those that repeat an earlier one.
+    pub filtered: Vec<u32>,
+    pub repeated: Vec<u32>,
+    /// For each column, the first row that relies on the guess of its style, and the first that contradicts it.
+    pub style_evidence: Vec<(usize, StyleEvidence, Row)>,
+}
+
+impl Mapper {
+    pub fn map<'a>(&'a mut self, side: &SidePlan, batch: Batch<'a>) -> Mapped<'a> {
+        let mut mapped = Mapped {
+            read: batch,
+            rows: batch.rows.into(),
+            first_occurrences: None,
+            notes: batch.notes.into(),
+            keys: &mut self.keys,
+            amounts: &mut self.amounts,
+            places: Vec::new(),
+            has_styled_amounts: false,
+            filtered: Vec::new(),
+            repeated: Vec::new(),
+            style_evidence: Vec::new(),
+        };
+        if batch.notes.iter().any(|note| note.kind == Kind::UndecodableText) {
+            mapped.reject_undecodable(side);
+        }
+        if !side.filters.is_empty() {
+            mapped.filter(side);
+        }
+        for column in &side.checked {
+            mapped.read_column(side, *column, side.style(*column).kind, |_, _| {});
+        }
+        mapped.read_amounts(side);
+        if mapped.notes.len() > batch.notes.len() {
+            mapped.notes.to_mut().sort_by_key(|note| note.line);
+        }
+        mapped.watch_respelled(side);
+        mapped.keys.fill_rows(&mapped.rows, &batch, side, &side.key);
+        mapped
+    }
+}
+
+impl Mapped<'_> {
+    /// The batch, with only the rows that reach the join.
+    #[inline]
+    pub fn batch(&self) -> Batch<'_> {
+        self.read.with(self.first_occurrences.as_deref().unwrap_or(&self.rows), &self.notes)
+    }
+
+    /// Like [`Self::batch`], with the rows that repeat an earlier line too.
+    pub fn batch_with_repeats(&self) -> Batch<'_> {
+        self.read.with(&self.rows, &self.notes)
+    }
+
+    /// The key of each row that reaches the join.
+    #[inline]
+    pub fn keys(&self) -> &Keys {
+        self.keys
+    }
+
+    /// A row's value in each summed column.
+    #[inline]
+    pub fn amounts(&self, row: usize) -> &[Decimal] {
+        &self.amounts[row * self.places.len()..][..self.places.len()]
+    }
+
+    /// Batches must come in order, so that it is the first of equal lines that is kept.
+    pub(super) fn without_repeats(mut self, side: &SidePlan, seen: &mut SeenLines) -> Self {
+        let is_new = seen.add(side, &self.batch());
+        let rows = |wanted: bool| self.rows.iter().zip(&is_new).filter(move |(_, is_new)| **is_new == wanted);
+        self.repeated = rows(false).map(|(row, _)| row.line).collect();
+        self.first_occurrences = (!self.repeated.is_empty()).then(|| rows(true).map(|(row, _)| *row).collect());
+        keep(&mut self.keys.slots, &is_new, 1);
+        keep(self.amounts, &is_new, self.places.len());
+        self
+    }
+
+    /// Bytes that are not UTF-8 are an error where they would decide what a line is matched with.
+    fn reject_undecodable(&mut self, side: &SidePlan) {
+        let order = &self.read.file.dialect.order;
+        let is_compared = |field: u32| {
+            order.iter().position(|own| *own == field as usize).is_some_and(|column| side.compares(column))
+        };
+        let mut rejected: Vec<u32> = Vec::new();
+        for note in self.notes.to_mut() {
+            if note.kind == Kind::UndecodableText && is_compared(note.field) && rejected.last() != Some(&note.line) {
+                note.kind = Kind::UndecodableKey;
+                rejected.push(note.line);
+            }
+        }
+        if !rejected.is_empty() {
+            self.rows.to_mut().retain(|row| rejected.binary_search(&row.line).is_err());
+        }
+    }
+
+    /// A line is dropped if any filter says so, and is an error if that hangs on a value that cannot be compared.
+    fn filter(&mut self, side: &SidePlan) {
+        let (batch, mut rows) = (self.read, std::mem::take(&mut self.rows).into_owned());
+        let places = |filter: &Filter| {
+            if filter.reads_numbers() { quick_places(side.style(filter.column), Type::Decimal) } else { 0 }
+        };
+        let readers = side.filters.iter().map(|filter| (batch.column(filter.column), places(filter))).collect_vec();
+        let mut scratch = Vec::new();
+        self.filtered.reserve(rows.len());
+        rows.retain(|&row| {
+            let mut fault = None;
+            for (filter, (reader, places)) in side.filters.iter().zip(&readers) {
+                let (padded, length) = reader.padded(row);
+                let quick = (*places != 0).then(|| quick_number(padded, length, *places)).flatten();
+                let quick = quick.map(|number| Ok((filter.holds_for(number), StyleEvidence::None)));
+                match quick.unwrap_or_else(|| filter.test(&padded[..length], &mut scratch)) {
+                    Ok((holds, evidence)) => {
+                        self.note_evidence(filter.column, evidence, row);
+                        if !holds {
+                            self.filtered.push(row.line);
+                            return false;
+                        }
+                    }
+                    Err(cause) => fault = Some((cause, filter.column)),
+                }
+            }
+            fault.map(|(cause, column)| self.note_unreadable(row, cause, column)).is_none()
+        });
+        self.rows = rows.into();
+    }
+
+    fn read_amounts(&mut self, side: &SidePlan) {
+        let (count, mut amounts) = (side.summed.len(), std::mem::take(self.amounts));
+        amounts.resize(self.rows.len() * count, Decimal::default());
+        self.has_styled_amounts = false;
+        for (index, column) in side.summed.iter().enumerate() {
+            let store = |row: usize, amount| amounts[row * count + index] = amount;
+            let is_readable = self.read_column(side, *column, Type::Decimal, store);
+            keep(&mut amounts, &is_readable, count);
+        }
+        let most_places = |index: usize| amounts.chunks_exact(count).map(|row| row[index].places()).fold(0, u32::max);
+        self.places = (0..count).map(most_places).collect();
+        *self.amounts = amounts;
+    }
+
+    /// Reads a column as `kind`, gives `take` each row's number or zero, and leaves out the rows that cannot be read.
+    /// Returns which could.
+    #[inline(always)]
+    fn read_column(
+        &mut self,
+        side: &SidePlan,
+        column: usize,
+        kind: Type,
+        mut take: impl FnMut(usize, Decimal),
+    ) -> Vec<bool> {
+        let (style, reader) = (side.style(column), self.read.column(column));
+        let (mut is_readable, mut quick_places) = (vec![true; self.rows.len()], quick_places(style, kind));
+        let mut index = 0;
+        loop {
+            index = take_quick_numbers(reader, &self.rows, index, quick_places, &mut take);
+            let Some(&row) = self.rows.get(index) else { break };
+            let (padded, length) = reader.padded(row);
+            match style.read(kind, &padded[..length]) {
+                Ok((value, evidence)) => {
+                    let amount = if let Value::Number(amount) = value { amount } else { Decimal::default() };
+                    self.has_styled_amounts |= length > 0 && Decimal::parse_plain(&padded[..length]) != Some(amount);
+                    self.note_evidence(column, evidence, row);
+                    quick_places |=
+                        u8::from(evidence == StyleEvidence::Relies && style.takes_plain_numbers() && kind.is_number())
+                            << 3;
+                    take(index, amount);
+                }
+                Err(cause) => {
+                    is_readable[index] = false;
+                    self.note_unreadable(row, cause, column);
+                }
+            }
+            index += 1;
+        }
+        if is_readable.contains(&false) {
+            keep(self.rows.to_mut(), &is_readable, 1);
+        }
+        is_readable
+    }
+
+    /// Keys and groups are respelled by a guess too, where their columns are not written plainly.
+    fn watch_respelled(&mut self, side: &SidePlan) {
+        let is_watched = |column: &usize| side.style(*column).is_restyled && side.spellings[*column].reads_values();
+        for column in side.identifying().filter(is_watched).unique() {
+            let (style, reader, rows) = (side.style(column), self.read.column(column), std::mem::take(&mut self.rows));
+            for row in rows.iter() {
+                let evidence =
+                    style.read(style.kind, reader.get(*row)).map_or(StyleEvidence::None, |(_, evidence)| evidence);
+                self.note_evidence(column, evidence, *row);
+            }
+            self.rows = rows;
+        }
+    }
+
+    #[inline]
+    fn note_evidence(&mut self, column: usize, evidence: StyleEvidence, row: Row) {
+        if evidence != StyleEvidence::None
+            && !self.style_evidence.iter().any(|known| (known.0, known.1) == (column, evidence))
+        {
+            self.style_evidence.push((column, evidence, row));
+        }
+    }
+
+    fn note_unreadable(&mut self, row: Row, cause: Unreadable, column: usize) {
+        let field = self.read.file.dialect.order.get(column).copied().unwrap_or(0);
+        self.notes.to_mut().push(Note::on(row, cause.into(), field));
+    }
+}
+
+/// Drops the items of the rows that are not kept. Each row has `each` items.
+fn keep<T>(items: &mut Vec<T>, is_kept: &[bool], each: usize) {
+    if is_kept.contains(&false) {
+        let mut verdicts = is_kept.iter().flat_map(|is_kept| std::iter::repeat_n(*is_kept, each));
+        items.retain(|_| verdicts.next() == Some(true));
+    }
+}

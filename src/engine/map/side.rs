@@ -1,0 +1,53 @@
+//! Mapping a whole side. Every command that reads lines for a job does so through this loop.
+
+use std::sync::Mutex;
+
+use anyhow::Result;
+
+use super::account::Account;
+use super::mapper::{Mapped, Mapper};
+use super::repeats::SeenLines;
+use crate::input::{Input, ScanOptions, Turn, lock, scan};
+use crate::job::SidePlan;
+
+/// What becomes of a line that equals an earlier one, on a side where such lines count once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Repeats {
+    Dropped,
+    /// For a caller that sees only part of the side, or passes the lines on to a reducer.
+    Kept,
+}
+
+/// Reads and maps every batch on all cores, and hands each to `visit` with its thread's worker.
+///
+/// Returns the workers, and the side's account, in which the lines that reached the join are unmatched.
+pub fn map_side<W: Send>(
+    side: &SidePlan,
+    input: &Input,
+    repeats: Repeats,
+    options: &ScanOptions,
+    new_worker: impl Fn() -> W + Sync,
+    visit: impl Fn(&mut W, &Mapped, &Turn) -> Result<()> + Sync,
+) -> Result<(Vec<W>, Account)> {
+    let has_virtual_columns = options.has_virtual_columns || side.uses_virtual_columns();
+    let options = ScanOptions { has_virtual_columns, ..options.clone() };
+    let seen = (side.distinct && repeats == Repeats::Dropped).then(Mutex::<SeenLines>::default);
+    let new_thread = || (new_worker(), Mapper::default(), Account::new(input));
+    let threads = scan(input, &options, new_thread, |(worker, mapper, account), batch, turn| {
+        let mut mapped = mapper.map(side, batch);
+        if let Some(seen) = &seen {
+            turn.wait()?;
+            let seen = &mut *lock(seen);
+            mapped = mapped.without_repeats(side, seen);
+            seen.forecast(turn.growth());
+        }
+        account.enter(side, &mapped);
+        visit(worker, &mapped, turn)
+    })?;
+    let (mut workers, mut account) = (Vec::new(), Account::new(input));
+    for (worker, _, own) in threads {
+        workers.push(worker);
+        account.merge(own);
+    }
+    Ok((workers, account))
+}

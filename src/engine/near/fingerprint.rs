@@ -1,0 +1,68 @@
+//! A hash that a key shares with all of its near misses.
+//!
+//! Tokens such as `cus_9fKx2` follow no habit, and spelling each one loosely is slow. Their fingerprints are quick to
+//! make, and a key whose fingerprint the other side lacks needs no second look.
+
+use super::spelling::loosened;
+use crate::engine::keys::PART_END;
+
+/// The low bits of a byte's code say what kind of byte it is.
+const UNUSUAL: u64 = 1;
+const NUMBER_MARK: u64 = 2;
+const ENDS_PART: u64 = 4;
+const KIND_BITS: u32 = 3;
+
+/// A random number for each byte that loose matching always keeps, the same in either case.
+static CODES: [u64; 256] = {
+    let (mut codes, mut index) = ([0; 256], 0);
+    while index < codes.len() {
+        let byte = (index as u8).to_ascii_lowercase();
+        let mixed = (byte as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        codes[index] = match byte {
+            b'a'..=b'z' | b'1'..=b'9' => (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) << KIND_BITS,
+            b',' | b'.' | b' ' | b'\'' | b'+' => NUMBER_MARK,
+            PART_END => ENDS_PART,
+            ..b' ' | 0x7F.. => UNUSUAL,
+            _ => 0,
+        };
+        index += 1;
+    }
+    codes
+};
+
+#[inline]
+pub fn fingerprint(key: &[u8]) -> u64 {
+    let (hash, kinds) = hash_kept_bytes(key);
+    // Removing an exponent, or changing a full-width letter, does more than drop bytes.
+    let starts_with_letter = key.first().is_some_and(u8::is_ascii_alphabetic);
+    let may_hold_number = kinds & NUMBER_MARK != 0 && (kinds & ENDS_PART != 0 || !starts_with_letter);
+    if may_hold_number || kinds & UNUSUAL != 0 { hash_kept_bytes(&loosened(key)).0 } else { hash }
+}
+
+/// The hash, and the kinds of byte that were met.
+#[inline]
+fn hash_kept_bytes(key: &[u8]) -> (u64, u64) {
+    key.iter().map(|byte| CODES[usize::from(*byte)]).fold((0, 0), |(hash, kinds), code| {
+        let next = hash.rotate_left(7) ^ code;
+        (std::hint::select_unpredictable(code >> KIND_BITS == 0, hash, next), kinds | code)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::keys::key;
+
+    #[test]
+    fn a_key_has_the_fingerprint_of_its_loose_spelling() {
+        let pieces = ["0", "0", "7", "12", ".", ",", "E", "+", "A", "b", " ", "'", "\"", "\t", "\x01", "学", "É", "Ａ"];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..50_000 {
+            let parts = (0..random.u8(1..3))
+                .map(|_| (0..random.u8(..7)).filter_map(|_| random.choice(pieces)).collect::<String>());
+            let key = key::from_parts(parts.collect::<Vec<_>>());
+            assert_eq!(fingerprint(&key), hash_kept_bytes(&loosened(&key)).0, "{}", key.escape_ascii());
+        }
+        assert_ne!(fingerprint(b"ab12"), fingerprint(b"ab21"));
+    }
+}

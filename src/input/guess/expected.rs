@@ -1,0 +1,14 @@
+//! What the job and the flags say of a file before it is read.
+
+use crate::job::{Column, Demands, ReadOptions, Side};
+
+#[derive(Clone, Copy)]
+pub struct Expected<'a> {
+    pub side: Side,
+    pub options: &'a ReadOptions,
+    /// The side's columns, if they are known.
+    pub columns: &'a [Column],
+    /// Whether `columns` are the job's own, with types.
+    pub is_declared: bool,
+    pub demands: &'a Demands,
+}

@@ -1,0 +1,300 @@
+//! Reading one chunk of a file into a batch.
+
+use std::io;
+use std::ops::Range;
+use std::sync::Arc;
+
+use memchr::memrchr2;
+
+use super::batch::{Batch, Row};
+use super::chunk::{Chunk, ReadPath};
+use super::special_lines::SpecialLines;
+use super::structural_index::{PADDING, StructuralIndex};
+use crate::input::files::InputFile;
+use crate::input::format::{Kind, MAX_LINE_BYTES, NeedMore, Note, Record, Shape, line_end, next_line};
+use crate::input::source::Bytes;
+use crate::job::{Quotes, Separator};
+
+const LINES_AT_ONCE: usize = 64;
+const LEAST_SLACK: usize = 1 << 11;
+
+/// Owns the buffers that batches borrow. They are reused from chunk to chunk, so reading allocates nothing for a line.
+pub struct Reader {
+    pub file: Arc<InputFile>,
+    chunk: Chunk,
+    first_line: u64,
+    lines: u32,
+    rows: Vec<Row>,
+    notes: Vec<Note>,
+    /// These four are as in [`Batch`].
+    text: Vec<u8>,
+    loaded: usize,
+    covered: Range<usize>,
+    origin: u64,
+    /// Whether the file ends within `text`.
+    is_whole_file: bool,
+    /// How much of `text` is taken, rewritten rows included.
+    used: usize,
+    /// Bytes to read past a chunk's end, for its last record.
+    slack: usize,
+    marks: StructuralIndex,
+    virtual_marks: Vec<u32>,
+    special_lines: SpecialLines,
+    record: Record,
+    scratch: Vec<u8>,
+}
+
+impl Reader {
+    pub fn new(file: Arc<InputFile>) -> Self {
+        let (chunk, lines, rows, notes, text, loaded, covered, origin) = Default::default();
+        let (is_whole_file, used, slack, marks, virtual_marks, special_lines, record, scratch) = Default::default();
+        Self {
+            file,
+            chunk,
+            first_line: 1,
+            lines,
+            rows,
+            notes,
+            text,
+            loaded,
+            covered,
+            origin,
+            is_whole_file,
+            used,
+            slack,
+            marks,
+            virtual_marks,
+            special_lines,
+            record,
+            scratch,
+        }
+    }
+
+    /// The chunk that was last read.
+    #[inline]
+    pub fn batch(&self) -> Batch<'_> {
+        let Self { file, rows, notes, text, covered, marks, virtual_marks, .. } = self;
+        let Self { chunk, first_line, lines, loaded, origin, .. } = *self;
+        Batch {
+            file,
+            chunk,
+            first_line,
+            lines,
+            rows,
+            notes,
+            text,
+            loaded,
+            covered,
+            origin,
+            marks: &marks.starts,
+            virtual_marks,
+        }
+    }
+
+    /// Numbers the chunk's lines. With `has_virtual_columns`, `_file` and `_line` then read like any other column.
+    pub fn number_lines(&mut self, first_line: u64, has_virtual_columns: bool) {
+        self.first_line = first_line;
+        if has_virtual_columns {
+            self.add_virtual_columns();
+        }
+    }
+
+    fn add_virtual_columns(&mut self) {
+        self.text.truncate(self.used);
+        self.virtual_marks.clear();
+        for line in 0..self.lines {
+            self.virtual_marks.push(self.text.len() as u32);
+            self.text.extend_from_slice(self.file.source.name.as_bytes());
+            self.virtual_marks.push(self.text.len() as u32);
+            self.text.extend_from_slice(itoa::Buffer::new().format(self.first_line + u64::from(line)).as_bytes());
+        }
+        self.virtual_marks.push(self.text.len() as u32);
+        self.text.extend_from_slice(&[0; 16]);
+    }
+
+    /// Reads `chunk`, which must be shorter than the longest line allowed, as if no quoted field ran into it.
+    pub fn read(&mut self, bytes: &Bytes, chunk: Chunk, read_path: ReadPath) -> io::Result<()> {
+        self.chunk = chunk;
+        // The byte before the chunk shows whether a line starts with it.
+        self.origin = chunk.start.saturating_sub(1);
+        // One long record must not make every later chunk dearer.
+        self.slack = (self.slack / 2).max(LEAST_SLACK);
+        loop {
+            self.load(bytes, (chunk.end.max(chunk.start) - self.origin) as usize + self.slack)?;
+            match self.parse(read_path) {
+                Ok(()) => return Ok(()),
+                Err(NeedMore) => self.slack *= 4,
+            }
+        }
+    }
+
+    fn load(&mut self, bytes: &Bytes, length: usize) -> io::Result<()> {
+        if self.text.len() < length + PADDING {
+            self.text.resize(length + PADDING, 0);
+        }
+        self.loaded = bytes.read_at(&mut self.text[..length], self.origin)?;
+        self.is_whole_file = self.loaded < length;
+        if self.is_whole_file && self.text[..self.loaded].last().is_some_and(|last| !b"\r\n".contains(last)) {
+            self.text[self.loaded] = b'\n';
+            self.loaded += 1;
+        }
+        self.used = self.loaded + PADDING;
+        self.text[self.loaded] = 0;
+        Ok(())
+    }
+
+    fn parse(&mut self, read_path: ReadPath) -> Result<(), NeedMore> {
+        self.rows.clear();
+        self.notes.clear();
+        let (whole_lines, is_cut_short) = self.whole_lines()?;
+        self.covered = whole_lines.clone();
+        self.marks.find(&self.text, whole_lines.start, whole_lines.end, &self.file.dialect);
+
+        self.special_lines.prepare(&self.file, read_path);
+        let mut line = self.marks.line_ends().len().min(self.chunk.skipped_lines as usize);
+        let mut odd_passed = 0;
+        while line < self.marks.line_ends().len() {
+            line = self.take_plain_lines(line, &mut odd_passed);
+            if line < self.marks.line_ends().len() {
+                line += self.take_any_line(line)?;
+            }
+        }
+        self.lines = line as u32;
+        if is_cut_short && self.covered.end == whole_lines.end {
+            let note = Note { kind: Kind::LineTooLong, line: self.lines, start: whole_lines.end as u32, field: 0 };
+            self.notes.extend((u64::from(self.lines) >= self.chunk.skipped_lines).then_some(note));
+            self.lines += 1;
+            return Ok(());
+        }
+        self.skip_row_of_totals()
+    }
+
+    /// Takes back the batch's last record if it is a row of totals, and no data follows it in the file.
+    fn skip_row_of_totals(&mut self) -> Result<(), NeedMore> {
+        let (dialect, text) = (&self.file.dialect, &self.text[..self.loaded]);
+        let last = self.rows.last().map(|row| row.start).max(self.notes.last().map(|note| note.start));
+        let Some(start) = last.filter(|_| dialect.may_end_in_totals) else { return Ok(()) };
+        if !self.batch().reread(start).is_row_of_totals(text) {
+            return Ok(());
+        }
+        let (mut record, mut at) = (Record::default(), self.covered.end);
+        while at < text.len() || !self.is_whole_file {
+            if line_end(text, at) + 1 >= text.len() && !self.is_whole_file {
+                return if text.len() - self.covered.end > MAX_LINE_BYTES { Ok(()) } else { Err(NeedMore) };
+            }
+            record.read(dialect, text, at, self.is_whole_file)?;
+            if !matches!(record.shape, Shape::Skipped(_)) {
+                return Ok(());
+            }
+            at = record.split.next;
+        }
+        self.rows.pop_if(|row| row.start == start);
+        self.notes.retain(|note| note.start != start);
+        Ok(())
+    }
+
+    /// The lines that start in the chunk, and whether one more starts there that is too long to hold.
+    fn whole_lines(&self) -> Result<(Range<usize>, bool), NeedMore> {
+        let text = &self.text[..self.loaded];
+        let limit = (self.chunk.end.saturating_sub(self.origin) as usize).min(text.len());
+        let first = if self.chunk.start == 0 { 0 } else { next_line(text, line_end(&text[..limit], 0)) };
+        if first >= limit {
+            return Ok((limit..limit, false));
+        }
+        // The LF of a CRLF that straddles the limit belongs to the line before it.
+        let before_last = text[first..limit - 1].strip_suffix(b"\r").filter(|_| text[limit - 1] == b'\n');
+        let before_last = before_last.unwrap_or(&text[first..limit - 1]);
+        let last = memrchr2(b'\n', b'\r', before_last).map_or(first, |end| first + end + 1);
+        let end = line_end(text, last);
+        if end - last > MAX_LINE_BYTES {
+            Ok((first..last, true))
+        } else if end + 1 >= text.len() && !self.is_whole_file {
+            Err(NeedMore)
+        } else {
+            Ok((first..next_line(text, end), false))
+        }
+    }
+
+    /// Takes lines from `from` on while they are plain, and returns the first that is not.
+    fn take_plain_lines(&mut self, from: usize, odd_passed: &mut usize) -> usize {
+        let mut rows = std::mem::take(&mut self.rows);
+        let (dialect, text, starts) = (&self.file.dialect, &self.text[..], &self.marks.starts[..]);
+        let special_lines = &self.special_lines;
+        let may_shift = dialect.separator == Separator::Blanks && dialect.ends_in_free_text();
+        let checked = dialect.types.iter().enumerate().filter(|(_, kind)| may_shift && !kind.takes_anything());
+        let typed: Vec<_> = checked.map(|(field, kind)| (*kind, self.batch().field(field))).collect();
+        let is_ordinary = |row: &Row| {
+            let line = &text[row.start as usize..starts[row.first as usize + dialect.width] as usize];
+            !special_lines.is_special(dialect, line, &text[row.start as usize..])
+                && typed.iter().all(|(kind, reader)| kind.fits(reader.get(*row)))
+        };
+        // A few lines at a time, so that little is taken in vain where few lines are plain.
+        let (mut line, width) = (from, dialect.width as u32);
+        loop {
+            let (first, before) = (self.marks.first_mark(line), rows.len());
+            let count = self.marks.count_regular(line, LINES_AT_ONCE, width, odd_passed) as u32;
+            let mut is_suspect = may_shift;
+            rows.extend((0..count).map(|index| {
+                let first = first + index * width;
+                let start = starts[first as usize];
+                is_suspect |= special_lines.may_start(&text[start as usize..]);
+                Row { first, line: line as u32 + index, start }
+            }));
+            if is_suspect {
+                rows.truncate(before + rows[before..].iter().take_while(|row| is_ordinary(row)).count());
+            }
+            line += rows.len() - before;
+            if rows.len() - before < LINES_AT_ONCE {
+                break;
+            }
+        }
+        self.rows = rows;
+        line
+    }
+
+    /// Hands a line to the general reader, and returns how many lines that took.
+    fn take_any_line(&mut self, line: usize) -> Result<usize, NeedMore> {
+        let start = self.marks.starts[self.marks.first_mark(line) as usize];
+        self.record.read(&self.file.dialect, &self.text[..self.loaded], start as usize, self.is_whole_file)?;
+        self.covered.end = self.covered.end.max(self.record.split.next);
+        let row = Row { first: self.marks.start_count as u32 + 1, line: line as u32, start };
+        match self.record.shape {
+            Shape::Skipped(_) => {}
+            Shape::Fault(kind, field) => self.notes.push(Note::on(row, kind, field)),
+            Shape::Row => self.rewrite(row),
+        }
+        Ok(self.record.split.lines as usize)
+    }
+
+    /// Appends the record's values as a plain line, so that it reads like every other row.
+    fn rewrite(&mut self, row: Row) {
+        let dialect = &self.file.dialect;
+        self.notes.extend(self.record.warnings.iter().map(|(kind, field)| Note::on(row, *kind, *field)));
+        self.marks.starts.truncate(row.first as usize);
+        self.marks.starts.push(self.used as u32);
+        let plain = &mut self.scratch;
+        plain.clear();
+        for field in 0..dialect.width {
+            let (start, was_quoted) = (plain.len(), self.record.split.is_quoted(field));
+            plain.extend(was_quoted.then_some(b'"'));
+            if self.record.split.write_value(&self.text, field, plain) {
+                self.notes.push(Note::on(row, Kind::UndecodableText, field));
+            }
+            if was_quoted {
+                plain.push(b'"');
+            } else if dialect.quotes == Quotes::Csv && plain.get(start) == Some(&b'"') {
+                // A stray quote is part of the value, and must not be taken off with the field's own.
+                plain.insert(start, b'"');
+                plain.push(b'"');
+            }
+            plain.resize(plain.len() + dialect.gap_after(field), b' ');
+            self.marks.starts.push((self.used + plain.len()) as u32);
+        }
+        self.text.truncate(self.used);
+        self.text.extend_from_slice(plain);
+        self.used = self.text.len();
+        self.text.extend_from_slice(&[0; 16]);
+        self.marks.start_count = self.marks.starts.len() - 1;
+        self.rows.push(row);
+    }
+}

@@ -1,0 +1,62 @@
+//! Small helpers for work on several threads.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Result, bail};
+use rayon::prelude::*;
+
+/// Shared with whoever watches a scan, or wants it to stop.
+#[derive(Debug, Default)]
+pub struct Progress {
+    bytes: AtomicU64,
+    cancelled: AtomicBool,
+}
+
+impl Progress {
+    pub fn bytes(&self) -> u64 {
+        self.bytes.load(Relaxed)
+    }
+
+    pub fn advance(&self, bytes: u64) {
+        self.bytes.fetch_add(bytes, Relaxed);
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
+    /// Fails once the work is cancelled.
+    pub fn check(&self) -> Result<()> {
+        if self.is_cancelled() { bail!("cancelled") } else { Ok(()) }
+    }
+}
+
+/// Works on each of `count` files in parallel, unless that would cost more than it saves.
+pub fn each<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync + Send) -> Result<Vec<T>> {
+    if count < 4 { (0..count).map(work).collect() } else { (0..count).into_par_iter().map(work).collect() }
+}
+
+/// Locks `mutex` even if a thread panicked with it: that panic is already on its way to the user.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+thread_local!(static MUST_NOT_WAIT: Cell<bool> = const { Cell::new(false) });
+
+/// Runs `work`, which must not touch an input file on this thread. A debug build panics if it does.
+pub fn without_file_access<T>(work: impl FnOnce() -> T) -> T {
+    let before = MUST_NOT_WAIT.replace(true);
+    let outcome = work();
+    MUST_NOT_WAIT.set(before);
+    outcome
+}
+
+pub fn assert_may_access_files() {
+    debug_assert!(!MUST_NOT_WAIT.get(), "a file was touched on the drawing thread");
+}

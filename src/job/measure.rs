@@ -1,0 +1,79 @@
+//! Measures: what is added up for each group.
+
+use std::fmt;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+/// A measure as a job names it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum MeasureSpec {
+    Count,
+    Sum(String),
+    Distinct(String),
+}
+
+/// How one kind of measure is named and described. Job files, flags and help all read [`MEASURES`].
+pub struct MeasureKind {
+    /// In a job file, and at the start of its column's heading.
+    pub word: &'static str,
+    pub flag: &'static str,
+    pub help: &'static str,
+    /// Before what it measures, in a sentence.
+    pub phrase: &'static str,
+    /// Makes the measure from the name of its column, which a count ignores.
+    pub of: fn(String) -> MeasureSpec,
+}
+
+#[rustfmt::skip]
+pub const MEASURES: [MeasureKind; 3] = [
+    MeasureKind { word: "count", flag: "count", help: "Total the rows [the default measure]", phrase: "number of", of: |_| MeasureSpec::Count },
+    MeasureKind { word: "sum", flag: "sum", help: "Total a column, as an exact decimal", phrase: "sum of", of: MeasureSpec::Sum },
+    MeasureKind { word: "distinct", flag: "count-distinct", help: "Count a column's different values", phrase: "number of different", of: MeasureSpec::Distinct },
+];
+
+impl MeasureKind {
+    pub fn takes_a_column(&self) -> bool {
+        (self.of)(String::new()).column().is_some()
+    }
+}
+
+impl MeasureSpec {
+    pub fn column(&self) -> Option<&str> {
+        match self {
+            Self::Count => None,
+            Self::Sum(column) | Self::Distinct(column) => Some(column),
+        }
+    }
+
+    pub fn kind(&self) -> &'static MeasureKind {
+        let is_own = |kind: &&MeasureKind| (kind.of)(self.column().unwrap_or_default().into()) == *self;
+        MEASURES.iter().find(is_own).expect("every measure has a row in MEASURES")
+    }
+}
+
+impl fmt::Display for MeasureSpec {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", [self.kind().word].into_iter().chain(self.column()).format(":"))
+    }
+}
+
+impl TryFrom<String> for MeasureSpec {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let (word, column) = text.split_once(':').map_or((&*text, None), |(word, column)| (word, Some(column)));
+        let kind = MEASURES.iter().find(|kind| kind.word == word && kind.takes_a_column() == column.is_some());
+        kind.map(|kind| (kind.of)(column.unwrap_or_default().into())).ok_or_else(|| {
+            let [others @ .., last] = MEASURES.map(|kind| format!("`{}`", (kind.of)("COLUMN".into())));
+            format!("unknown measure `{text}`, expected {} or {last}", others.join(", "))
+        })
+    }
+}
+
+impl From<MeasureSpec> for String {
+    fn from(measure: MeasureSpec) -> Self {
+        measure.to_string()
+    }
+}

@@ -1,0 +1,14 @@
+//! Hadoop Streaming: its rules, running a script under them, and our own mapper, combiner and reducer.
+
+mod counters;
+pub mod map_line;
+mod mapper;
+mod reducer;
+mod rules;
+pub mod script;
+
+pub use counters::{BAD_INPUT_MARK, Counters, reducer_reports};
+pub use mapper::{MapSink, Settings, ShippedFile, Split, map, needs_line_numbers, plan_without_files, renamed};
+pub use reducer::{combine, merge, reduce_partly, reduce_rows, reduce_totals};
+pub use rules::{Comparator, KeyHash, KeyValue, Partitioner, Streaming, hadoop_lines, part_file};
+pub use script::{FailureCause, Limits, stop_all};

@@ -1,0 +1,19 @@
+//! The trace of our own job. Nothing is recorded: each step is worked out from the index when it is asked for, so
+//! the inputs may be of any size.
+
+mod breakdown;
+mod events;
+mod explain;
+mod flags;
+mod join;
+mod lines;
+mod outline;
+mod rows;
+mod running;
+mod sorted;
+mod source;
+mod totals;
+mod verdicts;
+
+pub use join::IndexedJoin;
+pub use source::IndexedTrace;

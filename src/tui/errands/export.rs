@@ -1,0 +1,97 @@
+//! Writing a table to a file.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use crate::report::export;
+use crate::table::SharedTable;
+use crate::text::counted;
+use crate::tui::dialogs::{Dialogs, Prompt, Purpose};
+use crate::tui::session::Loader;
+use crate::tui::widgets::Pane;
+use crate::tui::worker::{Memo, Work, Worker};
+
+#[derive(Default)]
+pub struct Exporter {
+    current: Option<Export>,
+    /// Whether the path exists, and then how many rows were written.
+    checking: Memo<(), bool>,
+    writing: Memo<(), u64>,
+}
+
+struct Export {
+    table: SharedTable,
+    path: PathBuf,
+    /// The path as it was typed, until it has been checked.
+    unchecked: Option<String>,
+}
+
+impl Exporter {
+    pub fn is_running(&self) -> bool {
+        self.current.is_some()
+    }
+
+    /// Asks for the file's name. `is_whole` says whether the pane's table covers all of the input.
+    pub fn offer(&self, pane: &Pane, is_whole: bool, dialogs: &mut Dialogs) {
+        match pane.table() {
+            _ if self.is_running() => dialogs.say("An export is running already."),
+            _ if !is_whole => dialogs.say("Only the start of the files is loaded, so an export would not be whole."),
+            Some(_) => {
+                let words = pane.title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+                let name = words.take(4).join("-").to_lowercase() + ".csv";
+                let label =
+                    if pane.is_cut() { "Export only the top million rows to:" } else { "Export the whole table to:" };
+                dialogs.prompt =
+                    Some(Prompt::new(Purpose::Export, label, "a .csv, .json, .jsonl or .tsv file").holding(name));
+            }
+            None => dialogs.say("There is no table to export yet."),
+        }
+    }
+
+    pub fn start(&mut self, pane: &Pane, typed: &str) {
+        let in_home = typed.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+        let path = in_home.unwrap_or_else(|| typed.into());
+        self.current = pane.table().map(|table| Export { table, path, unchecked: Some(typed.into()) });
+    }
+
+    /// Starts on a path that has been checked, and whose file the user has agreed to replace.
+    pub fn overwrite(&mut self, pane: &Pane, path: &Path) {
+        self.current = pane.table().map(|table| Export { table, path: path.into(), unchecked: None });
+    }
+
+    pub fn poll(&mut self, worker: &Worker, loader: &Loader, dialogs: &mut Dialogs) {
+        if let Some(outcome) = self.advance(worker, loader, dialogs) {
+            dialogs.report(outcome);
+            self.current = None;
+        }
+    }
+
+    /// Returns how the export ended, once it has.
+    fn advance(&mut self, worker: &Worker, loader: &Loader, dialogs: &mut Dialogs) -> Option<Result<()>> {
+        let Export { table, path, unchecked } = self.current.as_mut()?;
+        if let Some(typed) = unchecked {
+            let (guard, own) = (loader.output_guard(), path.clone());
+            self.checking.get(worker, (), Work::of("exporting"), move |_| guard(&own).map(|()| own.exists()));
+            match self.checking.take()? {
+                Ok(false) => *unchecked = None,
+                outcome => {
+                    let question = format!("Replace {typed}?");
+                    return Some(outcome.map(|_| dialogs.ask(Purpose::Overwrite(path.clone()), question, "y or n")));
+                }
+            }
+        }
+        let (own_table, own_path, work) =
+            (Arc::clone(table), path.clone(), Work::on_rows("exporting", table.row_count()));
+        self.writing.get(worker, (), work, move |progress| export(&*own_table, &own_path, progress));
+        Some(self.writing.take()?.map(|written| {
+            let others = match table.row_count() - written {
+                0 => String::new(),
+                lines => format!(" Not among them: {} with no record.", counted(lines, "line")),
+            };
+            dialogs.say(format!("Wrote {} to {}.{others}", counted(written, "row"), path.display()));
+        }))
+    }
+}

@@ -1,0 +1,9 @@
+//! What a key asks to have done with files.
+
+mod editing;
+mod export;
+mod next_problem;
+
+pub use editing::{edit_line, offer_edit};
+pub use export::Exporter;
+pub use next_problem::ProblemSearch;

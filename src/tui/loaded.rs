@@ -1,0 +1,13 @@
+//! What has been loaded.
+
+use std::sync::Arc;
+
+use crate::trace::{IndexedJoin, SharedTrace};
+
+pub struct Loaded {
+    pub trace: SharedTrace,
+    /// The index behind the trace. Only the Problems and Query tabs and the menu of keys read it.
+    pub join: Arc<IndexedJoin>,
+    /// Counts loads, so that nothing made from one is shown for another.
+    pub generation: u64,
+}
