@@ -45,7 +45,7 @@ impl Harness<'_> {
         Ok(self.fault(FaultKind::NoMapOutput, &seen, format!("The mapper prints nothing for {name}."), fix))
     }
 
-    /// The fault behind a result that changes when `varied` is all that differs from `base`.
+    /// The fault behind a result that differs between the setups `varied` and `base`.
     pub fn dependence(&self, seen: &Observation, varied: &Setup, base: &Setup) -> Fault {
         let fault = |kind, message, fix| self.fault(kind, seen, message, fix);
         if varied.order != base.order {
@@ -94,9 +94,9 @@ impl Harness<'_> {
         let records = seen.run.map_lines().flat_map(|line| cut.records(line)).collect_vec();
         let whole_line = records.iter().find(|record| record.key.len() == record.line.len() && cut.key_fields == 1);
         let separator = whole_line.and_then(|record| record.line.chars().find(|c| ",;|: ".contains(*c)));
-        let is_torn = records.iter().map(|record| record.key).unique().count() > keys(&seen.case).len();
+        let is_scattered = records.iter().map(|record| record.key).unique().count() > keys(&seen.case).len();
         let (message, fix) = match separator {
-            Some(separator) if is_torn => (
+            Some(separator) if is_scattered => (
                 "The mapper prints no tab, so Hadoop takes the whole line as the key, and lines that belong together \
                  go to different reducers.",
                 format!(
@@ -105,7 +105,7 @@ impl Harness<'_> {
                      -D 'stream.reduce.input.field.separator={separator}'."
                 ),
             ),
-            _ if is_torn => (
+            _ if is_scattered => (
                 "Lines that belong together have different keys, so they go to different reducers.",
                 "Keep the tag and values out of the key. If they are there to be sorted, partition by the first field \
                  alone, with KeyFieldBasedPartitioner and -D mapreduce.partition.keypartitioner.options=-k1,1."
@@ -134,7 +134,7 @@ impl Harness<'_> {
         self.fault(FaultKind::LastKey, seen, message, fix)
     }
 
-    /// Whether one key is lost, or is printed though it adds nothing; none if neither would explain the result.
+    /// True if losing one key explains the result; else false if some key adds nothing to the answer; else none.
     pub fn is_a_key_lost(&self, seen: &Observation) -> Result<Option<bool>> {
         let (expected, mut verdict) = (seen.expected.as_deref().unwrap_or_default(), None);
         for key in keys(&seen.case).into_iter().take(8) {
@@ -176,7 +176,7 @@ impl Harness<'_> {
     pub fn is_stale(&self, seen: &Observation) -> Result<bool> {
         let (lines, plan) = (&seen.case, &self.oracle.bound.plan);
         for (pair, side) in keys(lines).into_iter().take(4).permutations(2).cartesian_product(Side::BOTH) {
-            let of = |place: usize| only(lines, |line| line.key == *pair[place] && line.side == side);
+            let of = |index: usize| only(lines, |line| line.key == *pair[index] && line.side == side);
             let lend = |line: &CaseLine| self.oracle.files[line.file].rekeyed(line, pair[1], plan);
             let lent = case(lines.iter().cloned().chain(of(0).iter().filter_map(lend)));
             if of(1).is_empty() && self.form.agrees(&self.oracle.answer(&lent)?, &seen.run.result()) {
@@ -186,7 +186,7 @@ impl Harness<'_> {
         Ok(false)
     }
 
-    /// A difference with no name of its own. `others` are larger inputs to test an explanation on.
+    /// The fault for a difference that no other kind explains. `others` are larger inputs to test an explanation on.
     pub fn wrong_result(&self, seen: &Observation, others: [&Case; 2], is_lucky: bool) -> Result<Fault> {
         let luck = if is_lucky { " On your data as it stands, the result is right by luck." } else { "" };
         let fault = |message: String, fix: &str| self.fault(FaultKind::WrongResult, seen, message + luck, fix);
@@ -291,10 +291,10 @@ impl Harness<'_> {
     }
 }
 
-/// What scripts may compute in place of the job.
+/// Another job, which scripts may compute by mistake.
 struct Question {
     job: Job,
-    /// The lines that they take notice of.
+    /// Keeps the lines that such scripts count.
     narrow: fn(&Case) -> Case,
     words: String,
     fix: String,

@@ -24,7 +24,7 @@ pub struct Inquiry<'a> {
     verdict: &'a mut Verdict,
 }
 
-/// Every freedom of Hadoop's at once.
+/// The setup that varies everything at once: splits, value order, reducers and any combiner.
 pub fn harshest(harness: &Harness, reducers: u32) -> Setup {
     let combines = harness.pipeline.scripts.combiner.is_some().into();
     Setup { feed: Feed::Splits, combines, order: ValueOrder::Reversed, reducers, ..Setup::PLAIN }
@@ -44,7 +44,7 @@ impl<'a> Inquiry<'a> {
 
     pub fn hold(mut self) -> Result<()> {
         if let Some(base) = self.try_sorted()? {
-            self.try_freedoms(&base)?;
+            self.try_variations(&base)?;
         }
         self.verdict.faults =
             std::mem::take(&mut self.verdict.faults).into_iter().unique_by(|it| (it.kind, it.fix.clone())).collect();
@@ -59,7 +59,7 @@ impl<'a> Inquiry<'a> {
         self.verdict.trials.push(Trial { name: name.into(), passed });
     }
 
-    /// Tries one reducer on sorted values. Returns the setup to go on from, unless the scripts do not run.
+    /// Tries one reducer on sorted values. Returns the base setup for further trials, or none to stop here.
     fn try_sorted(&mut self) -> Result<Option<Setup>> {
         let (harness, mut base) = (self.harness, Setup::PLAIN);
         let first = harness.observe(self.given, &base, self.standard)?;
@@ -110,9 +110,9 @@ impl<'a> Inquiry<'a> {
             if seen.run.failure.is_some() {
                 return Ok(None);
             }
-            // With one more key after the last, whatever else is wrong can show.
+            // An extra key after the last one masks this fault, so that others can be found.
             if kind == FaultKind::LastKey {
-                base = self.closed(&base)?;
+                base = self.with_sentinel(&base)?;
                 wrong = if self.has_job() { self.hunt_wrong(&base)? } else { None };
             }
         }
@@ -121,7 +121,7 @@ impl<'a> Inquiry<'a> {
 
     fn hunt_wrong(&self, setup: &Setup) -> Result<Option<Observation>> {
         let Alterations { small, rich, .. } = &self.altered;
-        // Mapping every added line in one run lets the small cases recall theirs.
+        // This run maps every added line, so the small cases can reuse its map output.
         let seen = self.harness.observe(rich, setup, self.standard)?;
         if seen.has_hung() {
             return self.harness.smallest(seen).map(Some);
@@ -131,7 +131,7 @@ impl<'a> Inquiry<'a> {
         Ok(found.or(seen.symptom.is_some().then_some(seen)))
     }
 
-    /// A setup in which the scripts are right, which shows what they count on.
+    /// A setup in which the scripts are right. How it differs from the plain one shows what they rely on.
     fn cure_for(&self, seen: &Observation) -> Result<Option<Setup>> {
         if seen.run.failure.as_ref().is_some_and(|failure| !matches!(failure.cause, FailureCause::Exit(_))) {
             return Ok(None);
@@ -153,11 +153,11 @@ impl<'a> Inquiry<'a> {
         Ok(cures.into_par_iter().find_first(works))
     }
 
-    /// `setup` with a key after each reducer's last.
-    fn closed(&self, setup: &Setup) -> Result<Setup> {
-        let run = self.harness.observe(self.altered.stranger.as_slice(), &Setup::PLAIN, &Against::Nothing)?.run;
+    /// `setup` with a sentinel: an extra key, with no partner, after each reducer's last.
+    fn with_sentinel(&self, setup: &Setup) -> Result<Setup> {
+        let run = self.harness.observe(self.altered.unmatched.as_slice(), &Setup::PLAIN, &Against::Nothing)?.run;
         // The last line, since a header may have come before it.
-        Ok(Setup { closer: run.map_lines().last().map(Into::into), ..setup.clone() })
+        Ok(Setup { sentinel: run.map_lines().last().map(Into::into), ..setup.clone() })
     }
 
     /// Names a difference from the right answer.
@@ -172,17 +172,17 @@ impl<'a> Inquiry<'a> {
         if self.has_job() && harness.is_stale(seen)? {
             return Ok(harness.stale_value(seen));
         }
-        if seen.setup.closer.is_none()
+        if seen.setup.sentinel.is_none()
             && let Some(is_lost) = if self.has_job() { harness.is_a_key_lost(seen)? } else { Some(true) }
-            && harness.passes(&seen.case, &self.closed(&seen.setup)?, self.standard)?
+            && harness.passes(&seen.case, &self.with_sentinel(&seen.setup)?, self.standard)?
         {
             return Ok(harness.last_key(seen, is_lost));
         }
         harness.wrong_result(seen, [&self.altered.core, &self.altered.rich], is_lucky)
     }
 
-    /// The fewest reducers that part one key's lines as far as their Hadoop keys allow, so that no hash hides a fault.
-    fn telling_reducers(&self, base: &Setup) -> Result<u32> {
+    /// The fewest reducers that spread one job key's map output most widely, so that no hash collision hides a fault.
+    fn most_spreading_reducers(&self, base: &Setup) -> Result<u32> {
         let pipeline = &self.harness.pipeline;
         let run = pipeline.run(&self.altered.core, base, Shortcuts { recalls: true, is_impatient: false })?;
         let records = run.map_lines().flat_map(|line| pipeline.streaming.from_mapper.records(line)).collect_vec();
@@ -191,9 +191,9 @@ impl<'a> Inquiry<'a> {
         Ok(self.reducers.clone().min_by_key(|count| Reverse(used(*count))).unwrap_or(1))
     }
 
-    /// Tries each thing that Hadoop is free to do, and compares with the scripts' own result without it.
-    fn try_freedoms(&mut self, base: &Setup) -> Result<()> {
-        let (harness, reducers) = (self.harness, self.telling_reducers(base)?);
+    /// Varies value order, splits, reducers and the combiner in turn, and compares with the scripts' result in `base`.
+    fn try_variations(&mut self, base: &Setup) -> Result<()> {
+        let (harness, reducers) = (self.harness, self.most_spreading_reducers(base)?);
         let orders = [ValueOrder::Reversed, ValueOrder::Interleaved].map(|order| Setup { order, ..base.clone() });
         let mut trials = vec![
             ("Each key's values in other orders".to_owned(), orders.to_vec()),
@@ -206,7 +206,7 @@ impl<'a> Inquiry<'a> {
             let combining = [1, 2].map(|combines| Setup { combines, ..base.clone() });
             trials.push(("The combiner once, twice and never".to_owned(), combining.to_vec()));
         }
-        // A fault between keys changes with anything that regroups them, so then only one key is tried.
+        // A fault already found may depend on which keys are adjacent and so fail every trial; then one key is tried.
         let cases = match (self.has_job(), self.verdict.faults.is_empty()) {
             (true, true) => vec![self.altered.core.clone(), self.altered.rich.clone()],
             (true, false) => vec![self.altered.core.clone()],
@@ -221,7 +221,7 @@ impl<'a> Inquiry<'a> {
             let Some(seen) = seen else { continue };
             let fault = self.name_dependence(seen, base)?;
             if fault.kind == FaultKind::SplitDependent {
-                // A mapper that loses lines by their place explains any wrong number.
+                // A mapper that drops lines by their position also explains any wrong result found earlier.
                 self.verdict.faults.retain(|fault| fault.kind != FaultKind::WrongResult);
             }
             self.verdict.faults.push(fault);
@@ -246,12 +246,16 @@ impl<'a> Inquiry<'a> {
         if let Some(failure) = seen.run.failure.as_ref().filter(|it| !matches!(it.cause, FailureCause::Exit(_))) {
             return Ok(harness.failure(&seen, failure));
         }
-        // With no answer to go by, it takes several reducers to show the faults between keys.
+        // Without a right answer, last-key and stale-value faults show only when the number of reducers changes.
         if seen.setup.reducers > 1 && keys(&seen.case).len() > 1 && seen.symptom == Some(Symptom::Differs) {
-            if harness.passes(&seen.case, &self.closed(&seen.setup)?, &Against::Own(self.closed(base)?))? {
+            if harness.passes(
+                &seen.case,
+                &self.with_sentinel(&seen.setup)?,
+                &Against::Own(self.with_sentinel(base)?),
+            )? {
                 return Ok(harness.last_key(&seen, seen.run.result().len() <= own.len()));
             }
-            if are_strangers(&seen) {
+            if is_unmatched_pair(&seen) {
                 return Ok(harness.stale_value(&harness.observe(
                     &seen.case,
                     base,
@@ -264,7 +268,7 @@ impl<'a> Inquiry<'a> {
 }
 
 /// Whether the input is one line of each side, which the mapper gives wholly different keys.
-fn are_strangers(seen: &Observation) -> bool {
+fn is_unmatched_pair(seen: &Observation) -> bool {
     let first_word = |line: &[u8]| line.split(|byte| b"\t,;|: ".contains(byte)).next().map(<[u8]>::to_vec);
     seen.case.iter().map(|line| line.side).all_unique() && seen.run.map_lines().map(first_word).all_unique()
 }

@@ -1,7 +1,7 @@
 //! Finding the fault in the user's own mapper and reducer.
 //!
 //! A `pipeline` runs the scripts on some lines in one of the ways that Hadoop may. The `harness` compares
-//! that with the right `answer`, and shrinks an input on which they differ. The `inquiry` decides what to
+//! the result with the `oracle`'s, and shrinks an input on which they differ. The `inquiry` decides what to
 //! try, one change at a time, and `diagnose` names what it finds.
 
 mod compare;

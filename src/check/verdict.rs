@@ -7,7 +7,7 @@ pub struct Verdict {
     pub standard: Standard,
     pub trials: Vec<Trial>,
     pub faults: Vec<Fault>,
-    /// What is worth knowing, and no fault.
+    /// Remarks for the user that are not faults.
     pub notes: Vec<String>,
 }
 
@@ -79,7 +79,7 @@ pub struct Evidence {
     pub actual: Option<String>,
     /// Long results leave out the lines that they share.
     pub omits_shared_lines: bool,
-    /// The end of what a script that failed wrote there.
+    /// The end of the failed script's stderr.
     pub stderr: Option<String>,
 }
 

@@ -19,17 +19,17 @@ use crate::text::{byte_size, commas, counted};
 
 /// A larger input is sampled first.
 const SMALL_BYTES: u64 = 512 << 10;
-/// An expected file holds the answer for the whole input only, so that is run at once.
+/// An expected file holds the answer for the whole input only, so with one the input cannot be sliced.
 const MOST_BYTES_AT_ONCE: u64 = 32 << 20;
 const DEFAULT_REDUCERS: RangeInclusive<u32> = 3..=12;
 
 pub struct Check<'a> {
     pub bound: &'a BoundJob,
-    /// False for an [`placeholder_job`].
+    /// False for a [`placeholder_job`].
     pub has_job: bool,
     pub scripts: &'a Scripts,
     pub streaming: &'a Streaming,
-    /// The number that the user's job has.
+    /// The number of reducers, if the user gave one.
     pub reducers: Option<u32>,
     pub expected: Option<String>,
     /// Stop after the sample of a large input.
@@ -43,7 +43,7 @@ pub struct SliceProgress {
     pub total: u64,
 }
 
-/// A task for files that fit no job. Its key, a guess, only keeps lines together in samples.
+/// A stand-in for files that fit no job. Its key is a guess, used only to keep lines together in samples.
 pub fn placeholder_job(no_job: &NoJobFits, changes: &Changes, sources: &Sources) -> Result<BoundJob> {
     let on = no_job.choices.first().map_or("1=1", |choice| &choice.on).to_owned();
     let changes = Changes { on: Some(on), how: Some(How::Semi), read: changes.read.clone(), ..Changes::default() };
@@ -81,7 +81,7 @@ impl Check<'_> {
         Inquiry::new(&harness, &lines.clean, &standard, self.reducer_counts(), &mut verdict).hold()?;
         if verdict.faults.is_empty() {
             self.try_idle_reducer(&harness, &lines.clean, is_whole, &mut verdict)?;
-            verdict.notes.extend(try_dirt(&harness, &lines, &standard)?);
+            verdict.notes.extend(try_dirty_lines(&harness, &lines, &standard)?);
         }
         if !is_whole && verdict.faults.is_empty() && !self.is_quick {
             self.try_slices(
@@ -204,8 +204,8 @@ impl Check<'_> {
     }
 }
 
-/// A note, if the scripts go wrong once the dirty lines are back.
-fn try_dirt(harness: &Harness, lines: &Lines, standard: &Against) -> Result<Option<String>> {
+/// A note, if the scripts go wrong when the dirty lines are added to the clean ones.
+fn try_dirty_lines(harness: &Harness, lines: &Lines, standard: &Against) -> Result<Option<String>> {
     let against = if let Against::Job = standard { standard } else { &Against::Nothing };
     let with =
         |dirty: &[CaseLine]| harness.observe(&case(lines.clean.iter().chain(dirty).cloned()), &Setup::PLAIN, against);

@@ -25,7 +25,7 @@ const FILES_PER_COMMAND: usize = 500;
 /// Local files are staged in a folder of this name.
 pub const STAGED: &str = "joinscope-inputs";
 
-/// The files of both sides. One on the cluster is known by its first lines.
+/// The files of both sides. For a file on the cluster, the source is a local copy of its first lines.
 pub struct Inputs {
     pub sources: Sources,
     /// The size of each file on the cluster, by its URL.
@@ -145,7 +145,7 @@ fn files_under(client: &Client, url: &str) -> Result<Vec<ListedFile>> {
     Ok(files)
 }
 
-/// The same lines read twice would count twice.
+/// Fails if two files have the same path, ignoring host and compression suffix, since lines would count twice.
 fn refuse_repeats<'e>(entries: impl Iterator<Item = &'e ListedFile>) -> Result<()> {
     let mut seen = HashMap::new();
     for ListedFile { path, .. } in entries {

@@ -1,4 +1,4 @@
-//! The output folder. A job writes beside it, so it appears, or is replaced, only by a whole result.
+//! The output folder. A job writes to a folder beside it, and only a whole result is moved into place.
 
 use anyhow::{Result, bail, ensure};
 
@@ -9,13 +9,13 @@ use crate::text::base_name;
 pub struct OutputFolder {
     /// As the user typed it.
     pub name: String,
-    /// What means the same to a Hadoop that runs in another folder.
+    /// The path as Hadoop is given it, which does not depend on our working directory.
     pub(super) path: String,
     overwrite: bool,
 }
 
 impl OutputFolder {
-    /// The folder `typed`, with no question to Hadoop about it.
+    /// The folder `typed`, without asking Hadoop whether it exists.
     pub fn unchecked(client: &Client, typed: &str) -> Result<Self> {
         let name = typed.trim_end_matches('/');
         ensure!(!["", ".", ".."].contains(&base_name(name)), "name a new folder for the output, not {typed}");
@@ -60,17 +60,17 @@ impl OutputFolder {
         Ok(true)
     }
 
-    /// Whether the folder is on this machine, and where.
+    /// The folder's path, if it is on this machine.
     pub fn local_path(&self) -> Option<&str> {
         self.path.starts_with("file:").then(|| without_host(&self.path))
     }
 
-    /// The path's folder, which is empty or ends in a slash, and its last name.
+    /// The path's folder, which is empty or ends in a slash, and its base name.
     pub(super) fn split(&self) -> (&str, &str) {
         self.path.split_at(self.path.len() - base_name(&self.path).len())
     }
 
-    /// Puts the folder `finished`, which has the same last name, in its place.
+    /// Moves the folder `finished`, which has the same base name, to the output's path.
     pub(super) fn replace_with(&self, client: &Client, inputs: &Inputs, finished: &str) -> Result<()> {
         // A job may run for hours, so the folder is looked at again.
         if self.overwrite && self.needs_removing(client, inputs)? {

@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use crate::input::{Codec, unpacked};
 
-/// More than the reader's guesses look at: it stops at 1,000 filled lines or 8 MiB.
+/// More than the dialect guess reads, which stops at 1,000 filled lines or 8 MiB.
 const HEAD_LINES: usize = 1200;
 const HEAD_BYTES: u64 = 9 << 20;
 

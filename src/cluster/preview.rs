@@ -10,14 +10,14 @@ use crate::engine::{Account, BoundJob, Ledger, NoRows, Repeats, map_side};
 use crate::input::{Batch, Input, ScanOptions, Turn, scan};
 use crate::job::{Job, MeasureSpec, Pair, Plan, SidePlan};
 
-/// A small part of a second's reading, however large the side.
+/// The most that is read of a side, which takes well under a second.
 const BYTES_READ: u64 = 64 << 20;
 
 fn options() -> ScanOptions {
     ScanOptions { byte_limit: BYTES_READ, ..ScanOptions::default() }
 }
 
-/// If there are any further on, the mappers notice, and the job runs again.
+/// Looks only at the input's start. If a later one crosses a split, the mappers notice, and the job runs again.
 pub fn has_quoted_line_breaks(input: &Input) -> Result<bool> {
     let found = AtomicBool::new(false);
     let visit = |_: &mut (), batch: Batch, _: &Turn| {
@@ -40,7 +40,7 @@ pub fn near_misses(bound: &BoundJob) -> Result<Option<String>> {
     Ok(outcome.near_misses.described(bound))
 }
 
-/// The account of a side that Hadoop counted, with the first lines left out if they are near its start.
+/// The account of a side that Hadoop counted, with examples of the lines left out if any are near its start.
 pub fn account(side: &SidePlan, input: &Input, ledger: Ledger) -> Result<Account> {
     let mut account = Account::new(input);
     if ledger.left_out > 0 {

@@ -1,4 +1,4 @@
-//! One job, from its settled task to its result in the output folder.
+//! One job, from staging its files to its result in the output folder.
 
 use std::fs::File;
 use std::io::Read;
@@ -113,7 +113,7 @@ impl<'a> Submission<'a> {
         Ok(submission)
     }
 
-    /// The files on the cluster that `-input` names, and the rest. Streaming needs one `-input`, and adds it to the list.
+    /// The remote files that `-input` names, and those listed in [`INPUT_LIST`]. Streaming needs at least one `-input`.
     fn flagged_and_listed(&self) -> (&[String], &[String]) {
         let count = self.remote_inputs.len();
         self.remote_inputs.split_at(if count > MOST_INPUT_FLAGS { 1 } else { count })
@@ -178,7 +178,8 @@ impl<'a> Submission<'a> {
             ensure!(accounted == ledger.read, "not every line reached a reducer ({ledger}); check any -D");
             if let Some(column) = plan.sides[side].used().find(|column| counters.has_two_readings(side, *column)) {
                 bail!(
-                    "no result, since {} is written in two ways; say which with --decimal-comma, --decimal-point or --date-order",
+                    "no result, since {} is written in two ways; \
+                     say which with --decimal-comma, --decimal-point or --date-order",
                     plan.sides[side].column_name(column)
                 );
             }
@@ -212,8 +213,8 @@ impl<'a> Submission<'a> {
         let scratch = format!("file:{}", self.scratch.display());
         let stage = |name| format!("./{PROGRAM} {name} --settings {SETTINGS}");
         let has_totals = self.bound.plan.job.has_totals();
-        let place = if self.client.is_local { scratch.clone() } else { self.work() };
-        let staged = literal_input(&format!("{place}/{STAGED}"));
+        let parent = if self.client.is_local { scratch.clone() } else { self.work() };
+        let staged = literal_input(&format!("{parent}/{STAGED}"));
         let (flagged, listed) = self.flagged_and_listed();
         let inputs = flagged.iter().map(|url| literal_input(url)).chain(self.has_local_files.then_some(staged));
         let options = chain!(
@@ -221,7 +222,7 @@ impl<'a> Submission<'a> {
             self.properties().into_iter().map(|property| ("-D", property)),
             [("-files", format!("{scratch}/{PROGRAM},{scratch}/{SETTINGS}"))],
             inputs.map(|input| ("-input", input)),
-            // Each property becomes a variable, and one as long as the list would keep a task from starting.
+            // Each property becomes an environment variable, and one as long as the list would stop a task starting.
             (!listed.is_empty()).then(|| ("-cmdenv", format!("{}=many", INPUT_PROPERTY.replace('.', "_")))),
             [("-output", output.into()), ("-mapper", stage("map"))],
             has_totals.then(|| ("-combiner", stage("combine"))),

@@ -19,7 +19,7 @@ pub struct Answer {
     pub numeric: Vec<bool>,
     /// How many lines were left out for a value that the query computes with, and the first of them.
     pub unreadable: Option<(u64, Problem)>,
-    /// The task as this query ran it.
+    /// The job as this query ran it.
     pub(super) bound: Arc<BoundJob>,
     columns: Vec<OutputColumn>,
     source: Option<LineColumns>,
@@ -59,7 +59,7 @@ impl Answer {
         self.len() == 0
     }
 
-    /// Those of the rows that there are. A null is `None`.
+    /// The rows in `range`, as far as they exist. A null is `None`.
     pub fn rows(&self, range: Range<usize>) -> Vec<Vec<Option<String>>> {
         let row = |row| (0..self.columns.len()).map(|column| self.cell(row, column)).collect();
         (range.start..range.end.min(self.len())).map(row).collect()
@@ -88,11 +88,11 @@ impl Answer {
 
 fn source(columns: &[OutputColumn], catalog: &Catalog) -> Option<LineColumns> {
     let named = |wanted: &'static str| {
-        let origins = columns.iter().enumerate().filter_map(|(place, column)| Some((place, column.origin?)));
+        let origins = columns.iter().enumerate().filter_map(|(index, column)| Some((index, column.origin?)));
         origins.filter(move |(_, origin)| catalog.fields(origin.table)[origin.column].name == wanted)
     };
     let (line, origin) = named(LINE).next()?;
-    let beside = |name| named(name).find(|(_, other)| other.mention == origin.mention).map(|(place, _)| place);
+    let beside = |name| named(name).find(|(_, other)| other.mention == origin.mention).map(|(index, _)| index);
     let side = match origin.table {
         TableId::Side(side) => Some(side),
         TableId::Joined => Some(Side::Left),

@@ -1,4 +1,4 @@
-//! The columns that queries have read, kept for the next while they are still of the same lines.
+//! The columns that queries have read, kept for later queries that leave out the same lines.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub struct Cache {
     /// The columns that were checked when the tables were read. Other checks may leave out other lines.
     checked: Pair<Vec<usize>>,
     accounts: BTreeMap<Side, Account>,
-    /// What the last whole join said of the lines.
+    /// The outcome of the last whole join.
     outcome: Option<Arc<Outcome>>,
 }
 

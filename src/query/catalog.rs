@@ -28,7 +28,7 @@ impl TableId {
         [Self::Side(Side::Left), Self::Side(Side::Right), Self::Joined, Self::Keys, Self::Problems];
 }
 
-/// A table, as a person is told of it.
+/// A table's description, for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TableInfo {
     pub name: String,
@@ -49,9 +49,9 @@ pub struct Field {
     pub is_key: bool,
     /// The side and column that it is read from.
     pub origin: Option<(Side, usize)>,
-    /// The place of the field that a query knows by this name. A twin comes after all of those.
+    /// The field's own index, or for a twin the index of its original. Twins come after all other fields.
     pub source: usize,
-    /// The place of a field with the same values: as text if these have a type, and as numbers if they are digits.
+    /// The index of a field with the same values: as text if these have a type, and as numbers if they are digits.
     pub twin: Option<usize>,
 }
 
@@ -100,7 +100,7 @@ impl Field {
 }
 
 pub struct Catalog {
-    /// The task as it was given, and with the join's rows as its result.
+    /// `asked` is the job as it was given; `bound` is that job with the join's rows as its result.
     pub asked: Arc<BoundJob>,
     pub bound: BoundJob,
     pub infos: Vec<TableInfo>,
@@ -129,7 +129,7 @@ impl Catalog {
         let keys = key_fields(&plan, &sides);
 
         let mut fields = vec![sides.left, sides.right, joined, keys, problem_fields()];
-        fields.iter_mut().for_each(|fields| part_equal_names(fields));
+        fields.iter_mut().for_each(|fields| rename_duplicates(fields));
         let infos = TableId::ALL.iter().zip(&fields).map(|(table, fields)| describe(&plan, *table, fields)).collect();
         fields.iter_mut().for_each(add_twins);
         let lines = Pair::from_fn(|side| estimate_lines(&bound.inputs[side]));
@@ -137,7 +137,7 @@ impl Catalog {
     }
 
     pub fn fields(&self, table: TableId) -> &[Field] {
-        &self.fields[place(table)]
+        &self.fields[table_index(table)]
     }
 
     pub fn fields_of<'c>(&'c self, wanted: &'c Wanted) -> impl Iterator<Item = &'c Field> {
@@ -145,7 +145,7 @@ impl Catalog {
     }
 
     pub fn info(&self, table: TableId) -> &TableInfo {
-        &self.infos[place(table)]
+        &self.infos[table_index(table)]
     }
 
     pub fn find(&self, name: &str) -> Option<TableId> {
@@ -157,8 +157,8 @@ impl TableInfo {
     /// A query for the table's first rows, with the line that each came from.
     pub fn first_rows(&self, rows: usize) -> String {
         let has_lines = self.columns.last().is_some_and(|(name, _)| name == LINE);
-        let places = if has_lines { format!(", {FILE}, {LINE}") } else { String::new() };
-        format!("select *{places} from {} limit {rows}", quoted_name(&self.name))
+        let line_columns = if has_lines { format!(", {FILE}, {LINE}") } else { String::new() };
+        format!("select *{line_columns} from {} limit {rows}", quoted_name(&self.name))
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
@@ -166,7 +166,7 @@ impl TableInfo {
     }
 }
 
-fn place(table: TableId) -> usize {
+fn table_index(table: TableId) -> usize {
     TableId::ALL.iter().take_while(|other| **other != table).count()
 }
 
@@ -214,8 +214,8 @@ fn problem_fields() -> Vec<Field> {
     ["side", FILE, LINE, "severity", "kind", "message", "text"].map(field).into()
 }
 
-/// A file may have a column with the name of one that is added here. The added one keeps it.
-fn part_equal_names(fields: &mut [Field]) {
+/// A file may have a column with the name of one that is added here. The added one keeps the name.
+fn rename_duplicates(fields: &mut [Field]) {
     for index in 0..fields.len() {
         if fields[index + 1..].iter().any(|later| later.name == fields[index].name) {
             fields[index].name += &format!("_{}", index + 1);

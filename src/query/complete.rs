@@ -45,10 +45,10 @@ pub fn complete(text: &str, catalog: &Catalog) -> (usize, Vec<String>) {
     (start, candidates.into_iter().unique().collect())
 }
 
-/// The quote that is still open at the end of `text`, and its place.
+/// The quote that is still open at the end of `text`, and its byte offset.
 fn open_quote(text: &str) -> Option<(usize, char)> {
-    text.char_indices().filter(|(_, c)| matches!(c, '\'' | '"')).fold(None, |open, (place, quote)| match open {
+    text.char_indices().filter(|(_, c)| matches!(c, '\'' | '"')).fold(None, |open, (offset, quote)| match open {
         Some((_, opening)) => open.filter(|_| opening != quote),
-        None => Some((place, quote)),
+        None => Some((offset, quote)),
     })
 }

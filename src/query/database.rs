@@ -1,4 +1,4 @@
-//! The tables of one task, built as queries ask for them and kept for the next.
+//! The tables of one job, built as queries ask for them and kept for the next.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -28,7 +28,7 @@ pub struct Database(Arc<Shared>);
 struct Shared {
     bound: Arc<BoundJob>,
     catalog: OnceLock<Arc<Catalog>>,
-    /// Apart from the cache, which a running query holds, so that offering an index never waits.
+    /// Kept outside the cache, which a running query locks, so that offering an index never waits.
     offered_index: Mutex<Option<Arc<Index>>>,
     cache: Mutex<Cache>,
 }
@@ -74,13 +74,13 @@ impl Database {
         self.run_within(sql, options, Budget::available().0)
     }
 
-    /// Like [`Self::run`], with a way of reading and a limit on memory.
+    /// Like [`Self::run`], with scan options and a limit on memory.
     pub fn run_within(&self, sql: &str, options: ScanOptions, bytes: u64) -> Result<Answer> {
         let (database, sql, progress) = (self.clone(), sql.to_owned(), Arc::clone(&options.progress));
         worker::run(&progress, move || database.answer(&sql, &options, Budget(bytes)))
     }
 
-    /// What the join says of the lines, as `answer`'s query read them. Reads the files unless that query has joined them.
+    /// The join's outcome on the lines that `answer`'s query read. Reads the files unless that query has joined them.
     pub fn outcome(&self, answer: &Answer) -> Result<Arc<Outcome>> {
         lock(&self.0.cache).outcome(self.catalog(), &answer.bound)
     }
@@ -105,17 +105,17 @@ impl Database {
         let mut catalog = Arc::clone(cache.settled.as_ref().unwrap_or(self.catalog()));
         let (mut tables, mut gathered) = (Tables::new(), Wanted::new());
         let (wanted, bound) = loop {
-            let mut planner = Planner::new(sql, &catalog, &tables, &options.progress, budget).rehearsing();
-            let rehearsed = planner.run(&query);
+            let mut planner = Planner::new(sql, &catalog, &tables, &options.progress, budget).dry_run();
+            let planned = planner.run(&query);
             let (wanted, computed, doubts_types) = (planner.wanted, planner.computed, planner.doubts_types.get());
             if let Some(settled) = cache.settle(&catalog, &wanted)? {
                 (catalog, tables) = (settled, Tables::new());
                 continue;
             }
             let bound = Arc::new(checking(&catalog, &computed)?);
-            match rehearsed {
+            match planned {
                 Ok(_) => break (wanted, bound),
-                // A column of numbers in the sample may prove to be text, so a fault of types waits for the real ones.
+                // A column of numbers in the sample may prove to be text, so load it and retry after a type error.
                 Err(_) if doubts_types && could_change(&catalog, &wanted) && wanted != gathered => gathered = wanted,
                 Err(error) => return Err(error),
             }
@@ -127,7 +127,7 @@ impl Database {
     }
 }
 
-/// The catalog's task, with lines left out where a column that is computed with has a value of another type.
+/// The catalog's job, set to leave out lines whose value in a `computed` column is not of the column's type.
 fn checking(catalog: &Catalog, computed: &Wanted) -> Result<BoundJob> {
     let mut bound = catalog.bound.clone();
     let checked = catalog.fields_of(computed).filter(|field| field.can_be_checked()).filter_map(|field| field.origin);

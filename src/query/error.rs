@@ -31,19 +31,20 @@ impl QueryError {
         Self { message: fit(message.as_ref(), MESSAGE_WIDTH).to_string(), offset }
     }
 
-    pub(super) fn at(sql: &str, place: Location, message: impl AsRef<str>) -> Self {
-        Self::new(message, offset_of(sql, place))
+    pub(super) fn at(sql: &str, location: Location, message: impl AsRef<str>) -> Self {
+        Self::new(message, offset_of(sql, location))
     }
 
-    /// The parser gives the place only as the end of its message.
+    /// The parser gives the location only at the end of its message.
     pub(super) fn of_syntax(sql: &str, error: &ParserError) -> Self {
         let (ParserError::ParserError(text) | ParserError::TokenizerError(text)) = error else {
             return Self::new("the query is nested too deeply", None);
         };
-        let (text, place) = text.rsplit_once(" at Line: ").unwrap_or((text, ""));
-        let place = place.split_once(", Column: ");
-        let place = place.and_then(|(line, column)| Some(Location::new(line.parse().ok()?, column.parse().ok()?)));
-        let offset = place.and_then(|place| offset_of(sql, place));
+        let (text, location) = text.rsplit_once(" at Line: ").unwrap_or((text, ""));
+        let location = location.split_once(", Column: ");
+        let location =
+            location.and_then(|(line, column)| Some(Location::new(line.parse().ok()?, column.parse().ok()?)));
+        let offset = location.and_then(|location| offset_of(sql, location));
         match text.strip_prefix("Expected: ").and_then(|text| text.split_once(", found: ")) {
             Some((expected, "EOF")) => Self::new(format!("the query ends where {expected} should be"), Some(sql.len())),
             Some((expected, found)) => Self::new(format!("expected {expected}, not {found}"), offset),
@@ -72,8 +73,8 @@ pub fn gist(error: &PolarsError) -> String {
 }
 
 /// Lines and columns count from 1, and columns count characters.
-fn offset_of(sql: &str, place: Location) -> Option<usize> {
-    let start: usize = sql.split_inclusive('\n').take(place.line.checked_sub(1)? as usize).map(str::len).sum();
-    let within = sql[start..].char_indices().nth(place.column.checked_sub(1)? as usize);
+fn offset_of(sql: &str, location: Location) -> Option<usize> {
+    let start: usize = sql.split_inclusive('\n').take(location.line.checked_sub(1)? as usize).map(str::len).sum();
+    let within = sql[start..].char_indices().nth(location.column.checked_sub(1)? as usize);
     Some(within.map_or(sql.len(), |(within, _)| start + within))
 }

@@ -23,7 +23,7 @@ const ROWS_AT_A_TIME: usize = 4096;
 /// Some columns of one table, as they are being read.
 pub struct ColumnLoader<'a> {
     catalog: &'a Catalog,
-    /// The catalog's task, with the columns that the query computes with checked.
+    /// The catalog's job, set to check the type of each column that the query computes with.
     bound: &'a BoundJob,
     fields: &'a [&'a catalog::Field],
     options: &'a ScanOptions,
@@ -79,7 +79,7 @@ impl<'a> ColumnLoader<'a> {
         self.fields.iter().filter_map(|field| field.origin)
     }
 
-    /// The task whose rows are the wanted columns.
+    /// The job whose rows are the wanted columns.
     fn joining_job(&self) -> BoundJob {
         let mut bound = self.bound.clone();
         // By number and not by name, since a file may have a column of its own called `_line`.

@@ -1,6 +1,6 @@
 //! SQL over both sides, the join, its keys and its problems. The only module that names polars.
 //!
-//! A query is planned twice. On empty tables, that finds its mistakes before any file is read, and
+//! A query is planned twice. A dry run on empty tables finds its mistakes before any file is read, and
 //! shows which columns it uses. Only those are built, and then it is planned and run on them.
 
 mod answer;

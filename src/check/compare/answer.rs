@@ -40,7 +40,7 @@ enum RowShape {
 #[derive(Clone, Copy, Default)]
 struct Amount {
     value: f64,
-    slack: f64,
+    tolerance: f64,
 }
 
 #[derive(Default)]
@@ -66,7 +66,7 @@ impl ResultForm {
         let same_rows = || self.rows(&expected) == self.rows(&actual);
         let same_totals = |measures| {
             let expected = self.totals(&expected, measures, None, None);
-            // A comma parts fields, unless it marks thousands or decimals.
+            // A comma separates fields, unless it marks thousands or decimals.
             [None, Some(""), Some(".")].into_iter().any(|comma| {
                 let actual = self.totals(&actual, measures, comma, Some(&expected));
                 actual.has_amounts_of(&expected)
@@ -80,7 +80,7 @@ impl ResultForm {
         }
     }
 
-    /// Whether both have as many rows, and not none.
+    /// Whether both results are rows, and have the same nonzero number of them.
     pub fn has_as_many_rows(&self, expected: &str, actual: &str) -> bool {
         let [expected, actual] = [expected, actual].map(|text| self.rows(&self.records(text)).len());
         self.shape == RowShape::TextRows && expected > 0 && expected == actual
@@ -161,7 +161,7 @@ impl ResultForm {
             .collect()
     }
 
-    /// `comma` is what a comma among a line's last digits stands for.
+    /// `comma` replaces each comma among a line's last digits. Labels are matched to the groups of `known`.
     fn totals(
         &self,
         records: &[String],
@@ -192,7 +192,7 @@ impl ResultForm {
             } {
                 let sums = totals.by_label.entry(label).or_insert_with(|| vec![Amount::default(); measures]);
                 for (sum, part) in sums.iter_mut().zip(amounts) {
-                    *sum = Amount { value: sum.value + part.value, slack: sum.slack + part.slack };
+                    *sum = Amount { value: sum.value + part.value, tolerance: sum.tolerance + part.tolerance };
                 }
             }
         }
@@ -226,7 +226,7 @@ impl PrintedTotals {
         }
     }
 
-    /// A group that is not listed is at zero.
+    /// A group that only one result lists counts as zero in the other.
     fn has_amounts_of(&self, expected: &Self) -> bool {
         let covers = |own: &Self, other: &Self| {
             own.by_label.iter().all(|(label, amounts)| {
@@ -241,7 +241,7 @@ impl PrintedTotals {
 impl Amount {
     fn is_near(self, other: Self) -> bool {
         // Scripts add in floating point, so the last digits of a long sum depend on its order.
-        (self.value - other.value).abs() <= self.slack.max(other.slack) + 1e-11 * (1.0 + self.value.abs())
+        (self.value - other.value).abs() <= self.tolerance.max(other.tolerance) + 1e-11 * (1.0 + self.value.abs())
     }
 }
 
@@ -273,7 +273,7 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// A piece in its one spelling, unless it stands for nothing.
+/// A piece in canonical form, or none if it is one of [`NULLS`].
 fn word(piece: &str) -> Option<String> {
     if amount(piece).is_none() || piece.contains(['e', 'E']) {
         return Some(piece.to_lowercase()).filter(|word| !NULLS.contains(&word.as_str()));
@@ -286,9 +286,9 @@ fn word(piece: &str) -> Option<String> {
 fn amount(piece: &str) -> Option<Amount> {
     let value: f64 = piece.parse().ok().filter(|value: &f64| value.is_finite())?;
     let (digits, exponent) = piece.split_once(['e', 'E']).unwrap_or((piece, "0"));
-    let last_place =
+    let last_digit_power =
         digits.split_once('.').map(|(_, fraction)| exponent.parse().unwrap_or(0.0) - fraction.len() as f64);
-    Some(Amount { value, slack: last_place.map_or(0.0, |place| 0.5 * 10_f64.powf(place)) })
+    Some(Amount { value, tolerance: last_digit_power.map_or(0.0, |power| 0.5 * 10_f64.powf(power)) })
 }
 
 #[cfg(test)]

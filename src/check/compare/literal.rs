@@ -14,12 +14,12 @@ pub enum Literal {
 }
 
 impl Literal {
-    /// Reads one from the start of `text`, and moves past it.
+    /// Reads a literal from the start of `text`, and moves past it.
     pub fn read(text: &mut &str) -> Option<Self> {
         Self::read_nested(text, 0)
     }
 
-    /// Every value in it, without objects' keys.
+    /// Every scalar in the literal, without objects' keys.
     pub fn values(&self) -> Vec<&str> {
         match self {
             Self::Scalar(text) => vec![text],

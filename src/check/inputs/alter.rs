@@ -9,7 +9,8 @@ use super::case::{Case, CaseLine, File, case, keys, only};
 use crate::engine::key;
 use crate::job::{Pair, Plan, Side};
 
-/// Left and right lines of two keys, simplest first. Each comes with its mirror, since either key may sort last.
+/// How many left and right lines each of two keys gets, simplest first. Uneven pairs come in both orders, since
+/// either key may sort last.
 const SHAPES: [[(usize, usize); 2]; 9] = [
     [(1, 1), (0, 0)],
     [(1, 0), (0, 0)],
@@ -21,7 +22,7 @@ const SHAPES: [[(usize, usize); 2]; 9] = [
     [(1, 0), (1, 1)],
     [(1, 1), (1, 1)],
 ];
-/// With these, a key's left lines, right lines and pairs are three different numbers, and none is 1.
+/// With these counts, a key's left lines, right lines and pairs are three different numbers, and none is 1.
 const CORE: (usize, usize) = (3, 2);
 
 #[derive(Default)]
@@ -33,7 +34,7 @@ pub struct Alterations {
     /// The user's lines with every added one, and a key on each side that has no partner.
     pub rich: Case,
     /// A right line whose key no other line has.
-    pub stranger: Option<CaseLine>,
+    pub unmatched: Option<CaseLine>,
 }
 
 impl Alterations {
@@ -64,7 +65,7 @@ impl Alterations {
         let chosen = keys(given).into_iter().filter(|key| !key.is_empty()).sorted_by_key(|key| richness(key));
         let chosen = chosen.take(2).collect_vec();
         let shaped = |shape: &[(usize, usize)]| case(chosen.iter().zip(shape).flat_map(|(key, it)| of_key(key, *it)));
-        let stranger = |side: Side, digit: &[u8]| {
+        let unmatched = |side: Side, digit: &[u8]| {
             let mut key = chosen.first()?.to_vec();
             while counts.left.keys().chain(counts.right.keys()).any(|known| known[..] == key) {
                 key.splice(..0, digit.iter().copied());
@@ -77,7 +78,7 @@ impl Alterations {
             let first = chosen.first().filter(|_| plan.sides.left.key.len() > 1)?;
             let values = given.iter().map(|line| key::part(&line.key, part));
             let other = values.filter(|value| !value.is_empty()).find(|value| *value != key::part(first, part))?;
-            let parts = key::parts(first).enumerate().map(|(place, own)| if place == part { other } else { own });
+            let parts = key::parts(first).enumerate().map(|(index, own)| if index == part { other } else { own });
             made(Side::Left, &key::from_parts(parts))
         };
         let neighbours = (0..plan.sides.left.key.len()).filter_map(neighbour).collect_vec();
@@ -85,7 +86,7 @@ impl Alterations {
 
         let core = shaped(&[CORE]);
         let added = shaped(&[CORE, (2, 1)]).into_iter().filter(|line| line.number.is_none());
-        let strangers = [stranger(Side::Left, b"8"), stranger(Side::Right, b"9")];
+        let unmatched_lines = [unmatched(Side::Left, b"8"), unmatched(Side::Right, b"9")];
         Self {
             small: SHAPES
                 .iter()
@@ -95,9 +96,14 @@ impl Alterations {
                 .collect(),
             core,
             rich: case(
-                given.iter().cloned().chain(added).chain(neighbours.clone()).chain(strangers.iter().flatten().cloned()),
+                given
+                    .iter()
+                    .cloned()
+                    .chain(added)
+                    .chain(neighbours.clone())
+                    .chain(unmatched_lines.iter().flatten().cloned()),
             ),
-            stranger: strangers[1].clone(),
+            unmatched: unmatched_lines[1].clone(),
         }
     }
 }

@@ -19,7 +19,7 @@ pub struct File {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CaseLine {
-    /// The file's place among both sides'.
+    /// The index of its file among the files of both sides.
     pub file: usize,
     pub side: Side,
     /// None for a line that the check made.

@@ -17,11 +17,11 @@ use crate::job::{Pair, Side, SidePlan};
 use crate::streaming::hadoop_lines;
 use crate::text::{is_invisible, without_byte_order_mark};
 
-/// A sample has this many keys from the start of each side, and this many lines of each on each side.
+/// A sample has this many keys from the start of each side, and this many lines for each key and side.
 const SAMPLE_KEYS: usize = 300;
 const SAMPLE_LINES_PER_KEY: usize = 10;
 const SAMPLE_DIRTY_LINES: usize = 200;
-/// The most lines of either side that are held for a slice.
+/// The most lines of either side that are in memory for a slice.
 const SLICE_LINES: usize = 200_000;
 const PREAMBLE_BYTES: usize = 128 << 10;
 
@@ -35,7 +35,7 @@ pub struct Lines {
 pub struct CaseLoader<'a> {
     bound: &'a BoundJob,
     pub files: Vec<File>,
-    /// What most of a side's lines are like is the side's format, however odd.
+    /// Whether most keyed lines at a side's start fail [`is_plain`]. If so, all of that side's rows count as clean.
     is_mostly_odd: Pair<bool>,
 }
 
@@ -82,7 +82,7 @@ impl<'a> CaseLoader<'a> {
             lines.dirty.extend(dirty.into_iter().take(SAMPLE_DIRTY_LINES));
         }
         for side in Side::BOTH {
-            // A key that has its share is no longer asked for, so a hot key's lines are not all copied.
+            // A key that has enough lines is no longer asked for, so a hot key's lines are not all copied.
             let wanted = RwLock::new(keys.iter().map(|key| (Arc::clone(key), 0)).collect::<HashMap<_, _>>());
             let is_wanted =
                 |key: &[u8]| keys.contains(key) && wanted.read().is_ok_and(|it| it[key] < SAMPLE_LINES_PER_KEY);
@@ -105,8 +105,8 @@ impl<'a> CaseLoader<'a> {
         let spool = |_| tempfile::tempfile().map(BufWriter::new);
         let mut spools: Vec<_> =
             (0..lines.div_ceil(SLICE_LINES as u64 / 2)).map(spool).try_collect().with_context(no_room)?;
-        let held_side = self.bound.probe_side().other();
-        for side in [held_side, held_side.other()] {
+        let build_side = self.bound.probe_side().other();
+        for side in [build_side, build_side.other()] {
             self.visit(
                 side,
                 u64::MAX,
@@ -120,19 +120,19 @@ impl<'a> CaseLoader<'a> {
         for spool in spools {
             let mut spool = BufReader::new(spool.into_inner().with_context(no_room)?);
             spool.rewind()?;
-            // A hot key's streamed lines come in several turns, each with the held ones.
-            let mut held = Vec::new();
+            // A hot key's probe lines may fill several slices, each of which gets the build lines too.
+            let mut build_lines = Vec::new();
             while !spool.fill_buf()?.is_empty() {
-                let mut streamed = Vec::new();
-                while streamed.len() < SLICE_LINES && !spool.fill_buf()?.is_empty() {
+                let mut probe_lines = Vec::new();
+                while probe_lines.len() < SLICE_LINES && !spool.fill_buf()?.is_empty() {
                     let line = self.read_line(&mut spool)?;
-                    if line.side == held_side && held.len() < SLICE_LINES {
-                        held.push(line)
+                    if line.side == build_side && build_lines.len() < SLICE_LINES {
+                        build_lines.push(line)
                     } else {
-                        streamed.push(line)
+                        probe_lines.push(line)
                     }
                 }
-                if !try_slice(case(streamed.into_iter().chain(held.iter().cloned())))? {
+                if !try_slice(case(probe_lines.into_iter().chain(build_lines.iter().cloned())))? {
                     return Ok(());
                 }
             }
@@ -219,7 +219,7 @@ fn write_line(line: &CaseLine, spool: &mut BufWriter<fs::File>) -> io::Result<()
     [sizes.as_flattened(), &line.key, &line.text].iter().try_for_each(|bytes| spool.write_all(bytes))
 }
 
-/// Whether a row needs none of the reader's forgiveness: no warning, and its key written as it is compared.
+/// Whether a row is read just as it is written: no note, mistyped value or padding, and a key that needs no respelling.
 fn is_plain(plan: &SidePlan, batch: &Batch, row: Row, key: &[u8]) -> bool {
     let value = |column: usize| batch.column(column).get(row);
     let (text, dialect) = (batch.raw_record(row), &batch.file.dialect);

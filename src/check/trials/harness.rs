@@ -58,7 +58,7 @@ impl Harness<'_> {
         self.observe_in(Shortcuts::default(), case, setup, against)
     }
 
-    /// Whether the scripts are right on `case`, taking lines to map as they did before.
+    /// Whether the scripts are right on `case`, reusing earlier map output.
     pub fn passes(&self, case: &[CaseLine], setup: &Setup, against: &Against) -> Result<bool> {
         Ok(self
             .observe_in(Shortcuts { recalls: true, ..Shortcuts::default() }, case, setup, against)?
@@ -68,7 +68,7 @@ impl Harness<'_> {
 
     /// The first of `cases` that goes wrong, shrunk.
     pub fn hunt(&self, cases: &[Case], setup: &Setup, against: &Against) -> Result<Option<Observation>> {
-        // Recalled map output spares most runs of the mapper, and what it leads to is then run in full.
+        // Reusing map output saves most runs of the mapper. If a real run does not confirm a find, search without it.
         for recalls in [true, false] {
             let shortcuts = Shortcuts { recalls, is_impatient: false };
             let tried = cases.par_iter().map(|case| self.observe_in(shortcuts, case, setup, against));
@@ -89,7 +89,7 @@ impl Harness<'_> {
     fn shrunk(&self, seen: &Observation, recalls: bool) -> Result<Option<Observation>> {
         let Observation { setup, against, symptom, .. } = seen;
         let failure = seen.run.failure.as_ref();
-        // Without its answer, a smaller input can only show a failure.
+        // An expected text is for the whole input, so a smaller input can only show a script that fails.
         let against = if let Against::Text(_) = against { &Against::Nothing } else { against };
         if failure.is_none() && matches!(against, Against::Nothing) {
             return Ok(None);
@@ -112,7 +112,7 @@ impl Harness<'_> {
         let again =
             self.observe_in(Shortcuts { recalls: false, is_impatient }, &shrink(case, fails)?, setup, against)?;
         let cause = |again: Observation| match (again.run.failure.clone(), failure) {
-            // The time that it was first given, not the shorter one of shrinking.
+            // Report the original timeout, not the shorter one used while shrinking.
             (Some(own), Some(first)) if is_impatient => {
                 let failure = Some(Failure { cause: first.cause, ..own });
                 Observation { run: Run { failure, ..again.run }, ..again }

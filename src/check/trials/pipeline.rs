@@ -30,7 +30,7 @@ pub struct Scripts {
     pub mapper: String,
     pub combiner: Option<String>,
     pub reducer: String,
-    /// For one run of one script, and again for each MiB that it reads.
+    /// The limit for one run of one script, which gets as long again for each MiB that it reads.
     pub timeout: Duration,
 }
 
@@ -44,7 +44,7 @@ pub enum ScriptRole {
 /// What a run may give up for speed.
 #[derive(Clone, Copy, Default)]
 pub struct Shortcuts {
-    /// Lines that the mapper has seen are taken to map as they did then.
+    /// Reuse the earlier map output of lines that the mapper has already seen.
     pub recalls: bool,
     /// A script that is far slower than any run so far is taken to hang.
     pub is_impatient: bool,
@@ -77,9 +77,9 @@ pub struct Pipeline<'a> {
     /// The size of the largest right answer so far.
     pub answer_bytes: AtomicUsize,
     slowest_millis: AtomicU64,
-    /// By a hash of the task. An entry stays locked while its script runs, so that none runs twice.
+    /// By a hash of role, split and input. An entry stays locked while its script runs, so that none runs twice.
     outputs: Mutex<HashMap<u64, Arc<Mutex<Option<ScriptOutput>>>>>,
-    /// The line that each line of each file maps to, where a mapper printed one for one.
+    /// The line that each line of each file maps to, where a mapper printed as many lines as it read.
     memory: Mutex<HashMap<(usize, SharedBytes), SharedBytes>>,
 }
 
@@ -135,7 +135,7 @@ impl<'a> Pipeline<'a> {
         };
         let outputs: Result<Vec<SharedBytes>> = run.reducer_inputs.par_iter().enumerate().map(reduce).collect();
 
-        // Odd bytes between the scripts are their own affair, unless the reducer then fails or passes them on.
+        // Map output that is not text is a fault only if the reducer then fails, or prints non-text too.
         let are_text =
             |outputs: &mut dyn Iterator<Item = &SharedBytes>| outputs.map(|it| self.decoded(it)).all(|it| it.1);
         if !outputs.as_ref().is_ok_and(|outputs| are_text(&mut outputs.iter())) && is_text(&text_of(case)) {
@@ -223,8 +223,8 @@ impl<'a> Pipeline<'a> {
             // A merge, not a sort: a combiner that disturbs the order disturbs the reducer's input.
             let merged = spills.into_iter().kmerge_by(|a, b| setup.compare(streaming, a, b).is_lt());
             let mut input = setup.framed(streaming, merged.collect());
-            if let Some(closer) = setup.closer.as_ref().filter(|_| !input.is_empty()) {
-                input.extend(setup.framed(streaming, streaming.from_mapper.records(closer).collect()));
+            if let Some(sentinel) = setup.sentinel.as_ref().filter(|_| !input.is_empty()) {
+                input.extend(setup.framed(streaming, streaming.from_mapper.records(sentinel).collect()));
             }
             Ok(input)
         };
@@ -263,8 +263,8 @@ impl<'a> Pipeline<'a> {
         input: &[u8],
         shortcuts: Shortcuts,
     ) -> Result<SharedBytes> {
-        let task = foldhash::quality::FixedState::default().hash_one((role, split, input));
-        let entry = Arc::clone(lock(&self.outputs).entry(task).or_default());
+        let run_hash = foldhash::quality::FixedState::default().hash_one((role, split, input));
+        let entry = Arc::clone(lock(&self.outputs).entry(run_hash).or_default());
         let mut entry = lock(&entry);
         if let Some(output) = &*entry {
             return Ok(output.clone()?);

@@ -19,7 +19,7 @@ pub struct Setup {
     /// Whole lines are sorted and passed on untouched, as `sort` does.
     pub is_pipe: bool,
     /// Map output for one more key, which each reducer reads last.
-    pub closer: Option<Arc<[u8]>>,
+    pub sentinel: Option<Arc<[u8]>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,15 +35,15 @@ pub enum Feed {
 pub enum ValueOrder {
     Sorted,
     Reversed,
-    /// From each end in turn, which parts equal values.
+    /// From each end in turn, which separates equal values.
     Interleaved,
 }
 
 impl Setup {
     pub const PLAIN: Self =
-        Self { feed: Feed::Files, combines: 0, order: ValueOrder::Sorted, reducers: 1, is_pipe: false, closer: None };
+        Self { feed: Feed::Files, combines: 0, order: ValueOrder::Sorted, reducers: 1, is_pipe: false, sentinel: None };
 
-    /// A label for what sets this apart from `other`.
+    /// A label for how this setup differs from `other`.
     pub fn contrast(&self, other: &Self) -> &'static str {
         match self.reducers.cmp(&other.reducers) {
             Ordering::Less => "One reducer",
@@ -66,10 +66,10 @@ impl Setup {
         }) {
             group.sort_by_key(|record| record.line);
             let last = group.len() - 1;
-            let record = |place: usize| match self.order {
-                ValueOrder::Sorted => group[place],
-                ValueOrder::Reversed => group[last - place],
-                ValueOrder::Interleaved => group[if place.is_multiple_of(2) { place / 2 } else { last - place / 2 }],
+            let record = |index: usize| match self.order {
+                ValueOrder::Sorted => group[index],
+                ValueOrder::Reversed => group[last - index],
+                ValueOrder::Interleaved => group[if index.is_multiple_of(2) { index / 2 } else { last - index / 2 }],
             };
             for KeyValue { line, value, .. } in (0..=last).map(record) {
                 // Keys that a comparator calls equal all read as the first of them.

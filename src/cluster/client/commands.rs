@@ -81,7 +81,7 @@ impl Client {
         }
     }
 
-    /// Runs `hadoop fs`, and hands its output to `take`. With `stops_early`, what that leaves is not waited for.
+    /// Runs `hadoop fs`, and hands its output to `take`. With `stops_early`, it is killed if output is left unread.
     pub(crate) fn read<T>(
         &self,
         arguments: &[impl AsRef<str>],
@@ -129,7 +129,7 @@ pub fn command(words: &[String]) -> Result<Command> {
     Ok(command)
 }
 
-/// `hadoop` has been found by now, so the cause is something else.
+/// Gives no advice on PATH, since `hadoop` has been found by now.
 pub fn cannot_start(error: io::Error) -> anyhow::Error {
     anyhow!("cannot start Hadoop's command: {error}")
 }

@@ -9,7 +9,7 @@ use super::paths::host;
 /// Where releases, Homebrew and old releases keep the files, from Hadoop's home.
 const FOLDERS: [&str; 3] = ["etc/hadoop", "libexec/etc/hadoop", "conf"];
 const FRAMEWORK: &str = "mapreduce.framework.name";
-/// With several resource managers, each property's name goes on with an id.
+/// With several resource managers, each property's name ends in an id.
 const RESOURCE_MANAGER: [&str; 2] = ["yarn.resourcemanager.hostname", "yarn.resourcemanager.address"];
 
 /// The properties of an installation that bear on where its tasks run.
@@ -27,7 +27,7 @@ impl Site {
         let folder =
             std::env::var_os("HADOOP_CONF_DIR").map(PathBuf::from).into_iter().chain(usual).find(|it| it.is_dir());
         let read = |name| properties_in(&folder.as_ref()?.join(name));
-        // Hadoop's default holds only if the file that could change it has been seen.
+        // Assume Hadoop's default, `local`, only if mapred-site.xml could be read.
         let mapred = read("mapred-site.xml").map(|own| [vec![(FRAMEWORK.into(), "local".into())], own].concat());
         let properties = mapred.into_iter().chain(read("yarn-site.xml")).flatten().collect();
         Self { properties, file_system: file_system.into() }

@@ -88,7 +88,7 @@ impl Leftovers {
     pub(crate) fn watch(&self, words: &[String], folder: &Path, notify: &mut dyn FnMut(Event)) -> Result<Counters> {
         let mut log = tempfile::tempfile()?;
         let mut command = command(words)?;
-        // In a group of its own, it leaves Ctrl+C to us, who know what to undo.
+        // In its own process group the command does not get Ctrl+C, so our handler can stop it and clean up.
         command.current_dir(folder).stdout(Stdio::null()).stderr(Stdio::piped()).process_group(0);
         let mut child = {
             let mut made = lock(&self.made);

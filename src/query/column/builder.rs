@@ -54,7 +54,7 @@ impl Builder {
         }
     }
 
-    /// None if the column has proved to be text, and must be read again as that.
+    /// None if the column has proved to be text, and must be read again as text.
     pub fn finish(self) -> Result<Option<Built>> {
         match self {
             Self::Texts(texts) => texts.finish().map(Some),

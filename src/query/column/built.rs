@@ -5,7 +5,7 @@ use polars::prelude::{Column, Series};
 /// A column that is ready for polars.
 #[derive(Clone)]
 pub struct Built {
-    /// Numbers, or for text each value's place in the dictionary. polars groups those far faster.
+    /// The values, or for text their indexes in the dictionary, which polars groups far faster than strings.
     pub data: Column,
     pub dictionary: Option<Series>,
 }

@@ -16,7 +16,7 @@ use crate::value::{Decimal, Spelling, Style, Type, Value, is_padded};
 pub const PRECISION: usize = 38;
 /// Any number of rows that polars can hold, each with this many digits, has a sum within [`PRECISION`].
 pub const SUMMED_DIGITS: usize = 28;
-/// Stand for a row's places, which are never as many.
+/// Markers in `places` for a null row and for one kept in `long`. No number has this many decimal places.
 const NULL: u8 = u8::MAX;
 const LONG: u8 = u8::MAX - 1;
 
@@ -86,7 +86,7 @@ impl Numbers {
         } else if self.most_places > 0 {
             Float64Chunked::from_iter_options(PlSmallStr::EMPTY, rows.map(|row| Some(self.inexact(row?)))).into_series()
         } else {
-            // Whole numbers this long are names of things, and rounding would make different ones equal.
+            // Whole numbers this long are identifiers, and rounding would make different ones equal.
             return Ok(None);
         };
         Ok(Some(Built { data: data.into_column(), dictionary: None }))

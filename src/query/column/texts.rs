@@ -7,7 +7,7 @@ use super::built::Built;
 use crate::engine::{KeyTable, Keys};
 use crate::value::{Spelling, is_missing};
 
-/// What a distinct value costs beside its text: its slot, its place in the table, and polars' view of it.
+/// What a distinct value costs beside its text: its slot, its entry in the table, and polars' view of it.
 const BYTES_PER_DISTINCT: usize = 64;
 const RECENT_BITS: u32 = 10;
 /// No value packs to this, since a length is below 16.
@@ -19,9 +19,9 @@ pub struct Texts {
     values: KeyTable,
     codes: Vec<u32>,
     text_bytes: usize,
-    /// Short values and their numbers. Most columns repeat a few values, which then need no copy or search.
+    /// A cache of short values and their codes. Most columns repeat a few values, which then need no copy or search.
     recent: Vec<(u128, u32)>,
-    /// Values that are not numbered yet, each with its row and packed form. A batch of them is quicker.
+    /// Values that are not numbered yet, each with its row and packed form. Numbering a batch is quicker.
     waiting: Keys,
     waiting_rows: Vec<(usize, u128)>,
     batch_codes: Vec<u32>,
@@ -43,7 +43,7 @@ impl Texts {
             }
             _ => NOT_SHORT,
         };
-        let (known, code) = self.recent[place(packed)];
+        let (known, code) = self.recent[recent_index(packed)];
         if known != packed || packed == NOT_SHORT {
             self.waiting.push(&text[..length]);
             self.waiting_rows.push((self.codes.len(), packed));
@@ -57,7 +57,7 @@ impl Texts {
         self.values.intern_all(&self.waiting, &mut self.batch_codes);
         for ((row, packed), code) in self.waiting_rows.drain(..).zip(&self.batch_codes) {
             self.codes[row] = *code;
-            self.recent[place(packed)] = (packed, *code);
+            self.recent[recent_index(packed)] = (packed, *code);
         }
         self.waiting.clear();
         self.text_bytes += (known..self.values.len()).map(|code| self.values.get(code as u32).len()).sum::<usize>();
@@ -95,6 +95,6 @@ impl Texts {
 }
 
 #[inline]
-fn place(packed: u128) -> usize {
+fn recent_index(packed: u128) -> usize {
     ((packed as u64 ^ (packed >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT_BITS)) as usize
 }

@@ -1,4 +1,4 @@
-//! A column of dates, times or truths. Each value fits one integer.
+//! A column of dates, times or booleans. Each value fits one integer.
 
 use anyhow::Result;
 use chrono::{NaiveDateTime, NaiveTime, Timelike};

@@ -1,4 +1,4 @@
-//! How values of different types meet.
+//! Type coercion: bringing values of different types to a common one.
 
 use anyhow::Result;
 use polars::prelude::{DataType, Expr, Scalar, lit};
@@ -39,7 +39,7 @@ impl Planner<'_> {
         Ok((unified, SqlValue { zone: zone.filter(|_| dtype == TIMESTAMP), ..SqlValue::new(lit(0), dtype) }))
     }
 
-    /// A literal takes the type of what it meets, if it reads as that. Digits such as `08` are ordered as numbers.
+    /// A literal takes the other operand's type, if it parses as that. Digits such as `08` are ordered as numbers.
     fn fitted(&mut self, value: &SqlValue, all: &[SqlValue], meeting: Meeting) -> SqlValue {
         let has_number = all.iter().any(|other| other.dtype.is_numeric());
         if let (Some(twin), DataType::String, true) =
@@ -54,7 +54,7 @@ impl Planner<'_> {
             Style { zone: partner.zone, ..field.map_or_else(|| Style::of(Type::Text), |field| field.style.clone()) };
         let is_padded = Type::of(typed.as_bytes()) == Type::Integer && typed.len() > 1 && typed.starts_with('0');
         let kind = match &partner.dtype {
-            // A column that has some words among its numbers or dates is text, in the plain form of those.
+            // A column with words among its numbers or dates is text in canonical form, so respell the literal too.
             DataType::String if field.is_some_and(|field| !field.kind.is_text()) && meeting == Meeting::Equality => {
                 let spelled = String::from_utf8_lossy(&Spelling::of_values(&style).literal(typed)).into_owned();
                 return SqlValue { label: value.label.clone(), ..SqlValue::new(lit(spelled), DataType::String) };
@@ -80,7 +80,7 @@ impl Planner<'_> {
         read.map_or_else(|| value.clone(), |read| SqlValue { label: value.label.clone(), ..read })
     }
 
-    /// What a value is where it meets text that is not of its type. A key is text as well as a number.
+    /// The form that a value takes when another operand is text: a numeric key, or a chosen twin, becomes text.
     fn beside_text(&mut self, value: SqlValue, meeting: Meeting) -> SqlValue {
         let is_key = self.field_of(&value).is_some_and(|field| field.is_key);
         match meeting {

@@ -66,7 +66,7 @@ impl Planner<'_> {
         if let JoinConstraint::On(on) = on {
             conditions.extend(conjuncts(&self.resolved(on, scope)?).into_iter().cloned());
         }
-        // One that names a later table waits for that table's join, and WHERE reports any that is wrong.
+        // Conditions that do not resolve are skipped: a later table's join takes them, or WHERE reports the error.
         if shared.is_empty() {
             conditions.extend(early.iter().filter_map(|condition| self.resolved(condition, scope).ok()));
         }
@@ -84,9 +84,9 @@ impl Planner<'_> {
                 }
                 _ => a,
             };
-            let place = columns.iter().position(|column| column.id == a && !column.is_hidden).unwrap_or(0);
+            let index = columns.iter().position(|column| column.id == a && !column.is_hidden).unwrap_or(0);
             columns.iter_mut().filter(|column| ids.contains(&column.id)).for_each(|column| column.is_hidden = true);
-            columns.insert(place, Named::new(&columns[place].name, id));
+            columns.insert(index, Named::new(&columns[index].name, id));
         }
         Ok(Relation { frame, columns })
     }
@@ -191,14 +191,14 @@ impl Planner<'_> {
 
     /// Each mention is planned afresh, so that a table joined with itself has different values on each side.
     fn named_table(&mut self, name: &Ident) -> Result<Relation> {
-        let Some(place) =
+        let Some(index) =
             self.common_tables.iter().rposition(|common| same_name(&common.alias.name.value, &name.value))
         else {
             let table =
                 self.catalog.find(&name.value).ok_or_else(|| self.unknown_table(&name.value, name.span.start))?;
             return self.stored_table(table);
         };
-        let later = self.common_tables.split_off(place);
+        let later = self.common_tables.split_off(index);
         let relation = self.query(&later[0].query).and_then(|relation| self.aliased(relation, &later[0].alias));
         self.common_tables.extend(later);
         relation
@@ -207,10 +207,10 @@ impl Planner<'_> {
     fn stored_table(&mut self, table: TableId) -> Result<Relation> {
         self.wanted.entry(table).or_default();
         let loaded = self.tables.get(&table);
-        let height = loaded.filter(|_| !self.is_rehearsal).map_or(0, |loaded| loaded.height);
+        let height = loaded.filter(|_| !self.is_dry_run).map_or(0, |loaded| loaded.height);
         let (mention, mut columns, mut data) = (self.values.len(), Vec::new(), Vec::new());
-        let is_rehearsal = self.is_rehearsal;
-        let is_present = |column| is_rehearsal || loaded.is_some_and(|loaded| loaded.columns.contains_key(&column));
+        let is_dry_run = self.is_dry_run;
+        let is_present = |column| is_dry_run || loaded.is_some_and(|loaded| loaded.columns.contains_key(&column));
         for (column, field) in self.catalog.fields(table).iter().enumerate() {
             let id = Id(self.values.len());
             let built = match loaded.and_then(|loaded| loaded.columns.get(&column)) {
@@ -228,7 +228,7 @@ impl Planner<'_> {
                 data.push(stored.slice(0, height).with_name(id.name().into()));
             }
             let (origin, label) = (Some(ColumnOrigin { table, column, mention }), field.name.clone());
-            // A column that has proved to be text needs no twin that is.
+            // A column that has proved to be text needs no text twin.
             let twin =
                 field.twin.filter(|twin| is_present(*twin) && (dtype == DataType::String) == field.kind.is_text());
             let (twin, zone) = (twin.map(|twin| Id(mention + twin)), field.style.zone.filter(|_| dtype.is_temporal()));
@@ -239,7 +239,7 @@ impl Planner<'_> {
         Ok(Relation { frame: self.frame(height, data)?.lazy(), columns })
     }
 
-    /// A frame with no columns would lose its height, so that one gets a constant.
+    /// A frame with no columns would lose its height, so it gets a constant column.
     fn frame(&mut self, height: usize, mut columns: Vec<Column>) -> Result<DataFrame> {
         if columns.is_empty() {
             columns.push(Column::new_scalar(self.add(SqlValue::null()).name().into(), Scalar::from(true), height));
@@ -247,12 +247,12 @@ impl Planner<'_> {
         Ok(DataFrame::new(height, columns)?)
     }
 
-    fn unknown_table(&self, name: &str, place: sqlparser::tokenizer::Location) -> anyhow::Error {
+    fn unknown_table(&self, name: &str, location: sqlparser::tokenizer::Location) -> anyhow::Error {
         let own = self.catalog.infos.iter().map(|table| table.name.as_str());
         let known = own.chain(self.common_tables.iter().map(|common| common.alias.name.value.as_str())).collect_vec();
         let advice = closest(name, known.iter().copied())
             .map_or_else(|| format!("the tables are {}", known.join(", ")), |meant| format!("did you mean {meant}?"));
-        self.fault_at(place, format!("there is no table {name}; {advice}"))
+        self.fault_at(location, format!("there is no table {name}; {advice}"))
     }
 }
 

@@ -26,7 +26,7 @@ const OF_TEXT: &str = "lower upper length octet_length ltrim rtrim replace rever
     regexp_like lpad rpad";
 const OF_TIMES: &str = "date strptime strftime date_part";
 const OF_ANYTHING: &str = "concat concat_ws sign";
-/// Those that the parser knows by a syntax of their own.
+/// Functions that have a syntax of their own in the parser.
 const SPECIAL: &str = "ceil floor substr trim extract try_cast";
 
 pub fn function_names() -> impl Iterator<Item = &'static str> {
@@ -144,7 +144,7 @@ impl Planner<'_> {
         })
     }
 
-    /// Characters count from 1, and a negative start from the end. Places outside the text hold nothing.
+    /// Characters count from 1, and a negative start from the end. Positions outside the text are empty.
     fn substring(
         &mut self,
         text: &ast::Expr,
@@ -175,8 +175,8 @@ impl Planner<'_> {
         let (text, part) = (self.text(text)?, self.text(part)?);
         let found = text.clone().str().find_literal(part.clone());
         let before = text.clone().str().split(part.clone()).list().first().str().len_chars();
-        let place = when(found.eq(lit(0))).then(lit(0)).otherwise(before) + lit(1);
-        Ok(SqlValue::count(place.cast(DataType::Int64) * text.str().contains_literal(part).cast(DataType::Int64)))
+        let position = when(found.eq(lit(0))).then(lit(0)).otherwise(before) + lit(1);
+        Ok(SqlValue::count(position.cast(DataType::Int64) * text.str().contains_literal(part).cast(DataType::Int64)))
     }
 
     pub(super) fn text(&mut self, expr: &ast::Expr) -> Result<Expr> {
@@ -199,7 +199,7 @@ impl Planner<'_> {
             }
             // polars wants patterns, formats and intervals written out.
             let is_written_out = matches!(child, ast::Expr::Interval(_))
-                || matches!(child, ast::Expr::Value(literal) if matches!(literal.value, ast::Value::SingleQuotedString(_)));
+                || matches!(child, ast::Expr::Value(it) if matches!(it.value, ast::Value::SingleQuotedString(_)));
             if is_written_out && operand_type.is_none() {
                 return Ok(());
             }

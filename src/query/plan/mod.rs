@@ -1,11 +1,11 @@
 //! From a query to polars' operations.
 //!
-//! polars' own SQL gives wrong answers without a word for many ordinary queries: an outer join with
+//! polars' own SQL gives wrong answers silently for many ordinary queries: an outer join with
 //! an inequality becomes an inner one, and a running sum steps through ties. So clauses, names and
-//! arithmetic are planned here, and it translates only plain functions of a row.
+//! arithmetic are planned here, and polars translates only plain functions of a row.
 //!
-//! Every value gets a number, and its column in a frame is `#NUMBER`. Once names are replaced by
-//! these, two expressions mean the same exactly when they are equal.
+//! Every value gets a numeric id, and its column in a frame is `#ID`. Once names are replaced by
+//! ids, two expressions mean the same exactly when they are equal.
 
 mod aggregate;
 mod coerce;

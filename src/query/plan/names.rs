@@ -1,4 +1,4 @@
-//! Replacing the names and subqueries of an expression by the numbers of their values.
+//! Replacing the names and subqueries of an expression by the ids of their values.
 
 use anyhow::Result;
 use itertools::Itertools;

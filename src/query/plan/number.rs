@@ -10,7 +10,7 @@ use super::value::SqlValue;
 use crate::query::column::{PRECISION, SUMMED_DIGITS, TIMESTAMP, units};
 use crate::value::{Decimal, DecimalMark};
 
-/// Of a `decimal` with no size.
+/// The decimal places of a `decimal` with no size.
 const DEFAULT_PLACES: usize = 9;
 
 /// The decimals of an exact type; none for floating point.
@@ -35,7 +35,7 @@ pub fn literal(text: &str) -> Option<SqlValue> {
     })
 }
 
-/// What `add_up` makes of the numbers, given room to do so.
+/// Applies `add_up` in a type wide enough not to wrap, and casts back, so that an overflow fails.
 pub fn total(value: &SqlValue, add_up: &dyn Fn(Expr) -> Expr) -> SqlValue {
     SqlValue::new(add_up(widened(value)).strict_cast(value.dtype.clone()), value.dtype.clone())
 }
@@ -44,7 +44,7 @@ pub fn mean(value: &SqlValue, add_up: &dyn Fn(Expr) -> Expr, count: Expr) -> Sql
     quotient(add_up(widened(value)).cast(DataType::Float64), count.cast(DataType::Float64))
 }
 
-/// Halves go away from zero, as on paper.
+/// Halves round away from zero.
 pub fn rounded(value: &SqlValue, decimals: u32) -> SqlValue {
     let rounded = value.plain().round(decimals, RoundMode::HalfAwayFromZero);
     match value.dtype {

@@ -18,7 +18,7 @@ use crate::query::tables::Tables;
 /// A column of the result.
 pub struct OutputColumn {
     pub name: String,
-    /// With a dictionary, these are places in it.
+    /// With a dictionary, these are indexes into it.
     pub data: Series,
     pub dictionary: Option<Series>,
     /// The zone that is printed after each timestamp.
@@ -54,8 +54,8 @@ pub struct Planner<'a> {
     pub(super) sql: &'a str,
     pub(super) catalog: &'a Catalog,
     pub(super) tables: &'a Tables,
-    /// Whether tables have no rows, and the columns that `tables` lacks have the sample's types.
-    pub(super) is_rehearsal: bool,
+    /// In a dry run, tables have no rows, and the columns that `tables` lacks have the sample's types.
+    pub(super) is_dry_run: bool,
     /// Whether the query failed for a reason that a column's real type could remove.
     pub doubts_types: Cell<bool>,
     pub(super) progress: &'a Arc<Progress>,
@@ -83,7 +83,7 @@ impl<'a> Planner<'a> {
             sql,
             catalog,
             tables,
-            is_rehearsal: false,
+            is_dry_run: false,
             doubts_types,
             progress,
             budget,
@@ -95,14 +95,14 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub fn rehearsing(self) -> Self {
-        Self { is_rehearsal: true, ..self }
+    pub fn dry_run(self) -> Self {
+        Self { is_dry_run: true, ..self }
     }
 
     pub fn run(&mut self, query: &ast::Query) -> Result<Vec<OutputColumn>> {
         let Relation { frame, columns } = self.query(query)?;
         let values = columns.iter().map(|column| self.copied(column.id)).collect_vec();
-        let selected = values.iter().enumerate().map(|(place, value)| value.stored.clone().alias(place.to_string()));
+        let selected = values.iter().enumerate().map(|(index, value)| value.stored.clone().alias(index.to_string()));
         let frame = self.collect(frame.select(selected.collect_vec()))?;
         let output = |(column, value, data): (Named, SqlValue, &polars::prelude::Column)| OutputColumn {
             name: column.name,
@@ -143,7 +143,7 @@ impl<'a> Planner<'a> {
         value
     }
 
-    /// The value of an expression, for a use that needs no column to have its type.
+    /// The value of an expression, without leaving out lines for a mistyped value if it is a bare column.
     pub(super) fn untyped(&mut self, expr: &ast::Expr) -> Result<SqlValue> {
         match Id::of(expr) {
             Some(id) => Ok(self.copied(id)),
@@ -151,7 +151,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The value of an expression, as text if it is a column that has a written twin.
+    /// The value of an expression, as text if it is a column that has a text twin.
     pub(super) fn as_written(&mut self, expr: &ast::Expr) -> Result<SqlValue> {
         let value = Id::of(expr).map(|id| &self.values[id.0]);
         match value.filter(|value| value.dtype != DataType::String).and_then(|value| value.twin) {
@@ -160,7 +160,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Numbers a value for a new column, and returns what computes that column.
+    /// Gives a value an id as a new column, and returns the expression that computes that column.
     pub(super) fn add_column(&mut self, value: SqlValue) -> (Id, Expr) {
         let id = Id(self.values.len());
         let computed = value.stored.clone().alias(id.name());
@@ -198,8 +198,8 @@ impl<'a> Planner<'a> {
         self.fault_at(at.span().start, message)
     }
 
-    pub(super) fn fault_at(&self, place: Location, message: impl AsRef<str>) -> anyhow::Error {
-        QueryError::at(self.sql, place, message).into()
+    pub(super) fn fault_at(&self, location: Location, message: impl AsRef<str>) -> anyhow::Error {
+        QueryError::at(self.sql, location, message).into()
     }
 
     /// Fails if the query has any of these parts, since passing over one would change the answer.

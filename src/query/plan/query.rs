@@ -1,4 +1,4 @@
-//! A whole query: `WITH`, unions and their kin, and `LIMIT`.
+//! A whole query: `WITH`, set operations, and `LIMIT`.
 
 use anyhow::Result;
 use itertools::Itertools;

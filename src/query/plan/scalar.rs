@@ -43,13 +43,13 @@ impl Planner<'_> {
         self.values[id.0] = coded.clone();
         let (for_text, texts) = (for_text?, coded.dictionary.clone().unwrap_or_default());
 
-        let null_place = u32::try_from(texts.len())?;
+        let null_index = u32::try_from(texts.len())?;
         let texts = texts.extend_constant(polars::prelude::AnyValue::Null, 1)?.with_name(id.name().into());
         let frame = DataFrame::new_infer_height(vec![texts.into_column()])?.lazy();
         let stored = match self.collect(frame.with_column(for_text.plain().alias(id.name()))) {
             Ok(results) => {
                 let results = results.columns()[0].as_materialized_series().rechunk();
-                look_up(results, coded.stored.fill_null(lit(null_place)).cast(DataType::UInt32))
+                look_up(results, coded.stored.fill_null(lit(null_index)).cast(DataType::UInt32))
             }
             // It may have failed on a value that only dropped rows have.
             Err(_) => for_text.plain().map_expr(|part| if part == id.column() { coded.plain() } else { part }),

@@ -195,7 +195,7 @@ impl Planner<'_> {
     fn item_or_expr(&mut self, expr: &Expr, items: &[Item], scope: Scope) -> Result<Expr> {
         let named = match name_of(expr).as_deref() {
             Some([name]) => {
-                find_name(&name.value, items.iter().map(|(item, _)| item.as_str())).map(|place| items[place].1.clone())
+                find_name(&name.value, items.iter().map(|(item, _)| item.as_str())).map(|index| items[index].1.clone())
             }
             _ => self.numbered_item(expr, items)?,
         };
@@ -221,11 +221,11 @@ impl Planner<'_> {
             keys.push(self.value(id).plain().alias(format!("key {}", keys.len())));
         }
         let mut directions = order.iter().map(|item| item.options).collect_vec();
-        // polars picks the top rows without sorting the rest only if it may reorder ties, so leave it none.
+        // polars picks the top rows without sorting the rest only if it may reorder ties, so break them by row index.
         if is_limited {
-            let place = self.add(SqlValue::null());
-            *frame = std::mem::take(frame).with_row_index(place.name(), None);
-            keys.push(place.column());
+            let row_index = self.add(SqlValue::null());
+            *frame = std::mem::take(frame).with_row_index(row_index.name(), None);
+            keys.push(row_index.column());
             directions.push(OrderByOptions::default());
         }
         let options = SortMultipleOptions::default()

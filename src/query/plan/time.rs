@@ -113,10 +113,10 @@ impl Planner<'_> {
         })
     }
 
-    /// Has polars translate `expr`, with `value` as its nth operand.
-    pub(super) fn with_operand(&mut self, expr: &ast::Expr, place: usize, value: SqlValue) -> Result<SqlValue> {
+    /// Has polars translate `expr`, with `value` as its operand at `index`.
+    pub(super) fn with_operand(&mut self, expr: &ast::Expr, index: usize, value: SqlValue) -> Result<SqlValue> {
         let operand = self.add(value).written(expr.span());
-        self.translated(&with_child(expr, place, &operand)?, None)
+        self.translated(&with_child(expr, index, &operand)?, None)
     }
 
     fn timestamp(&self, at: &ast::Expr, value: SqlValue) -> Result<SqlValue> {
@@ -130,10 +130,10 @@ impl Planner<'_> {
     }
 }
 
-fn with_child(expr: &ast::Expr, place: usize, new: &ast::Expr) -> Result<ast::Expr> {
-    let (mut expr, mut places) = (expr.clone(), 0..);
+fn with_child(expr: &ast::Expr, index: usize, new: &ast::Expr) -> Result<ast::Expr> {
+    let (mut expr, mut indexes) = (expr.clone(), 0..);
     for_children(&mut expr, &mut |child| {
-        if places.next() == Some(place) {
+        if indexes.next() == Some(index) {
             child.clone_from(new);
         }
         Ok(())

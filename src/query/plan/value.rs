@@ -12,7 +12,7 @@ use crate::query::catalog::TableId;
 pub struct Id(pub usize);
 
 impl Id {
-    /// No query can be written with this quote, so no name of the user's is taken for a number.
+    /// No query can be written with this quote, so no name of the user's is taken for an id.
     const QUOTE: char = '[';
 
     pub fn name(self) -> String {
@@ -23,7 +23,7 @@ impl Id {
         col(self.name())
     }
 
-    /// The number as a part of the query, standing for what was written at `span`.
+    /// The id as an identifier in the query, standing for what was written at `span`.
     pub fn written(self, span: Span) -> ast::Expr {
         ast::Expr::Identifier(Ident::with_quote_and_span(Self::QUOTE, span, self.0.to_string()))
     }
@@ -36,13 +36,13 @@ impl Id {
 
 #[derive(Clone)]
 pub struct SqlValue {
-    /// With a dictionary, this gives places in it. That is enough to group, count and copy.
+    /// With a dictionary, this gives indexes into it. That is enough to group, count and copy.
     pub stored: Expr,
     pub dictionary: Option<Series>,
     /// Numbers are `Int64`, `Decimal` or `Float64`. `Null` is stored as text, and fits any type.
     pub dtype: DataType,
     pub origin: Option<ColumnOrigin>,
-    /// The same column the other way: a date or a key as it is written, or digits such as `08` as a number.
+    /// The same column in another type: a date or a key as text, or digits such as `08` as a number.
     pub twin: Option<Id>,
     /// For a timestamp, the zone whose clock it shows, in seconds east of UTC.
     pub zone: Option<i32>,
@@ -73,7 +73,7 @@ impl SqlValue {
         Self::new(lit(NULL).cast(DataType::String), DataType::Null)
     }
 
-    /// Text that is written out in the query. It is composed, as the text of the tables is.
+    /// Text that is written out in the query. It is normalised to NFC, as the text of the tables is.
     pub fn text(written: &str) -> Self {
         let text: String = written.nfc().collect();
         Self { literal: Some(text.clone()), ..Self::new(lit(text), DataType::String) }
@@ -88,7 +88,7 @@ impl SqlValue {
         Self::new(expr.cast(DataType::Int64), DataType::Int64)
     }
 
-    /// The same kind of value, from other rows.
+    /// A value with the same type and dictionary, computed by `stored`.
     pub fn with(&self, stored: Expr) -> Self {
         Self { stored, origin: None, twin: None, literal: None, ..self.clone() }
     }
@@ -128,11 +128,11 @@ pub struct ColumnOrigin {
     pub mention: usize,
 }
 
-/// The values at `places`.
-pub fn look_up(values: Series, places: Expr) -> Expr {
+/// The values at `indexes`.
+pub fn look_up(values: Series, indexes: Expr) -> Expr {
     let dtype = values.dtype().clone();
-    places.map(
-        move |places| Ok(values.take(places.idx()?)?.with_name(places.name().clone()).into_column()),
+    indexes.map(
+        move |indexes| Ok(values.take(indexes.idx()?)?.with_name(indexes.name().clone()).into_column()),
         move |_, field| Ok(Field::new(field.name.clone(), dtype.clone())),
     )
 }

@@ -32,13 +32,13 @@ struct Window {
     partition: Vec<Expr>,
     /// The partition and the order: what rows that tie have in common.
     ties: Vec<Expr>,
-    /// Each row's place in its partition, from 1.
-    place: Expr,
+    /// Each row's position in its partition, from 1.
+    position: Expr,
     reach: Reach,
 }
 
 impl Planner<'_> {
-    /// Computes each window function in `exprs`, and puts its value's number in its place.
+    /// Computes each window function in `exprs`, and replaces the call by its value's id.
     pub(super) fn compute_windows(&mut self, frame: &mut LazyFrame, exprs: &mut [&mut ast::Expr]) -> Result<()> {
         let mut known = Vec::new();
         exprs.iter_mut().try_for_each(|expr| self.replace_windows(frame, expr, &mut known))
@@ -67,7 +67,7 @@ impl Planner<'_> {
 
     fn window_function(&mut self, frame: &mut LazyFrame, expr: &ast::Expr) -> Result<SqlValue> {
         let call = Call::of(expr).ok_or_else(|| self.unsupported(expr))?;
-        let Window { partition, ties, place, reach } = self.window(frame, expr, &call)?;
+        let Window { partition, ties, position, reach } = self.window(frame, expr, &call)?;
         let name = call.name.as_str();
         if reach == Reach::Everything && AGGREGATES.contains(&name) {
             let total = self.aggregate(frame, expr)?;
@@ -77,14 +77,14 @@ impl Planner<'_> {
         self.refuse_any(expr, &[(call.is_distinct || !call.order.is_empty() || is_filtered, &self.shown(expr))])?;
         let value = self.aggregated(frame, &call)?;
         let all = value.stored.clone();
-        let rank = place.clone().min().over(&ties)?;
+        let rank = position.clone().min().over(&ties)?;
         let seen = all.clone().is_not_null().cast(DataType::Int64).cum_sum(false);
         let so_far = |running: Expr| running.fill_null_with_strategy(FillNullStrategy::Forward(None));
         let running = match (name, &call.arguments[..]) {
-            ("row_number", []) => return Ok(SqlValue::count(place)),
+            ("row_number", []) => return Ok(SqlValue::count(position)),
             ("rank", []) => return Ok(SqlValue::count(rank)),
             ("dense_rank", []) => {
-                let starts = self.store(frame, SqlValue::count(place.eq(rank)));
+                let starts = self.store(frame, SqlValue::count(position.eq(rank)));
                 return Ok(SqlValue::count(starts.column().cum_sum(false).over(&partition)?));
             }
             ("lag" | "lead", [_, rest @ ..]) if rest.len() <= 2 => {
@@ -95,7 +95,7 @@ impl Planner<'_> {
                 let Some(default) = rest.get(1) else { return Ok(found) };
                 let choices = [found, self.scalar(default)?];
                 let (choices, common) = self.unify(expr, &choices, Meeting::Choice)?;
-                let is_beyond = shifted(place)?.is_null();
+                let is_beyond = shifted(position)?.is_null();
                 return Ok(common.with(when(is_beyond).then(choices[1].clone()).otherwise(choices[0].clone())));
             }
             ("first_value", [_]) => return Ok(value.with(all.first().over(&partition)?)),
@@ -134,8 +134,8 @@ impl Planner<'_> {
         let [partition, ties] = [&ids[..spec.partition_by.len()], &ids]
             .map(|ids| self.keys(frame, &ids.iter().copied().unique().collect_vec()));
         let one = self.store(frame, SqlValue::count(lit(1)));
-        let place = self.store(frame, SqlValue::count(one.column().cum_sum(false).over(&partition)?)).column();
-        Ok(Window { partition, ties, place, reach })
+        let position = self.store(frame, SqlValue::count(one.column().cum_sum(false).over(&partition)?)).column();
+        Ok(Window { partition, ties, position, reach })
     }
 }
 
