@@ -19,17 +19,17 @@ pub struct InputFile {
 pub struct Input {
     pub files: Vec<Arc<InputFile>>,
     pub columns: Vec<Column>,
-    /// The sampled lines that hold data, and those of them that have the columns' width and types.
+    /// How many sampled lines hold data, and how many of those have the columns' width and types.
     pub sampled: usize,
     pub fitting: usize,
-    /// A doubt that could change the result. The files are read in the likelier way, which is enough to choose a key.
+    /// An open question that could change the result. The files get the likelier reading, enough for choosing a key.
     pub ambiguity: Option<Ambiguity>,
-    /// What is assumed of a column whose own values say nothing.
+    /// What is assumed of a column whose values do not show its conventions.
     pub defaults: Defaults,
 }
 
 impl Input {
-    /// Gives columns to a side whose files showed none.
+    /// Sets the columns of a side for which none could be guessed.
     pub fn assume_columns(&mut self, columns: Vec<Column>) {
         for file in &mut self.files {
             let dialect = Dialect { width: columns.len(), order: (0..columns.len()).collect(), ..file.dialect.clone() };
@@ -56,7 +56,7 @@ impl Input {
         }
     }
 
-    /// What was guessed, with each different guess once.
+    /// The files' dialects and the columns' conventions in a few words, without repeats.
     pub fn summary(&self) -> String {
         let dialects = self.files.iter().map(|file| match file.source.encoding() {
             Some(encoding) => format!("{}, {}", encoding.name(), file.dialect.summary()),

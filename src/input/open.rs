@@ -24,11 +24,11 @@ struct Opening<'a> {
     job: &'a Job,
     side: Side,
     demands: Demands,
-    /// The leading files that are not empty, each with its place.
+    /// The leading files that are not empty, each with its index in `sources`.
     leading: Vec<(usize, Ends)>,
 }
 
-/// A side with its leading files cut, and what each of them shows of itself.
+/// A side, with the candidate readings and the evidence of each leading file.
 struct SideEvidence<'a> {
     opening: &'a Opening<'a>,
     candidates: &'a [Candidates<'a>],
@@ -57,9 +57,9 @@ impl Input {
 impl<'a> Opening<'a> {
     fn new(sources: &'a [Arc<Source>], job: &'a Job, side: Side) -> Result<Self> {
         let mut opening = Self { sources, job, side, demands: Demands::new(job, side), leading: Vec::new() };
-        for (place, source) in sources.iter().enumerate().filter(|(_, source)| source.size() != Some(0)) {
+        for (index, source) in sources.iter().enumerate().filter(|(_, source)| source.size() != Some(0)) {
             let ends = opening.read_ends(source)?;
-            opening.leading.extend((!ends.head.is_empty()).then_some((place, ends)));
+            opening.leading.extend((!ends.head.is_empty()).then_some((index, ends)));
             if opening.leading.len() == LEADING_FILES {
                 break;
             }
@@ -79,7 +79,7 @@ impl<'a> Opening<'a> {
 
     fn candidates(&self) -> Vec<Candidates<'_>> {
         let files = self.leading.iter();
-        files.map(|(place, ends)| Candidates::new(&self.sources[*place].name, ends, self.expected())).collect()
+        files.map(|(index, ends)| Candidates::new(&self.sources[*index].name, ends, self.expected())).collect()
     }
 }
 
@@ -89,22 +89,22 @@ impl<'a> SideEvidence<'a> {
         Self { opening, candidates, evidence }
     }
 
-    /// Guesses the file at `place`. A later file of a large side is cut as `first` is, if it can be.
+    /// Guesses the file at `index`. A later file of a large side is cut as `first` is, if it can be.
     fn guess(
         &self,
-        place: usize,
+        index: usize,
         expected: Expected,
         other_side: &[FileEvidence],
         first: Option<&Dialect>,
     ) -> Result<Guess> {
-        let own = self.opening.leading.iter().position(|(leading, _)| *leading == place);
-        let same_side = self.evidence.iter().enumerate().filter(|(index, _)| Some(*index) != own);
+        let own = self.opening.leading.iter().position(|(leading, _)| *leading == index);
+        let same_side = self.evidence.iter().enumerate().filter(|(other, _)| Some(*other) != own);
         let neighbours =
             Neighbours { other_side: other_side.iter().collect(), same_side: same_side.map(|(_, it)| it).collect() };
-        if let Some(index) = own {
-            return self.candidates[index].guess(expected, &neighbours);
+        if let Some(own) = own {
+            return self.candidates[own].guess(expected, &neighbours);
         }
-        let source = &self.opening.sources[place];
+        let source = &self.opening.sources[index];
         let ends = self.opening.read_ends(source)?;
         let like = |first: &Dialect| Candidates::like(&source.name, &ends, &first.separator, first.width, first.quotes);
         let candidates = first.and_then(like).unwrap_or_else(|| Candidates::new(&source.name, &ends, expected));
@@ -114,10 +114,10 @@ impl<'a> SideEvidence<'a> {
     fn finish(&self, other_side: &[FileEvidence]) -> Result<Input> {
         let (Opening { sources, leading, .. }, expected) = (self.opening, self.opening.expected());
         let first = leading.first().filter(|_| leading.len() == LEADING_FILES);
-        let first = first.map(|(place, _)| self.guess(*place, expected, other_side, None)).transpose()?;
+        let first = first.map(|(index, _)| self.guess(*index, expected, other_side, None)).transpose()?;
         let guess =
-            |place, expected: Expected| self.guess(place, expected, other_side, first.as_ref().map(|it| &it.dialect));
-        let mut guesses = each(sources.len(), |place| guess(place, expected))?;
+            |index, expected: Expected| self.guess(index, expected, other_side, first.as_ref().map(|it| &it.dialect));
+        let mut guesses = each(sources.len(), |index| guess(index, expected))?;
 
         let mut columns = expected.columns.to_vec();
         if columns.is_empty() {
@@ -126,11 +126,11 @@ impl<'a> SideEvidence<'a> {
             let agrees = |Guess { dialect, .. }: &Guess| {
                 names.is_none_or(|names| dialect.names == *names) && dialect.order.len() == columns.len()
             };
-            let again = |place| guess(place, Expected { columns: &columns, ..expected });
-            let second = each(guesses.len(), |place| (!agrees(&guesses[place])).then(|| again(place)).transpose())?;
+            let again = |index| guess(index, Expected { columns: &columns, ..expected });
+            let second = each(guesses.len(), |index| (!agrees(&guesses[index])).then(|| again(index)).transpose())?;
             guesses = guesses.into_iter().zip(second).map(|(first, second)| second.unwrap_or(first)).collect();
         }
-        let samples = leading.iter().map(|(place, ends)| (&guesses[*place].dialect, &ends.head[..]));
+        let samples = leading.iter().map(|(index, ends)| (&guesses[*index].dialect, &ends.head[..]));
         let defaults = learn_styles(&mut columns, &samples.collect_vec(), expected.options);
         Ok(Input {
             columns,

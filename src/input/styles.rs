@@ -17,7 +17,7 @@ use crate::value::{DateOrder, DecimalMark, Defaults, Profile, Spelling, Style, T
 /// A wide file has fewer of its lines looked at, though never under a hundred.
 const SAMPLED_VALUES: usize = 20_000;
 
-/// Sets each column's style from samples of the side's files, and returns what was assumed where values say nothing.
+/// Sets each column's style from samples of the side's files, and returns the defaults that were used.
 pub fn learn_styles(columns: &mut [Column], samples: &[(&Dialect, &[u8])], options: &ReadOptions) -> Defaults {
     let mut profiles = vec![Profile::default(); columns.len()];
     let mut value = Vec::new();
@@ -47,7 +47,7 @@ pub fn learn_styles(columns: &mut [Column], samples: &[(&Dialect, &[u8])], optio
     defaults
 }
 
-/// A job that declares a column as words has the last word on its type.
+/// A column that the job declares as words is text, whatever its values look like.
 fn style(column: &Column, profile: &Profile, defaults: Defaults) -> Style {
     match column.kind {
         ColumnType::Word | ColumnType::FreeText => Style { kind: Type::Text, ..Profile::default().style(defaults) },

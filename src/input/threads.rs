@@ -42,7 +42,7 @@ pub fn each<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync + Se
     if count < 4 { (0..count).map(work).collect() } else { (0..count).into_par_iter().map(work).collect() }
 }
 
-/// Locks `mutex` even if a thread panicked with it: that panic is already on its way to the user.
+/// Locks `mutex` even if it is poisoned: the panic that poisoned it is reported anyway.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

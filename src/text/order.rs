@@ -18,7 +18,7 @@ pub fn natural_rank(text: &str) -> u128 {
     }
     let mut start = [0; 16];
     start[0] = 0x80;
-    start[1..].iter_mut().zip(text.bytes()).for_each(|(place, byte)| *place = byte);
+    start[1..].iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte);
     u128::from_be_bytes(start)
 }
 

@@ -19,7 +19,7 @@ fn commands_terminal(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Spells out whatever a terminal would obey instead of showing.
+/// Replaces control and text-direction characters with visible forms, such as `^[` and `<U+202E>`.
 pub fn escape_controls(text: &str) -> Cow<'_, str> {
     spell_out(text, commands_terminal)
 }

@@ -54,13 +54,13 @@ pub fn byte_size(bytes: u64) -> String {
     indicatif::DecimalBytes(bytes).to_string()
 }
 
-/// The candidate that `typed` is most likely a slip for.
+/// The candidate that `typed` is most likely a typo for.
 pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     candidates
         .into_iter()
         .map(|candidate| (strsim::jaro_winkler(&typed, &candidate.to_lowercase()), candidate))
-        // In a short word, two letters swapped leave little likeness.
+        // Jaro-Winkler scores a short word with two letters swapped too low, so one edit also passes.
         .filter(|(likeness, candidate)| {
             *likeness > 0.8
                 || (typed.len() > 2

@@ -28,7 +28,7 @@ impl Decimal {
     pub fn parse_word(word: u64, length: usize) -> Option<Self> {
         const EACH_BYTE: u64 = u64::MAX / 0xFF;
         let digits = (word ^ (EACH_BYTE * 0x30)).checked_shl(8 * 8_usize.checked_sub(length)? as u32)?;
-        // The low bit of each byte that is no digit.
+        // The low bit of each byte that is not a digit.
         let point = (digits | digits.wrapping_add(EACH_BYTE * 0x76)) >> 7 & EACH_BYTE;
         let places = point.leading_zeros() / 8 % 8;
         let is_point =

@@ -80,7 +80,7 @@ impl Difference {
     }
 }
 
-/// `text` without any difference but `kept`.
+/// `text` with every [`Difference`] removed, except `kept`.
 pub fn loosened_except(text: &str, kept: Option<Difference>) -> String {
     let removed = Difference::ALL.into_iter().filter(|difference| Some(*difference) != kept);
     removed.fold(text.to_owned(), |text, difference| difference.removed_from(&text))
@@ -100,7 +100,7 @@ pub fn push_loosened(text: &[u8], out: &mut Vec<u8>) {
     }
 }
 
-/// A quick test that passes most text which [`push_loosened`] would leave as it is, and no other.
+/// A quick test: if true, [`push_loosened`] leaves `text` as it is. If false, it still may.
 #[inline]
 pub fn is_loose(text: &[u8]) -> bool {
     is_plain_but_for_case_and_zeros(text) && !text.iter().any(u8::is_ascii_uppercase) && leading_zeros(text).is_empty()
@@ -121,7 +121,7 @@ fn is_plain_but_for_case_and_zeros(text: &[u8]) -> bool {
         && !may_be_styled_number(text)
 }
 
-/// Whether a spreadsheet could have made this of a whole number. An IPv4 address has too many points.
+/// Whether `text` could be a whole number as a spreadsheet formats it. Three points suggest an IPv4 address.
 #[inline]
 fn may_be_styled_number(text: &[u8]) -> bool {
     text.first().is_some_and(u8::is_ascii_digit)

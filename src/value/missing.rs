@@ -6,7 +6,7 @@ pub fn is_missing(field: &[u8]) -> bool {
     matches!(field, b"" | b"\\N" | b"NULL")
 }
 
-/// Whether a field is missing if its column holds numbers or times. Among text, `NA` is Namibia.
+/// Whether a field is missing if its column holds numbers or times. In a text column, `NA` may be a real value.
 #[inline]
 pub fn is_placeholder(field: &[u8]) -> bool {
     const WORDS: [&[u8]; 8] = [b"-", b"--", b"---", b"NA", b"N/A", b"#N/A", b"NaN", b"NULL"];

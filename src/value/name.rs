@@ -10,14 +10,14 @@ pub fn same_name(a: &str, b: &str) -> bool {
     }
 }
 
-/// The place of the name that `wanted` means: the one spelled as it is, else the first that is the same.
+/// The index of `wanted` among `names`: an exact match, else the first that passes [`same_name`].
 pub fn find_name<'n>(wanted: &str, mut names: impl Iterator<Item = &'n str> + Clone) -> Option<usize> {
     names.clone().position(|name| name == wanted).or_else(|| names.position(|name| same_name(name, wanted)))
 }
 
 /// The first character always counts, so that `_line` is not `line`.
 fn letters(name: impl Iterator<Item = char>) -> impl Iterator<Item = char> {
-    let counts = |(place, c): &(usize, char)| *place == 0 || !(c.is_whitespace() || matches!(c, '_' | '-'));
+    let counts = |(index, c): &(usize, char)| *index == 0 || !(c.is_whitespace() || matches!(c, '_' | '-'));
     name.enumerate().filter(counts).flat_map(|(_, c)| c.to_lowercase())
 }
 

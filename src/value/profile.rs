@@ -6,10 +6,10 @@ use super::number::{DecimalMark, Number};
 use super::style::{Style, Type, parse_boolean};
 use super::time::{DateOrder, Timestamp, parse_time_of_day};
 
-/// One stray value does not outweigh this many that show the other convention.
+/// A convention wins if more than this many values show it for each value that shows the other.
 const OUTWEIGHING: u32 = 10;
 
-/// What the user's flags say, and what to assume where a column's values say nothing.
+/// What the user's flags say, and what to assume where a column's values show no convention.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Defaults {
     pub stated_mark: Option<DecimalMark>,
@@ -39,7 +39,7 @@ impl Type {
     }
 }
 
-/// A field, read under no convention but the commonest.
+/// What a field looks like, assuming a decimal point and the day first.
 enum Look<'t> {
     Missing,
     Number(Number<'t>),
@@ -155,7 +155,7 @@ struct NumberCounts {
     /// Of the values that depend on the mark: how many have a comma, and whether any ends in a zero.
     dependent_commas: u32,
     has_dependent_zero: bool,
-    /// The rest is of the values that do not depend on it.
+    /// Unlike `count`, these describe only the values that do not depend on the mark.
     least_places: u32,
     most_places: u32,
     has_fraction: bool,
@@ -188,7 +188,7 @@ impl NumberCounts {
         self.most_places = self.most_places.max(places);
         self.has_fraction |= places > 0 && value.trimmed().places() > 0;
         self.small += u32::from(places == 0 && matches!(value.units(), Some(1..1000)));
-        // A telephone number's plus belongs to it, as a postcode's zeros do.
+        // A telephone number's `+` and a postcode's leading zeros must be kept, so both count as padding.
         let is_digits = |rest: &[u8]| rest.iter().all(u8::is_ascii_digit);
         self.is_padded |= matches!(field, [b'0', _, ..] | [b'+', _, _, _, _, _, _, _, ..]) && is_digits(&field[1..]);
         self.has_one_decimal |= places == 1;
@@ -197,7 +197,7 @@ impl NumberCounts {
 
     fn mark(&self, Defaults { mark: by_default, is_mixed, .. }: Defaults) -> DecimalMark {
         use DecimalMark::{Comma, Point, Unknown};
-        // A program either pads decimals or trims them, so `12,300` beside `950` has no decimals.
+        // A program either pads decimals or trims them, so `12,300` beside `950` must have a thousands mark.
         let are_thousands = self.marks.dependent >= 5 && self.small >= 2 && self.has_dependent_zero;
         match self.marks.winner() {
             Some(1) if is_mixed && self.marks.dependent > 0 => Unknown,
@@ -290,7 +290,7 @@ impl TimeCounts {
         self.has_many_layouts |= !self.layout.get_or_insert_with(|| layout().collect()).iter().copied().eq(layout());
     }
 
-    /// A date that may start with its year. Days vary more than years do.
+    /// A date that may start with its year, if the last numbers vary more than the first, as days do more than years.
     fn year_first_example(&self) -> Option<&String> {
         let is_likely = !self.cannot_start_with_year && self.lasts.count_ones() > self.firsts.count_ones();
         self.could_start_with_year.as_ref().filter(|_| is_likely)

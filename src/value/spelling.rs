@@ -1,4 +1,4 @@
-//! Writing equal values as equal bytes, so that keys and groups can be compared without being read.
+//! Writing equal values as equal bytes, so that keys and groups can be compared without being parsed.
 
 use std::io::Write;
 
@@ -42,7 +42,7 @@ impl Style {
         self.is_restyled || self.kind == Type::Timestamp
     }
 
-    /// Whether all of the column's times are written alike, and in a way that sorts as time runs.
+    /// Whether all of the column's times are written alike, and sort chronologically as text.
     pub(super) fn has_sortable_layout(&self) -> bool {
         let is_sortable = |layout: &&String| layout.starts_with("0000-00-00") || layout.starts_with("00:00");
         self.layout.as_ref().filter(is_sortable).is_some_and(|layout| !layout.ends_with(['m', 'M']))
@@ -117,7 +117,7 @@ impl Spelling {
         self.respelling == Respelling::AsWritten && !self.has_placeholders && !self.is_loose
     }
 
-    /// Whether this is a column of digits, each of which stays as it is.
+    /// Whether this is a column of whole numbers, in which a field of only digits is left as it is.
     pub fn keeps_digits(&self) -> bool {
         !self.is_loose
             && match &self.respelling {
@@ -127,7 +127,7 @@ impl Spelling {
             }
     }
 
-    /// A quick test that passes most fields which change no more than text would, and no other.
+    /// A quick test: if true, respelling changes at most the field's accents and case. False proves nothing.
     #[inline]
     pub fn keeps(&self, field: &[u8]) -> bool {
         let is_digits = |text: &[u8]| text.iter().all(u8::is_ascii_digit);

@@ -117,8 +117,8 @@ impl Value {
     }
 }
 
-/// How a field bears on the guess of its column's decimal mark or date order. A column with both kinds of field
-/// would be read two ways.
+/// Whether a field relies on, or contradicts, the guess of its column's decimal mark or date order. A column with
+/// both kinds of field would be read two ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum StyleEvidence {
     None,
@@ -177,7 +177,7 @@ impl Style {
         Self { mark, ..self.clone() }.read(kind, format!("{typed}{unit}").as_bytes()).map(|(value, _)| value)
     }
 
-    /// Whether digits with a point mean what they seem to, so that a faster reader may take them.
+    /// Whether digits with a point are an ordinary decimal number here, so that a faster parser may take them.
     pub fn takes_plain_numbers(&self) -> bool {
         matches!(self.mark, DecimalMark::Point | DecimalMark::LikelyPoint) && self.unit != "%"
     }
@@ -194,7 +194,7 @@ impl Style {
         Ok((Value::Number(value), evidence(clue, assumed, self.is_mark_stated)))
     }
 
-    /// A spreadsheet's accounting format writes `$ -` for nothing.
+    /// Also accepts a placeholder beside the column's unit, such as the `$ -` of a spreadsheet's accounting format.
     fn is_placeholder(&self, field: &[u8]) -> bool {
         let beside_unit = str::from_utf8(field).ok().and_then(split_unit).filter(|(unit, _)| *unit == self.unit);
         is_placeholder(beside_unit.map_or(field, |(_, rest)| rest.trim().as_bytes()))

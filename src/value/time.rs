@@ -1,4 +1,4 @@
-//! Dates and times in their many spellings. This finds their parts; chrono owns the calendar.
+//! Dates and times in their many spellings. This module finds their parts, and chrono validates them.
 
 use chrono::{Month, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Weekday};
 use serde::{Deserialize, Serialize};
@@ -246,7 +246,7 @@ impl<'t> Scanner<'t> {
         }
     }
 
-    /// What `read` finds. If it finds nothing, the cursor stays where it was.
+    /// Runs `read`, and consumes its input only if it returns `Some`.
     #[inline]
     fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let mut ahead = *self;

@@ -20,12 +20,12 @@ pub struct Dialect {
     pub types: Vec<ColumnType>,
     /// For each of the side's columns, the field that holds it.
     pub order: Vec<usize>,
-    /// The header as it is written, and its name for each field. It is skipped wherever it stands.
+    /// The header as it is written, and its name for each field. A line equal to it is skipped anywhere in the file.
     pub header: Option<BString>,
     pub names: Vec<String>,
     /// The headers of further tables in the file. Their rows are not this table's.
     pub other_headers: Vec<BString>,
-    /// Lines above and below the table. They too are skipped wherever they stand, as in `cat *.csv`.
+    /// Title and footer lines. A line equal to one is skipped anywhere in the file, as `cat *.csv` repeats them.
     pub titles: Vec<BString>,
     pub hash_lines: HashLines,
     /// A last row such as `Total,9` is skipped.
@@ -52,7 +52,7 @@ pub enum HashLines {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skipped {
     Blank,
-    /// A rule of dashes.
+    /// A horizontal rule, such as `-----`, or a Markdown code fence.
     Rule,
     Comment,
     Header,
@@ -135,7 +135,7 @@ impl Dialect {
         border..self.names.len() - border
     }
 
-    /// The decimal mark of a column whose own values show none. Semicolons make room for a decimal comma.
+    /// The decimal mark of a column whose values show none. Files with semicolons often have decimal commas.
     pub fn default_mark(&self) -> DecimalMark {
         match self.separator.bytes() {
             b"," => DecimalMark::Point,
@@ -160,7 +160,7 @@ impl Dialect {
         if field + 1 == self.width { 1 } else { self.separator.bytes().len().max(1) }
     }
 
-    /// Whether the tuned path can find the separator.
+    /// Whether the fast path's vector pass can find the separator.
     #[inline]
     pub(crate) fn is_cut_by_vector(&self) -> bool {
         matches!(self.separator.bytes(), [] | [_])
@@ -184,10 +184,10 @@ impl Dialect {
     }
 }
 
-/// What a rule between rows is drawn with.
+/// The bytes that a horizontal rule may consist of.
 pub const RULE_BYTES: &[u8] = b"-=+|_*#:~` \t\"";
 
-/// Whether `line` is blank or a rule.
+/// Whether `line` is blank, a horizontal rule or a code fence.
 #[inline]
 pub fn filler(line: &[u8], separator: &Separator) -> Option<Skipped> {
     let is_rule = || {

@@ -1,4 +1,4 @@
-//! The largest input that is read.
+//! Limits on the size of a line.
 
 /// A longer line, or quoted record, is an error and is never held in memory.
 pub const MAX_LINE_BYTES: usize = 1 << 20;

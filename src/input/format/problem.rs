@@ -9,7 +9,7 @@ use crate::value::Unreadable;
 pub enum Severity {
     /// The line is left out.
     Error,
-    /// The line counts.
+    /// The line is kept.
     Warning,
 }
 
@@ -101,7 +101,7 @@ impl From<Unreadable> for Kind {
     }
 }
 
-/// A problem as the reader notes it: small, and free of text until someone asks.
+/// A problem without its text, as the reader records it. `Batch::problem` turns it into a [`Problem`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Note {
     pub kind: Kind,
@@ -109,7 +109,7 @@ pub struct Note {
     pub line: u32,
     /// Where the line starts in its batch.
     pub start: u32,
-    /// The field at fault, by its place on the line. For a wrong width, the number of fields.
+    /// The index on the line of the field at fault. For a wrong width, the number of fields.
     pub field: u32,
 }
 

@@ -8,7 +8,7 @@ use crate::job::{ColumnType, Separator};
 use crate::text::without_byte_order_mark;
 use crate::value::{Type, same_name};
 
-/// A quote is stray if, before any other quote, this many of the next lines are records.
+/// An open quote is stray if this many of the next [`PROVING_LINES`] lines are records, before any other quote.
 const PROVING_RECORDS: usize = 3;
 const PROVING_LINES: usize = 5;
 
@@ -43,21 +43,21 @@ pub enum Shape {
     Fault(Kind, usize),
 }
 
-/// One record, read by the rules. Reused from line to line.
+/// One record, cut into fields and classified. Reused from line to line.
 #[derive(Default)]
 pub struct Record {
     pub split: SplitLine,
     pub shape: Shape,
-    /// Each with its field.
+    /// Each warning, and the index of its field.
     pub warnings: Vec<(Kind, usize)>,
-    /// Its quote could as well close on the next line, which looks like a record too.
+    /// The line's open quote was kept as text, but could also close on the next line, which looks like a record too.
     pub has_doubtful_quote: bool,
     first_line: SplitLine,
     later_line: SplitLine,
 }
 
 impl Record {
-    /// Reads the record at `start`, whose first line `text` holds whole.
+    /// Reads the record at `start`. `text` must hold all of its first line.
     pub fn read(&mut self, dialect: &Dialect, text: &[u8], start: usize, is_whole_file: bool) -> Result<(), NeedMore> {
         self.warnings.clear();
         self.has_doubtful_quote = false;
@@ -103,7 +103,7 @@ impl Record {
         Ok(())
     }
 
-    /// Reads one line that has no neighbours.
+    /// Reads `line` as if it were the whole file.
     pub fn read_alone(&mut self, dialect: &Dialect, line: &[u8]) {
         self.read(dialect, line, 0, true).expect("a whole file needs no more");
     }
@@ -153,7 +153,7 @@ impl Record {
         (met > 1 && met * 2 > values.len()).then_some(Shape::Fault(Kind::MovedHeader, 0))
     }
 
-    /// Whether a line with an open quote is a record, and so are most of the next few. Then its quote is stray wherever it closes.
+    /// Whether a line with an open quote is a record, as are most of the next few. If so, the quote is stray.
     fn is_followed_by_records(&mut self, dialect: &Dialect, text: &[u8], cut: SplitOptions) -> Result<bool, NeedMore> {
         if dialect.width == 1 || !self.split.has_width(dialect.width) {
             return Ok(false);
@@ -209,7 +209,7 @@ impl Record {
         Ok(!self.has_doubtful_quote && (alike < 2 || alike * 2 <= lines))
     }
 
-    /// Whether the two lines have numbers in the same fields, and the same gaps between their fields.
+    /// Whether `first_line` and `later_line` have numbers in the same fields, and the same gaps between fields.
     fn are_lines_alike(&self, dialect: &Dialect, text: &[u8]) -> bool {
         let (first, later) = (&self.first_line, &self.later_line);
         let is_gap_wide = |split: &SplitLine, field| text[..split.span(field).start].ends_with(b" ");

@@ -9,7 +9,7 @@ use super::limits::MAX_LINE_BYTES;
 use crate::job::{Quotes, Separator};
 use crate::text::BYTE_ORDER_MARK;
 
-/// A line cut into fields, with no judgement yet.
+/// A line cut into fields, not yet checked against a width or types.
 #[derive(Clone, Debug, Default)]
 pub struct SplitLine {
     fields: Vec<Piece>,
@@ -53,7 +53,7 @@ pub struct SplitOptions<'a> {
     /// Whether a quoted field may run on to later lines.
     pub spans_lines: bool,
     pub is_whole_file: bool,
-    /// What a field in quotes is taken to do with quotes of its own.
+    /// How a quoted field is assumed to escape the quotes inside it.
     pub quoting: Quoting,
 }
 
@@ -80,7 +80,7 @@ impl SplitLine {
         self.fields.get(field).is_some_and(|piece| piece.quoting != Quoting::Bare)
     }
 
-    /// Appends a field's value as UTF-8, with other bytes as `\xNN`. Returns whether there were any.
+    /// Appends a field's value, with bytes that are not UTF-8 as `\xNN`. Returns whether there were any such bytes.
     pub fn write_value(&self, text: &[u8], field: usize, out: &mut Vec<u8>) -> bool {
         let piece = &self.fields[field];
         let written = &text[piece.span.clone()];
@@ -132,7 +132,7 @@ impl SplitLine {
         self.cut_either_way(text, start, cut, |_| true).expect("a whole file needs no more");
     }
 
-    /// Cuts the record as CSV. If that gives no sound record and `\"` for a quote does, the record is cut that way.
+    /// Cuts the record as CSV, or with `\"` as an escaped quote if that fixes its width, a stray quote or a run-on.
     pub(crate) fn cut_either_way(
         &mut self,
         text: &[u8],
@@ -180,7 +180,7 @@ impl SplitLine {
                 let rest = &text[at..self.end];
                 let length = match cut.separator {
                     Separator::Blanks if !takes_rest => rest.iter().position(|byte| is_blank(*byte)),
-                    // Fields are too short for a vector search to repay its start.
+                    // Fields are short, so a plain loop is faster than a vector search.
                     Separator::Text(_) if separator.len() == 1 => rest.iter().position(|byte| *byte == separator[0]),
                     Separator::Text(_) => memmem::find(rest, separator),
                     _ => None,

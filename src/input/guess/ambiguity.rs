@@ -1,4 +1,4 @@
-//! The third outcome of a guess: readings that differ, with nothing to decide between them.
+//! A question for the user, when the evidence does not decide between readings that differ.
 
 use std::fmt;
 

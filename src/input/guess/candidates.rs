@@ -23,7 +23,7 @@ const LINES_OF_A_LATER_FILE: usize = 20;
 
 pub struct Guess {
     pub dialect: Dialect,
-    /// The sampled lines that hold data, and those of them that have the expected width and types.
+    /// How many sampled lines hold data, and how many of those have the expected width and types.
     pub lines: usize,
     pub fitting: usize,
     pub ambiguity: Option<Ambiguity>,
@@ -74,13 +74,13 @@ impl<'a> Candidates<'a> {
         let table = SampleTable::cut_first(LINES_OF_A_LATER_FILE, &ends.head, separator.clone(), quotes);
         let is_regular =
             width > 1 && table.filled(0).all(|line| line.split.len() == width) && !ends.head.starts_with(b"sep=");
-        // The rest of the sample could add only a doubt about its quotes.
+        // The rest of the sample could only raise a question about quotes, so it is left out if there are none.
         let cut = table.lines.last().filter(|_| memchr::memchr(b'"', &ends.head).is_none());
         let tried = cut.map_or(&ends.head[..], |last| &ends.head[..last.split.next]);
         is_regular.then(|| Self { name, ends, separator_line: None, tables: vec![table], tried })
     }
 
-    /// What the file shows by itself, as evidence for the other files.
+    /// The file's names and keys, guessed without the other files, as evidence for them.
     pub fn evidence(&self, expected: Expected) -> FileEvidence<'_> {
         FileEvidence::of(&self.best_readings(expected, &Neighbours::default(), by_own_lines))
     }
@@ -121,12 +121,12 @@ impl<'a> Candidates<'a> {
     }
 }
 
-/// How a sample fares when it is read as the file will be.
+/// The result of reading a sample with the guessed dialect.
 #[derive(Default)]
 struct DryRun<'a> {
     lines: usize,
     fitting: usize,
-    /// The text from a record on whose quote may or may not close on the next line.
+    /// The sample from the first record with a doubtful quote: one that may or may not close on the next line.
     doubtful_quote: Option<&'a [u8]>,
     /// Other records have values in quotes, or a quote is doubled, so whatever wrote the file knows CSV.
     has_quoted_values: bool,

@@ -19,15 +19,15 @@ pub fn columns_named(names: &[String]) -> Vec<Column> {
     columns
 }
 
-/// Finds the side's columns among a header's names. A job's own columns may go by other names, and then
-/// keep their order.
+/// Finds the side's columns among a header's names. Declared columns that the header does not name take the
+/// remaining fields in order.
 pub fn read_by_name(dialect: &mut Dialect, file: &str, expected: Expected) -> Result<()> {
     let names = dialect.names.clone();
     let (fields, own) = (dialect.named_fields(), columns_named(&names[dialect.named_fields()]));
     let mut free = fields.clone().collect_vec();
     let mut take = |column: &Column| {
-        let place = find_name(&column.name, free.iter().map(|field| own[*field - fields.start].name.as_str()))?;
-        Some(free.remove(place))
+        let index = find_name(&column.name, free.iter().map(|field| own[*field - fields.start].name.as_str()))?;
+        Some(free.remove(index))
     };
     let found: Vec<Option<usize>> = expected.columns.iter().map(&mut take).collect();
     let missing = expected.columns.iter().zip(&found).find(|(_, field)| field.is_none());

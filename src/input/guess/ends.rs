@@ -70,7 +70,7 @@ struct Counter {
     wanted: usize,
     start: usize,
     end: usize,
-    /// Where the last line that counted ends, and whether a quote has opened since.
+    /// Where the last counted line ends, and whether a quote is open.
     counted_to: usize,
     is_in_quotes: bool,
 }
@@ -80,7 +80,7 @@ impl Counter {
         Self { to_skip, wanted, start: 0, end: 0, counted_to: 0, is_in_quotes: false }
     }
 
-    /// Blank lines, comments and the lines inside a quoted value do not count, unless they go on for too long.
+    /// Blank lines, comments and lines inside a quoted value count only after [`MAX_LINE_BYTES`] of them in a row.
     fn count(&mut self, text: &[u8]) {
         while self.wanted > 0 && line_end(text, self.end) < text.len() {
             let end = line_end(text, self.end);

@@ -8,7 +8,7 @@ pub struct Expected<'a> {
     pub options: &'a ReadOptions,
     /// The side's columns, if they are known.
     pub columns: &'a [Column],
-    /// Whether `columns` are the job's own, with types.
+    /// Whether the job declares `columns`, with their types.
     pub is_declared: bool,
     pub demands: &'a Demands,
 }

@@ -15,8 +15,8 @@ use crate::job::Separator;
 const LAST_LINES: usize = 60;
 const FEW_LINES: usize = 6;
 
-/// Adds the footer's lines and the rows of totals to the dialect's titles. `is_key` says whether the other side has
-/// a value as a key, which makes a line with that key a record.
+/// Adds the footer's lines and the rows of totals to the dialect's titles. `is_key` says whether a value is a key
+/// on the other side; a line with such a key stays a record.
 pub fn skip_footer(dialect: &mut Dialect, ends: &Ends, reading: &Reading, is_key: impl Fn(&[u8]) -> bool) {
     let table = ends.tail().map(|tail| last_lines(tail, dialect));
     let has_label = |table: &SampleTable| table.filled(0).any(TotalRows::may_label);
@@ -47,7 +47,7 @@ pub fn skip_footer(dialect: &mut Dialect, ends: &Ends, reading: &Reading, is_key
             .unique()
             .collect_vec(),
     );
-    // What looks like the end may be only the end of a copy of the file's first lines.
+    // The sample may be a copy of only the file's first lines, so the real last row may still be a total.
     dialect.may_end_in_totals = can_end_in_totals && labelled.is_none();
 }
 
@@ -67,7 +67,7 @@ fn is_row(line: &SampleLine, dialect: &Dialect) -> bool {
     line.role == LineRole::Filled && has_width && line.filled_fields() >= dialect.width.min(2) && !is_row_count(line)
 }
 
-/// The last lines, if they are no rows and either stand apart from the table or are plainly notes.
+/// The lines after the last row that are row counts or captions, or that follow a blank line and are unlike rows.
 fn footer<'t>(table: &'t SampleTable, dialect: &Dialect) -> Vec<&'t SampleLine<'t>> {
     let is_row = |line: &SampleLine| is_row(line, dialect);
     let Some(last_row) = table.lines.iter().rposition(is_row) else { return Vec::new() };

@@ -19,11 +19,11 @@ const COMPARED_LINES: usize = 40;
 
 /// A line that could be the header.
 pub struct Candidate<'t> {
-    place: usize,
+    index: usize,
     line: &'t SampleLine<'t>,
     below: Vec<&'t SampleLine<'t>>,
     names: Vec<String>,
-    /// The names and the lines below have one width.
+    /// At least half of the lines below have a field for each name.
     fits: bool,
     pub signs: HeaderSigns,
     /// The lines above it that look like those below.
@@ -38,8 +38,8 @@ pub enum HeaderVerdict {
 }
 
 impl<'t> Candidate<'t> {
-    pub fn new(table: &'t SampleTable, place: usize, expected: Expected, neighbours: &Neighbours) -> Self {
-        let (line, nearby) = (&table.lines[place], table.filled(place + 1).take(COMPARED_LINES).collect_vec());
+    pub fn new(table: &'t SampleTable, index: usize, expected: Expected, neighbours: &Neighbours) -> Self {
+        let (line, nearby) = (&table.lines[index], table.filled(index + 1).take(COMPARED_LINES).collect_vec());
         let mut names = line.names();
         let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let width_below = commonest_width(&nearby).unwrap_or(names.len());
@@ -54,34 +54,34 @@ impl<'t> Candidate<'t> {
         let fits = of_width.len() * 2 >= nearby.len();
         let below = if fits { of_width } else { nearby };
         let is_like_data = |other: &SampleLine| other.role == LineRole::Filled && is_like(other, &below, names.len());
-        let data_above = (0..place).filter(|above| is_like_data(&table.lines[*above])).collect();
+        let data_above = (0..index).filter(|above| is_like_data(&table.lines[*above])).collect();
         let signs = HeaderSigns::of(line, &below, usize::from(has_row_names), expected);
-        Self { place, line, below, names, fits, signs, data_above }
+        Self { index, line, below, names, fits, signs, data_above }
     }
 
-    /// The header among lines that are each proven one, and the places of those that head further tables.
+    /// Picks the header among the proven candidates. Also returns the line indices of further tables' headers.
     pub fn choose(found: impl Iterator<Item = Self>, table: &SampleTable) -> (Option<Self>, Vec<usize>) {
         let (mut headers, mut other_headers) = (Vec::<Self>::new(), Vec::new());
-        for later in found.sorted_by_key(|candidate| candidate.place) {
+        for later in found.sorted_by_key(|candidate| candidate.index) {
             let is_repeat = headers.iter().any(|earlier| later.repeats(earlier));
             match headers.iter().find(|earlier| earlier.has_rows(table) && earlier.serves_as_well_as(&later)) {
-                Some(earlier) if later.starts_second_table(earlier) => other_headers.push(later.place),
+                Some(earlier) if later.starts_second_table(earlier) => other_headers.push(later.index),
                 // A damaged record, if no blank line sets it apart.
                 Some(_) if !later.follows_preamble(table) => {}
                 _ => headers.extend((!is_repeat).then_some(later)),
             }
         }
-        // What stands above a blank line and another header is a preamble, though it has words above numbers.
+        // A candidate above a blank line and another header is a preamble, even if it has words above numbers.
         let starts_table = |later: &&Self| later.fits && later.follows_preamble(table);
-        let start = headers.iter().filter(starts_table).map(|later| (later.place, later.signs.named)).min();
-        headers.retain(|header| start.is_none_or(|(place, named)| header.place >= place || header.signs.named > named));
-        let best = headers.into_iter().max_by_key(|Self { signs, fits, names, place, .. }| {
-            (signs.named, *fits, signs.fields * 2 > names.len(), signs.score(), Reverse(*place))
+        let start = headers.iter().filter(starts_table).map(|later| (later.index, later.signs.named)).min();
+        headers.retain(|header| start.is_none_or(|(index, named)| header.index >= index || header.signs.named > named));
+        let best = headers.into_iter().max_by_key(|Self { signs, fits, names, index, .. }| {
+            (signs.named, *fits, signs.fields * 2 > names.len(), signs.score(), Reverse(*index))
         });
         (best, other_headers)
     }
 
-    /// Weighs the table's first line: by the flags, then by the other files, then by its own columns.
+    /// Whether the table's first line is a header: by the flags, then the other files, then the values below it.
     pub fn verdict(&self, expected: Expected, neighbours: &Neighbours) -> HeaderVerdict {
         let signs = self.signs;
         let key = key_field(&self.names, expected).and_then(|field| self.names.get(field));
@@ -111,7 +111,7 @@ impl<'t> Candidate<'t> {
         }
     }
 
-    /// Whether a line other than the table's first is a header. It needs more proof the more it would skip.
+    /// Whether a line other than the table's first is a header. Data-like lines above it call for more evidence.
     pub fn is_proven_header(&self, table: &SampleTable, expected: Expected) -> bool {
         let is_title = self.signs.named == 0 && self.names.iter().skip(1).all(String::is_empty);
         let has_enough_names = (self.names.len() > 1 && !is_title) || table.separator == Separator::None;
@@ -120,9 +120,9 @@ impl<'t> Candidate<'t> {
             _ if self.signs.named > 0 => self.fits || self.line.role == LineRole::Filled,
             _ if expected.options.skip_lines.is_some() || self.below.is_empty() => false,
             0 if self.fits => self.signs.are_proof(),
-            // The lines below have another width. They are then errors, which is safer than a guess at their columns.
+            // The lines below have another width. Reporting them as errors is safer than guessing their columns.
             0 => {
-                let is_just_above = std::ptr::eq(self.below[0], &table.lines[self.place + 1]);
+                let is_just_above = std::ptr::eq(self.below[0], &table.lines[self.index + 1]);
                 let is_plain =
                     self.line.role == LineRole::Filled && table.separator != Separator::Blanks && !expected.is_declared;
                 is_just_above && is_plain && self.signs.are_beyond_chance()
@@ -146,7 +146,7 @@ impl<'t> Candidate<'t> {
     /// Whether it is all words, and the next line is a row with some number or time.
     fn has_rows(&self, table: &SampleTable) -> bool {
         let is_words = |line: &SampleLine| (0..self.names.len()).all(|field| line.kind(field).is_text());
-        let next = table.filled(self.place + 1).next();
+        let next = table.filled(self.index + 1).next();
         is_words(self.line) && next.is_some_and(|row| row.split.has_width(self.names.len()) && !is_words(row))
     }
 
@@ -162,16 +162,16 @@ impl<'t> Candidate<'t> {
 
     /// Whether a blank line parts it from lines that are not all like the data, in a file that is not double-spaced.
     fn follows_preamble(&self, table: &SampleTable) -> bool {
-        let (above, rest) = table.lines.split_at(self.place);
+        let (above, rest) = table.lines.split_at(self.index);
         above.last().is_some_and(|line| line.role == LineRole::Filler)
             && above.iter().filter(|line| line.role == LineRole::Filled).count() > self.data_above.len()
             && self.data_above.len() <= MOST_DATA_LIKE_TITLES
             && rest.iter().take(4).filter(|line| line.role == LineRole::Filler).count() < 2
     }
 
-    /// The places of the lines that go on from the header: the columns' units, or labelled facts about each column.
+    /// The indices of the lines that continue the header: the columns' units, or labelled facts about each column.
     fn further_lines(&self, table: &SampleTable, expected: Expected) -> Range<usize> {
-        let next = self.place + 1;
+        let next = self.index + 1;
         let rows_after = |lines: usize| {
             let last = self.line.number + lines as u64;
             self.below.iter().copied().filter(|row| row.number > last).collect_vec()
@@ -204,17 +204,17 @@ impl<'t> Candidate<'t> {
     }
 
     pub fn into_layout(self, table: &SampleTable, expected: Expected) -> TableLayout {
-        let above = (0..self.place).filter(|place| table.lines[*place].role != LineRole::Filler).collect_vec();
-        let runs_into_header = !above.is_empty() && self.data_above.len() == self.place - above[0];
+        let above = (0..self.index).filter(|index| table.lines[*index].role != LineRole::Filler).collect_vec();
+        let runs_into_header = !above.is_empty() && self.data_above.len() == self.index - above[0];
         let is_data_above =
             expected.options.skip_lines.is_some() || (runs_into_header && above.len() > MOST_DATA_LIKE_TITLES);
-        let is_title = |place: &usize| {
-            !is_data_above && (table.lines[*place].role == LineRole::Filled || table.hash_lines != HashLines::Comments)
+        let is_title = |index: &usize| {
+            !is_data_above && (table.lines[*index].role == LineRole::Filled || table.hash_lines != HashLines::Comments)
         };
         let mut titles = above.iter().copied().filter(is_title).collect_vec();
         titles.extend(self.further_lines(table, expected));
         let doubt = (runs_into_header && !is_data_above).then_some(Doubt::Preamble);
-        let (header, width) = (Some(self.place), self.names.len());
+        let (header, width) = (Some(self.index), self.names.len());
         TableLayout { header, titles, width, names: self.names, signs: self.signs, doubt, ..TableLayout::default() }
     }
 }

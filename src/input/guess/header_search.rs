@@ -27,7 +27,7 @@ impl TableLayout {
         let first = first.or_else(|| table.lines.iter().position(|line| line.role == LineRole::Filled));
         let Some(first) = first else { return Self { width, ..Self::default() } };
 
-        let candidate = |place| Candidate::new(table, place, expected, neighbours);
+        let candidate = |index| Candidate::new(table, index, expected, neighbours);
         let without_header = |signs, doubt| {
             let titles = if is_stated { Vec::new() } else { titles_above(table, first) };
             Self { titles, width, signs, doubt, ..Self::default() }
@@ -36,8 +36,8 @@ impl TableLayout {
             return without_header(HeaderSigns { against: 1, ..HeaderSigns::default() }, None);
         }
         let others =
-            (0..table.lines.len()).filter(|place| *place != first && may_be_header(table, *place, first, expected));
-        let others = others.take_while(|place| *place < first + NEARBY_LINES).map(candidate);
+            (0..table.lines.len()).filter(|index| *index != first && may_be_header(table, *index, first, expected));
+        let others = others.take_while(|index| *index < first + NEARBY_LINES).map(candidate);
         let proven = others.filter(|other| other.is_proven_header(table, expected));
         let first_line = candidate(first);
         let (signs, verdict) = (first_line.signs, first_line.verdict(expected, neighbours));
@@ -50,9 +50,9 @@ impl TableLayout {
     }
 }
 
-/// A quick test that spares most lines a comparison with those below them.
-fn may_be_header(table: &SampleTable, place: usize, first: usize, expected: Expected) -> bool {
-    let line = &table.lines[place];
+/// A quick test that rules out most lines before the costlier comparison with the lines below them.
+fn may_be_header(table: &SampleTable, index: usize, first: usize, expected: Expected) -> bool {
+    let line = &table.lines[index];
     let is_needed = |field: &[u8]| {
         let certain = &expected.demands.certain;
         !certain.is_empty()
@@ -63,13 +63,13 @@ fn may_be_header(table: &SampleTable, place: usize, first: usize, expected: Expe
     match line.role {
         LineRole::Filler => false,
         LineRole::Comment => {
-            place < first && table.lines[place + 1..first].iter().all(|next| next.role == LineRole::Filler)
+            index < first && table.lines[index + 1..first].iter().all(|next| next.role == LineRole::Filler)
         }
-        LineRole::Filled if place < first => true,
+        LineRole::Filled if index < first => true,
         LineRole::Filled => {
-            let above = &table.lines[place - 1];
+            let above = &table.lines[index - 1];
             let follows_break = above.role != LineRole::Filled || above.filled_fields() < line.filled_fields();
-            let is_near = place <= first + MOST_DATA_LIKE_TITLES;
+            let is_near = index <= first + MOST_DATA_LIKE_TITLES;
             ((is_near || follows_break) && (!is_typed(line) || is_near || above.role == LineRole::Filler))
                 || line.fields().any(is_needed)
         }
@@ -79,12 +79,12 @@ fn may_be_header(table: &SampleTable, place: usize, first: usize, expected: Expe
 /// The titles of a table with no header, whose first row is at `first`.
 fn titles_above(table: &SampleTable, first: usize) -> Vec<usize> {
     let rows = table.filled(first).collect_vec();
-    let last_break = (0..first).rfind(|place| table.lines[*place].role == LineRole::Filler).unwrap_or(0);
-    let is_title = |place: &usize| match &table.lines[*place] {
+    let last_break = (0..first).rfind(|index| table.lines[*index].role == LineRole::Filler).unwrap_or(0);
+    let is_title = |index: &usize| match &table.lines[*index] {
         line if line.role == LineRole::Filled => {
             let starts_like_row =
                 table.separator != Separator::Blanks && line.filled_fields() > 1 && line.kind(0).is_number();
-            (*place < last_break && !starts_like_row) || is_caption(line, &rows)
+            (*index < last_break && !starts_like_row) || is_caption(line, &rows)
         }
         line => line.role == LineRole::Comment && table.hash_lines == HashLines::Data,
     };

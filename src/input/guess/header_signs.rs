@@ -9,21 +9,21 @@ use super::table::{SampleLine, column_type, family};
 use crate::job::{Column, ColumnType};
 use crate::value::{Type, is_placeholder, same_name};
 
-/// Words that name columns in every field of work, and are seldom a value.
+/// Words that often name a column, and are seldom a value.
 const COMMON_NAMES: &str = "id key name title code type kind category group class status description note notes \
     comment label value amount price cost total count qty quantity date time timestamp day month year age gender sex \
     email phone address city town state region country capital zip url user username customer product item order \
     department dept role tag word keyword source target \
     姓名 名称 编号 学号 类别 类型 日期 时间 金额 数量 城市 地址 备注 状态";
 
-/// What the fields of a line say, each about its own column.
+/// Counts of a line's fields, by whether each suggests a header when compared with its column.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HeaderSigns {
-    /// Names that the flags need this side to have.
+    /// Names that the job requires of this side.
     pub named: usize,
-    /// Names that the flags may mean.
+    /// Names that the job uses, and that may belong to either side.
     pub mentioned: usize,
-    /// Words above numbers, times or codes, and names that the job may mean.
+    /// Words above numbers, times or codes, and names that the job uses.
     pub strong: usize,
     /// Common names, and text of another shape than that below it.
     pub weak: usize,
@@ -81,12 +81,12 @@ impl HeaderSigns {
         (2 * self.strong + self.weak) as isize - 2 * self.against as isize
     }
 
-    /// Whether the line's own file proves it a header.
+    /// Whether these signs suffice for a header, without evidence from other files.
     pub fn are_proof(self) -> bool {
         self.named > 0 || (self.score() >= 2 && (self.strong > self.against || self.weak * 2 >= self.fields))
     }
 
-    /// Whether it would still be a header if any one of its signs were chance.
+    /// Whether the signs are proof with a margin, so that one coincidence cannot explain them.
     pub fn are_beyond_chance(self) -> bool {
         self.named > 0 || (self.are_proof() && self.score() > 2)
     }
@@ -116,7 +116,7 @@ enum Likeness {
     WordAboveCodes,
 }
 
-/// Whether a word looks like the text below it, as far as that text has a look.
+/// Compares a word with the values below it: their pattern of letters and digits, their case and their length.
 fn compare_shapes(name: &str, values: &[&[u8]]) -> Likeness {
     let name = name.as_bytes();
     let shape = |text: &[u8]| {

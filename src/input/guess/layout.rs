@@ -6,12 +6,12 @@ use super::table::{SampleLine, SampleTable, column_type};
 use crate::job::{ColumnType, Separator};
 use crate::value::Type;
 
-/// More lines than this that look like data are no preamble.
+/// A preamble has at most this many lines that look like data.
 pub const MOST_DATA_LIKE_TITLES: usize = 3;
 
 #[derive(Default)]
 pub struct TableLayout {
-    /// Places among the table's lines.
+    /// These three are indices into [`SampleTable::lines`].
     pub header: Option<usize>,
     pub titles: Vec<usize>,
     pub other_headers: Vec<usize>,
@@ -25,7 +25,7 @@ pub struct TableLayout {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Doubt {
-    /// The line at this place is taken as data, and could be a header.
+    /// The line at this index is taken as data, and could be a header.
     Header(usize),
     /// The lines above the header are taken as titles, and could be data.
     Preamble,
@@ -42,7 +42,7 @@ pub fn is_full(line: &SampleLine, width: usize, table: &SampleTable, expected: E
     has_width(line, width, table, expected) && line.filled_fields() >= width.min(2)
 }
 
-/// Between blanks, a last column of free text has any number of words.
+/// Whether a line has `width` fields. When cut at blanks, a last column of free text may have any number of words.
 pub fn has_width(line: &SampleLine, width: usize, table: &SampleTable, expected: Expected) -> bool {
     let ends_in_free_text =
         expected.is_declared && expected.columns.last().is_some_and(|last| last.kind == ColumnType::FreeText);
@@ -50,7 +50,7 @@ pub fn has_width(line: &SampleLine, width: usize, table: &SampleTable, expected:
         || (ends_in_free_text && table.separator == Separator::Blanks && line.split.len() + 1 >= width)
 }
 
-/// Whether a line is some words alone, where the first column of `rows` has none.
+/// Whether a line's only value is a phrase in the first column, where `rows` have no phrases.
 pub fn is_caption(line: &SampleLine, rows: &[&SampleLine]) -> bool {
     let has_words = |line: &SampleLine| line.text.contains(&b' ') && line.kind(0) == Type::Text;
     let has_no_phrases = !column_type(rows, 0).is_text() || rows.iter().all(|row| !row.field(0).contains(&b' '));

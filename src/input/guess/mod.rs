@@ -1,7 +1,7 @@
 //! Guessing how a file is written.
 //!
-//! Each separator cuts the file's first lines into a [`SampleTable`](table::SampleTable). The signs of a header give each table a
-//! [`Reading`], and `weigh` keeps the readings that the evidence supports best. If one is left, or the doubt cannot
+//! Each separator cuts the file's first lines into a [`SampleTable`](table::SampleTable). A table and its layout make a
+//! [`Reading`](reading::Reading), and `weigh` keeps the best-supported ones. If one is left, or the choice cannot
 //! change the result, that is the [`Guess`]. Otherwise it carries an [`Ambiguity`] for the user to answer.
 
 mod ambiguity;

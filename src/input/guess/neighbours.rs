@@ -5,21 +5,21 @@ use hashbrown::HashSet;
 use super::header_signs::HeaderSigns;
 use crate::value::same_name;
 
-/// What a file shows of itself, on its own evidence.
+/// A file's names and keys, as guessed without the other files.
 #[derive(Default)]
 pub struct FileEvidence<'t> {
     /// The names in its header.
     pub(super) names: Vec<String>,
     /// The keys of lines that are surely data.
     pub(super) keys: HashSet<&'t [u8]>,
-    /// First lines that could be either: their keys, or with no key all their values; and their signs.
+    /// First lines that could be a header or data: each one's key (or all its values, with no key) and its signs.
     pub(super) undecided: Vec<(Vec<String>, HeaderSigns)>,
 }
 
 #[derive(Default)]
-pub struct Neighbours<'w> {
-    pub other_side: Vec<&'w FileEvidence<'w>>,
-    pub same_side: Vec<&'w FileEvidence<'w>>,
+pub struct Neighbours<'a> {
+    pub other_side: Vec<&'a FileEvidence<'a>>,
+    pub same_side: Vec<&'a FileEvidence<'a>>,
 }
 
 impl Neighbours<'_> {

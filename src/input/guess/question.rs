@@ -1,4 +1,4 @@
-//! Putting a doubt to the user, on their own lines.
+//! Building an [`Ambiguity`]: a question, with the user's own lines shown under each answer.
 
 use super::ambiguity::{Alternative, Ambiguity};
 use super::expected::Expected;
@@ -27,17 +27,17 @@ pub fn about_separator(file: &str, readings: &[Reading], expected: Expected) -> 
 
 pub fn about_layout(file: &str, reading: &Reading, expected: Expected) -> Option<Ambiguity> {
     let lines = &reading.table.lines;
-    let from = |place: usize| rows(lines[place..].iter().filter(|line| line.role == LineRole::Filled));
+    let from = |index: usize| rows(lines[index..].iter().filter(|line| line.role == LineRole::Filled));
     Some(match reading.layout.doubt? {
-        Doubt::Header(place) => {
+        Doubt::Header(index) => {
             let header = |has_header| ReadOptions { header: Some(has_header), ..ReadOptions::default() };
-            let mut headed = from(place);
+            let mut headed = from(index);
             headed.insert(1, headed[0].iter().map(|name| "─".repeat(width(name))).collect());
             let alternatives = vec![
                 answered(expected, header(true), "it names the columns".into(), headed),
-                answered(expected, header(false), "it is data".into(), from(place)),
+                answered(expected, header(false), "it is data".into(), from(index)),
             ];
-            ask(file, &format!("is line {} a header?", lines[place].number), alternatives)
+            ask(file, &format!("is line {} a header?", lines[index].number), alternatives)
         }
         Doubt::Preamble => {
             let (header, skip) =

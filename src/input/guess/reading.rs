@@ -1,4 +1,4 @@
-//! One way to read a file: a separator and a top, and how well the lines bear them out.
+//! One way to read a file: a separator and a [`TableLayout`], and how well the lines fit them.
 
 use itertools::Itertools;
 
@@ -10,7 +10,7 @@ use crate::input::format::Dialect;
 use crate::job::{Quotes, Separator};
 use crate::value::{Type, is_missing};
 
-/// How many rows are looked at closely.
+/// The costlier tests look at only this many rows.
 const INSPECTED_ROWS: usize = 40;
 
 pub struct Reading<'t> {
@@ -18,7 +18,7 @@ pub struct Reading<'t> {
     pub layout: TableLayout,
     /// The lines that it takes as data, and that have its width.
     pub rows: Vec<&'t SampleLine<'t>>,
-    /// The share of the data that has its width, with no field torn in two; and the share that it cuts at all.
+    /// The share of data lines with its width and no torn field (see `is_torn`); the share with more than one field.
     pub regular: f64,
     pub cut: f64,
     /// How many of its rows have a key that the other side has too.
@@ -29,16 +29,16 @@ pub struct Reading<'t> {
 impl<'t> Reading<'t> {
     pub fn new(table: &'t SampleTable<'t>, expected: Expected, neighbours: &Neighbours) -> Self {
         let layout = TableLayout::find(table, expected, neighbours);
-        let header = layout.header.map(|place| table.lines[place].text);
-        let is_data = |(place, line): &(usize, &SampleLine)| {
-            line.role == LineRole::Filled && Some(line.text) != header && !layout.titles.contains(place)
+        let header = layout.header.map(|index| table.lines[index].text);
+        let is_data = |(index, line): &(usize, &SampleLine)| {
+            line.role == LineRole::Filled && Some(line.text) != header && !layout.titles.contains(index)
         };
         let mut data = table.lines.iter().enumerate().filter(is_data).map(|(_, line)| line).collect_vec();
-        // However many notes follow a table with a header, they say nothing against its separator.
+        // Notes after a table with a clear header do not count against its separator.
         let last_cut = data.iter().rposition(|line| line.split.len() > 1).filter(|_| layout.signs.are_beyond_chance());
         data.truncate(last_cut.filter(|_| table.separator != Separator::Blanks).map_or(data.len(), |last| last + 1));
         let rows = data.iter().copied().filter(|line| has_width(line, layout.width, table, expected)).collect_vec();
-        // A file that is only a header is judged by that.
+        // With no data lines, a share is 1 if there is a header, and else 0.
         let share =
             |count: usize| if data.is_empty() { f64::from(header.is_some()) } else { count as f64 / data.len() as f64 };
         let is_sound = |row: &&&SampleLine| expected.is_declared || !is_torn(row, table);
@@ -93,7 +93,7 @@ impl<'t> Reading<'t> {
     }
 
     /// How many values hold a comma or semicolon that is neither part of a number nor followed by a space.
-    pub fn loose_ends(&self) -> usize {
+    pub fn leftover_separators(&self) -> usize {
         self.inspected().map(|row| bare_fields(row).filter(|field| holds_separator(field, b",;")).count()).sum()
     }
 
@@ -102,10 +102,10 @@ impl<'t> Reading<'t> {
         let types = expected.columns.iter().filter(|_| expected.is_declared).map(|column| column.kind).collect();
         let width = if expected.columns.is_empty() { self.layout.width.max(1) } else { expected.columns.len() };
         Dialect {
-            header: self.layout.header.map(|place| table.lines[place].text.into()),
+            header: self.layout.header.map(|index| table.lines[index].text.into()),
             names: self.layout.names.clone(),
-            titles: self.layout.titles.iter().map(|place| table.lines[*place].text.into()).unique().collect(),
-            other_headers: self.layout.other_headers.iter().map(|place| table.lines[*place].text.into()).collect(),
+            titles: self.layout.titles.iter().map(|index| table.lines[*index].text.into()).unique().collect(),
+            other_headers: self.layout.other_headers.iter().map(|index| table.lines[*index].text.into()).collect(),
             hash_lines: table.hash_lines,
             may_have_captions: width > 2
                 && self.layout.header.is_some()
@@ -120,7 +120,8 @@ impl<'t> Reading<'t> {
     }
 }
 
-/// Brackets span blanks in any log. What tears a word there is a sign that is some other reading's separator.
+/// Whether a row seems cut at the wrong separator. Brackets often span blanks in logs, so a row cut at blanks is
+/// tested for other separators in its fields instead.
 fn is_torn(row: &SampleLine, table: &SampleTable) -> bool {
     match table.separator {
         Separator::Blanks => bare_fields(row).any(|field| holds_separator(field, b",;|\x01")),
@@ -143,7 +144,7 @@ fn holds_separator(field: &[u8], separators: &[u8]) -> bool {
 
 impl<'t> FileEvidence<'t> {
     pub(super) fn of(readings: &[Reading<'t>]) -> Self {
-        // Two lists of full names have first names in common, which says nothing.
+        // Two lists of full names share first names by chance, so only whole lines count as their keys.
         let is_list_of_names = readings.len() > 1 && readings.iter().any(Reading::is_like_names);
         let mut evidence = Self::default();
         for reading in readings.iter().filter(|reading| !is_list_of_names || reading.layout.width == 1) {

@@ -10,7 +10,7 @@ use crate::value::Type;
 
 /// The separators that are tried, beside blanks and a single column.
 pub const SEPARATORS: [&str; 6] = ["\x01", "\t", "::", "|", ";", ","];
-/// Readings are weighed on this many lines that are no comments.
+/// Readings are weighed on this many lines, not counting comments and fillers.
 const WEIGHED_LINES: usize = 200;
 /// What a web server's log has before its column names.
 const W3C_HEADER: &[u8] = b"#Fields:";
@@ -96,12 +96,12 @@ impl<'a> SampleTable<'a> {
             values if values > 1 && values * 2 > hashed.len() => HashLines::Data,
             _ => HashLines::ByShape,
         };
-        let layout = self.lines.iter().position(|line| line.role == LineRole::Filled && line.split.has_width(width));
+        let first_row = self.lines.iter().position(|line| line.role == LineRole::Filled && line.split.has_width(width));
         for (index, line) in self.lines.iter_mut().enumerate().filter(|(_, line)| line.text.starts_with(b"#")) {
             let is_comment = match self.hash_lines {
                 HashLines::Comments => true,
                 HashLines::ByShape => !line.split.has_width(width),
-                HashLines::Data => Some(index) < layout,
+                HashLines::Data => Some(index) < first_row,
             };
             if is_comment && line.role == LineRole::Filled {
                 line.role = LineRole::Comment;
@@ -154,7 +154,7 @@ impl<'a> SampleLine<'a> {
         self.fields().filter(|field| !field.is_empty()).count()
     }
 
-    /// Whether a separator must have stood inside quotes or brackets: one field opens them, and a later one closes them.
+    /// Whether the line was cut inside quotes or brackets: one field opens them, and a later one closes them.
     pub fn is_torn(&self) -> bool {
         let bare =
             || self.fields().enumerate().filter(|(field, _)| !self.split.is_quoted(*field)).map(|(_, text)| text);

@@ -10,11 +10,11 @@ use super::table::SampleLine;
 use crate::input::format::{Dialect, Record, Shape, SplitLine, for_each_record, is_total_word, trim};
 use crate::value::{DecimalMark, Number, Type};
 
-/// After this many rows labelled `Total` that do not add up, it is a name like any other.
+/// After this many rows labelled `Total` that do not add up, `Total` is taken as an ordinary value.
 const MOST_UNPROVEN: usize = 3;
 /// Labels that mean a total only on a last row whose every number adds up.
 const OTHER_LABELS: [&str; 4] = ["", "all", "balance", "closing balance"];
-/// Labels of the rows that go on from a row of totals.
+/// Labels of the summary rows that may follow a row of totals.
 const FOLLOWING_LABELS: [&str; 10] =
     ["average", "mean", "median", "min", "max", "count", "tax", "vat", "shipping", "平均"];
 
@@ -28,14 +28,14 @@ pub struct TotalRows {
 }
 
 impl TotalRows {
-    /// A quick test that spares most files [`Self::find`].
+    /// A quick test for a row's label, so that most files need no [`Self::find`].
     pub fn may_label(line: &SampleLine) -> bool {
         starts_with_total_word(line.fields()) || is_among(line.field(0), &OTHER_LABELS)
     }
 
     pub fn find(dialect: &Dialect, ends: &Ends, has_partner: impl Fn(&SplitLine) -> bool) -> Self {
         let (head, mut totals) = (&ends.head[..], Self::default());
-        // The records so far, and the first of them since the last row of totals.
+        // `section` is the index in `rows` of the first record since the last row of totals.
         let (mut rows, mut section, mut is_summary) = (Vec::new(), 0, false);
         for_each_record(dialect, head, |start, record| {
             if record.shape != Shape::Row {
@@ -97,7 +97,7 @@ pub fn has_total_label<'t>(fields: impl Iterator<Item = &'t [u8]>) -> bool {
     texts.exactly_one().is_ok_and(|label| label.fields().any(is_total_word))
 }
 
-/// A quick test that spares most rows [`has_total_label`].
+/// A quick test that rules out most rows before [`has_total_label`].
 fn starts_with_total_word<'t>(mut fields: impl Iterator<Item = &'t [u8]>) -> bool {
     fields.find(|field| !field.is_empty()).is_some_and(|first| first.split(|byte| *byte == b' ').any(is_total_word))
 }
@@ -115,7 +115,7 @@ fn column<'t>(dialect: &Dialect, text: &'t [u8], rows: &[Range<usize>], field: u
     rows.iter().map(value).collect()
 }
 
-/// Whether `total` is the sum of `values`, each of which may be rounded; or, unless they `are_all`, could be.
+/// Whether `total` is the sum of `values` within 1%. Unless `are_all`, whether further values could make it so.
 fn is_sum(total: &[u8], values: &[&[u8]], are_all: bool) -> bool {
     [DecimalMark::Point, DecimalMark::Comma].into_iter().any(|mark| {
         let number = |field: &[u8]| Number::parse(field, mark).ok().map(|number| number.value.to_f64());

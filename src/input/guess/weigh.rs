@@ -1,4 +1,4 @@
-//! Choosing among readings. Each kind of evidence, from the strongest down, keeps those that it supports best.
+//! Choosing among readings. Each kind of evidence, strongest first, keeps the readings that it supports best.
 
 use itertools::Itertools;
 
@@ -8,11 +8,11 @@ use super::table::{SEPARATORS, column_type};
 use crate::job::Separator;
 use crate::value::Type;
 
-/// The share of lines with one width that makes a reading regular, and that makes it possible.
+/// The least share of lines with one width for a reading to be regular, and to be possible.
 const REGULAR: f64 = 0.9;
 const POSSIBLE: f64 = 0.5;
 
-/// How far a file's own lines bear a reading out, from the least up.
+/// How well a file's own lines support a reading, weakest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Support {
     None,
@@ -21,7 +21,7 @@ enum Support {
     Trailing,
     Ragged,
     Regular,
-    /// Each line is one date with its time, blank and all.
+    /// Each line is one date, perhaps with a time, so a blank in it is no separator.
     WholeValues,
 }
 
@@ -45,7 +45,7 @@ pub fn by_all_evidence<'t>(readings: Vec<Reading<'t>>, expected: Expected) -> Ve
 
 /// Keeps the readings in which the columns that the job names or numbers exist, and then those that are possible.
 fn by_flags<'t>(mut readings: Vec<Reading<'t>>, expected: Expected) -> Vec<Reading<'t>> {
-    // Any table of phrases is also ragged words, among which any name or number can be found.
+    // Cut at blanks, a table of phrases has enough fields to match any column name or number by chance.
     if readings.iter().any(|reading| {
         !reading.table.separator.bytes().is_empty() && reading.cut >= POSSIBLE && reading.regular >= POSSIBLE
     }) {
@@ -63,7 +63,7 @@ fn by_columns(readings: Vec<Reading>) -> Vec<Reading> {
     let readings = best(readings, support);
     match support(&readings[0]) {
         Support::Phrases | Support::WholeValues => readings,
-        Support::Regular => best(best(readings, rank), |reading| std::cmp::Reverse(reading.loose_ends())),
+        Support::Regular => best(best(readings, rank), |reading| std::cmp::Reverse(reading.leftover_separators())),
         Support::None | Support::Trailing | Support::Ragged => {
             let merit =
                 |reading: &Reading| ((reading.regular * 1000.0) as u32, (reading.cut * 1000.0) as u32, rank(reading));
@@ -95,19 +95,19 @@ fn support(reading: &Reading) -> Support {
         _ if reading.has_one_value_a_line() => Support::None,
         REGULAR.. => Support::Regular,
         POSSIBLE.. => Support::Ragged,
-        // Most lines have the separator, though not one width: a damaged table, and no list of phrases.
+        // Most lines have the separator, but their widths vary: a damaged table rather than a list of phrases.
         _ if reading.cut >= REGULAR && matches!(separator.bytes(), b"\t" | b"\x01") => Support::Ragged,
         _ if reading.cut >= REGULAR && reading.layout.header.is_some() && !reading.may_be_phrases() => Support::Ragged,
         _ => Support::None,
     }
 }
 
-/// Signs that text seldom holds outrank those that it often does. A comma and a semicolon are equals.
+/// A separator ranks higher the rarer it is in ordinary text. A comma and a semicolon rank the same.
 fn rank(reading: &Reading) -> usize {
     let rare = SEPARATORS.iter().rev().skip(2);
     rare.map(|text| text.as_bytes())
         .position(|text| text == reading.table.separator.bytes())
-        .map_or(0, |place| place + 1)
+        .map_or(0, |index| index + 1)
 }
 
 fn best<T, M: Ord>(all: Vec<T>, merit: impl Fn(&T) -> M) -> Vec<T> {

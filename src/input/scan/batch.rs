@@ -13,7 +13,7 @@ const EXCERPT_BYTES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
-    /// The index of its first mark.
+    /// The index in [`Batch::marks`] of its first field.
     pub(super) first: u32,
     /// The line's number in its batch, from 0.
     pub line: u32,
@@ -34,7 +34,7 @@ impl Note {
 pub struct Batch<'a> {
     pub file: &'a InputFile,
     pub chunk: Chunk,
-    /// The file's number, from 1, for the batch's first line.
+    /// The number in the file, from 1, of the batch's first line.
     pub first_line: u64,
     pub lines: u32,
     pub rows: &'a [Row],
@@ -73,7 +73,7 @@ impl<'a> ColumnReader<'a> {
         &padded[..length]
     }
 
-    /// The value with at least 16 bytes of anything after its start, and its length.
+    /// The text from the value's start on, which is at least 16 bytes, and the value's length.
     #[inline(always)]
     pub fn padded(&self, row: Row) -> (&'a [u8], usize) {
         let (start, length) = self.span(row);
@@ -85,7 +85,7 @@ impl<'a> ColumnReader<'a> {
     pub fn span(&self, row: Row) -> (usize, usize) {
         let (start, length) = self.span_from(if self.by_line { row.line * 2 } else { row.first });
         let written = &self.text[start..start + length];
-        // Blanks, line ends and both quotes all sort before `(`.
+        // Blanks, line ends and both quotes sort before `(`, so such a value has nothing to strip.
         if let (Some(b'('..), Some(b'!'..)) = (written.first(), written.last()) {
             return (start, written.len());
         }

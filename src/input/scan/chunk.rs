@@ -11,7 +11,7 @@ pub struct Chunk {
     pub skipped_lines: u64,
 }
 
-/// Which reader takes plain lines. Both give the same batch, and a test holds them to it.
+/// Which reader takes plain lines. Both give the same batch, which a test checks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ReadPath {
     #[default]

@@ -37,7 +37,7 @@ impl Default for ScanOptions {
     }
 }
 
-/// A batch's place in the queue for work that must happen in file order.
+/// A batch's position in the queue for work that must happen in file order.
 pub struct Turn<'a> {
     scan: &'a Scan<'a>,
     number: u64,
@@ -54,7 +54,7 @@ impl Turn<'_> {
         self.number
     }
 
-    /// How many times as long the side is as what has been read up to here; 0 if its size is unknown.
+    /// The side's size divided by the bytes read up to this batch's end; 0 if the size is unknown.
     pub fn growth(&self) -> f64 {
         self.scan.size as f64 / ((self.number + 1) * self.scan.options.chunk_bytes) as f64
     }
@@ -117,7 +117,7 @@ struct NextChunk {
 
 #[derive(Default)]
 struct ScanState {
-    /// How many chunks know their first line.
+    /// How many chunks have passed [`Scan::confirm`], which gives each its first line's number.
     confirmed: u64,
     /// Where the last confirmed record ends, and the lines up to there.
     reached: u64,
@@ -202,8 +202,8 @@ impl Scan<'_> {
     fn finish(&self, number: u64) {
         let mut state = lock(&self.state);
         state.visited_early.push(number);
-        while let Some(place) = state.visited_early.iter().position(|number| *number == state.visited) {
-            state.visited_early.swap_remove(place);
+        while let Some(index) = state.visited_early.iter().position(|number| *number == state.visited) {
+            state.visited_early.swap_remove(index);
             state.visited += 1;
         }
         self.changed.notify_all();

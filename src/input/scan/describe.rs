@@ -12,7 +12,7 @@ use crate::text::{counted, fit};
 use crate::value::{Timestamp, Type, Unreadable};
 
 impl Batch<'_> {
-    /// Puts a note into words. Kinds that compare lines get only their title, for the caller to improve on.
+    /// Puts a note into words. Kinds that compare lines get only their title as the message; the caller adds detail.
     pub fn problem(&self, note: Note, columns: &[Column]) -> Problem {
         let (start, field) = (note.start as usize, note.field as usize);
         let record = self.reread(note.start);
@@ -25,7 +25,7 @@ impl Batch<'_> {
             _ => record.split.span(field),
         };
         let column =
-            self.file.dialect.order.iter().position(|place| *place == field).and_then(|index| columns.get(index));
+            self.file.dialect.order.iter().position(|other| *other == field).and_then(|index| columns.get(index));
         let name = column.map_or_else(|| format!("field {}", field + 1), |column| column.name.clone());
         let value = escaped(&self.text[span.clone()]);
         let value = fit(&value, 40);

@@ -1,4 +1,4 @@
-//! Finding the values that do not have their column's type, at the speed of the tuned path.
+//! Finding the values that do not have their column's type, with a quick test before the full one.
 
 use super::batch::{Batch, ColumnReader, Row};
 use crate::job::ColumnType;
@@ -17,7 +17,7 @@ impl Batch<'_> {
     }
 }
 
-/// The rows that a quick look at a value's first bytes and its length does not clear.
+/// The rows whose value is empty or fails `clears`, a quick test of its first 16 bytes and its length.
 #[inline(never)]
 fn doubtful(reader: ColumnReader, rows: &[Row], clears: impl Fn(&[u8; 16], usize) -> bool) -> Vec<Row> {
     let mut doubtful = Vec::new();

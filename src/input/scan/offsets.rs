@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{mask8x64, u8x64, u32x8, u32x16};
 
-/// A value for each bit of a mask, and the few more that are written unasked.
+/// A slot for each bit of a mask, and 8 more because values are written several at a time.
 const ROOM: usize = 72;
 type Room = [u32; ROOM];
 
@@ -16,7 +16,7 @@ pub fn room(values: &mut Vec<u32>, used: usize) -> &mut Room {
     values[used..].first_chunk_mut().expect("there is room now")
 }
 
-/// Lists the place of each of `marks`, and the rank among them of each of `ends`. Each list has a base to add.
+/// Lists the position of each bit of `marks`, and the index among them of each bit of `ends`. Each list adds its base.
 #[inline(always)]
 pub fn list_block<S: Simd>(simd: S, marks: u64, ends: u64, offsets: (u32, &mut Room), ranks: (u32, &mut Room)) {
     if compresses_bytes(simd) {
@@ -62,7 +62,7 @@ fn widen<S: Simd>(bytes: u8x64<S>, count: u32, (base, out): (u32, &mut Room)) {
     }
 }
 
-/// For each byte, the places of its set bits.
+/// For each byte, the positions of its set bits.
 static SET_BITS: [[u32; 8]; 256] = {
     let (mut table, mut index) = ([[0; 8]; 256], 0);
     while index < 256 * 8 {
@@ -75,7 +75,7 @@ static SET_BITS: [[u32; 8]; 256] = {
     table
 };
 
-/// Writes the place of each bit of `mask`, a byte of it at a time and with no branch.
+/// Writes the position of each set bit of `mask`, a byte at a time and with no branch.
 #[inline(always)]
 fn list_by_table<S: Simd>(simd: S, mask: u64, (base, out): (u32, &mut Room)) {
     let (mut count, mut bases) = (0, u32x8::splat(simd, base));

@@ -37,7 +37,7 @@ pub struct Reader {
     used: usize,
     /// Bytes to read past a chunk's end, for its last record.
     slack: usize,
-    marks: StructuralIndex,
+    structural_index: StructuralIndex,
     virtual_marks: Vec<u32>,
     special_lines: SpecialLines,
     record: Record,
@@ -47,7 +47,8 @@ pub struct Reader {
 impl Reader {
     pub fn new(file: Arc<InputFile>) -> Self {
         let (chunk, lines, rows, notes, text, loaded, covered, origin) = Default::default();
-        let (is_whole_file, used, slack, marks, virtual_marks, special_lines, record, scratch) = Default::default();
+        let (is_whole_file, used, slack, structural_index, virtual_marks, special_lines, record, scratch) =
+            Default::default();
         Self {
             file,
             chunk,
@@ -62,7 +63,7 @@ impl Reader {
             is_whole_file,
             used,
             slack,
-            marks,
+            structural_index,
             virtual_marks,
             special_lines,
             record,
@@ -73,7 +74,7 @@ impl Reader {
     /// The chunk that was last read.
     #[inline]
     pub fn batch(&self) -> Batch<'_> {
-        let Self { file, rows, notes, text, covered, marks, virtual_marks, .. } = self;
+        let Self { file, rows, notes, text, covered, structural_index, virtual_marks, .. } = self;
         let Self { chunk, first_line, lines, loaded, origin, .. } = *self;
         Batch {
             file,
@@ -86,7 +87,7 @@ impl Reader {
             loaded,
             covered,
             origin,
-            marks: &marks.starts,
+            marks: &structural_index.starts,
             virtual_marks,
         }
     }
@@ -117,7 +118,7 @@ impl Reader {
         self.chunk = chunk;
         // The byte before the chunk shows whether a line starts with it.
         self.origin = chunk.start.saturating_sub(1);
-        // One long record must not make every later chunk dearer.
+        // The slack shrinks again, so that one long record does not slow every later chunk.
         self.slack = (self.slack / 2).max(LEAST_SLACK);
         loop {
             self.load(bytes, (chunk.end.max(chunk.start) - self.origin) as usize + self.slack)?;
@@ -148,14 +149,14 @@ impl Reader {
         self.notes.clear();
         let (whole_lines, is_cut_short) = self.whole_lines()?;
         self.covered = whole_lines.clone();
-        self.marks.find(&self.text, whole_lines.start, whole_lines.end, &self.file.dialect);
+        self.structural_index.find(&self.text, whole_lines.start, whole_lines.end, &self.file.dialect);
 
         self.special_lines.prepare(&self.file, read_path);
-        let mut line = self.marks.line_ends().len().min(self.chunk.skipped_lines as usize);
+        let mut line = self.structural_index.line_ends().len().min(self.chunk.skipped_lines as usize);
         let mut odd_passed = 0;
-        while line < self.marks.line_ends().len() {
+        while line < self.structural_index.line_ends().len() {
             line = self.take_plain_lines(line, &mut odd_passed);
-            if line < self.marks.line_ends().len() {
+            if line < self.structural_index.line_ends().len() {
                 line += self.take_any_line(line)?;
             }
         }
@@ -169,7 +170,7 @@ impl Reader {
         self.skip_row_of_totals()
     }
 
-    /// Takes back the batch's last record if it is a row of totals, and no data follows it in the file.
+    /// Drops the batch's last record if it is a row of totals, and no data follows it in the file.
     fn skip_row_of_totals(&mut self) -> Result<(), NeedMore> {
         let (dialect, text) = (&self.file.dialect, &self.text[..self.loaded]);
         let last = self.rows.last().map(|row| row.start).max(self.notes.last().map(|note| note.start));
@@ -218,7 +219,7 @@ impl Reader {
     /// Takes lines from `from` on while they are plain, and returns the first that is not.
     fn take_plain_lines(&mut self, from: usize, odd_passed: &mut usize) -> usize {
         let mut rows = std::mem::take(&mut self.rows);
-        let (dialect, text, starts) = (&self.file.dialect, &self.text[..], &self.marks.starts[..]);
+        let (dialect, text, starts) = (&self.file.dialect, &self.text[..], &self.structural_index.starts[..]);
         let special_lines = &self.special_lines;
         let may_shift = dialect.separator == Separator::Blanks && dialect.ends_in_free_text();
         let checked = dialect.types.iter().enumerate().filter(|(_, kind)| may_shift && !kind.takes_anything());
@@ -228,19 +229,19 @@ impl Reader {
             !special_lines.is_special(dialect, line, &text[row.start as usize..])
                 && typed.iter().all(|(kind, reader)| kind.fits(reader.get(*row)))
         };
-        // A few lines at a time, so that little is taken in vain where few lines are plain.
+        // A few lines at a time, so that little work is thrown away at a line that is not plain.
         let (mut line, width) = (from, dialect.width as u32);
         loop {
-            let (first, before) = (self.marks.first_mark(line), rows.len());
-            let count = self.marks.count_regular(line, LINES_AT_ONCE, width, odd_passed) as u32;
-            let mut is_suspect = may_shift;
+            let (first, before) = (self.structural_index.first_mark(line), rows.len());
+            let count = self.structural_index.count_regular(line, LINES_AT_ONCE, width, odd_passed) as u32;
+            let mut may_be_special = may_shift;
             rows.extend((0..count).map(|index| {
                 let first = first + index * width;
                 let start = starts[first as usize];
-                is_suspect |= special_lines.may_start(&text[start as usize..]);
+                may_be_special |= special_lines.may_start(&text[start as usize..]);
                 Row { first, line: line as u32 + index, start }
             }));
-            if is_suspect {
+            if may_be_special {
                 rows.truncate(before + rows[before..].iter().take_while(|row| is_ordinary(row)).count());
             }
             line += rows.len() - before;
@@ -252,12 +253,12 @@ impl Reader {
         line
     }
 
-    /// Hands a line to the general reader, and returns how many lines that took.
+    /// Hands a line to the general reader, and returns how many lines its record spans.
     fn take_any_line(&mut self, line: usize) -> Result<usize, NeedMore> {
-        let start = self.marks.starts[self.marks.first_mark(line) as usize];
+        let start = self.structural_index.starts[self.structural_index.first_mark(line) as usize];
         self.record.read(&self.file.dialect, &self.text[..self.loaded], start as usize, self.is_whole_file)?;
         self.covered.end = self.covered.end.max(self.record.split.next);
-        let row = Row { first: self.marks.start_count as u32 + 1, line: line as u32, start };
+        let row = Row { first: self.structural_index.start_count as u32 + 1, line: line as u32, start };
         match self.record.shape {
             Shape::Skipped(_) => {}
             Shape::Fault(kind, field) => self.notes.push(Note::on(row, kind, field)),
@@ -270,8 +271,8 @@ impl Reader {
     fn rewrite(&mut self, row: Row) {
         let dialect = &self.file.dialect;
         self.notes.extend(self.record.warnings.iter().map(|(kind, field)| Note::on(row, *kind, *field)));
-        self.marks.starts.truncate(row.first as usize);
-        self.marks.starts.push(self.used as u32);
+        self.structural_index.starts.truncate(row.first as usize);
+        self.structural_index.starts.push(self.used as u32);
         let plain = &mut self.scratch;
         plain.clear();
         for field in 0..dialect.width {
@@ -288,13 +289,13 @@ impl Reader {
                 plain.push(b'"');
             }
             plain.resize(plain.len() + dialect.gap_after(field), b' ');
-            self.marks.starts.push((self.used + plain.len()) as u32);
+            self.structural_index.starts.push((self.used + plain.len()) as u32);
         }
         self.text.truncate(self.used);
         self.text.extend_from_slice(plain);
         self.used = self.text.len();
         self.text.extend_from_slice(&[0; 16]);
-        self.marks.start_count = self.marks.starts.len() - 1;
+        self.structural_index.start_count = self.structural_index.starts.len() - 1;
         self.rows.push(row);
     }
 }

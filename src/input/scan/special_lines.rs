@@ -1,4 +1,4 @@
-//! Finding, by their first two bytes, the lines that have the right width and may yet be no data.
+//! Finding, by their first two bytes, lines that have the right width but may not be data.
 
 use std::sync::Arc;
 
@@ -71,13 +71,13 @@ impl SpecialLines {
         }
     }
 
-    /// `text` runs on from a line's start.
+    /// Whether a special line may start with the first two bytes of `text`.
     #[inline(always)]
     pub fn may_start(&self, text: &[u8]) -> bool {
         text.first_chunk().is_none_or(|start| self.starts[index(*start)])
     }
 
-    /// Whether a line with the right number of marks still needs the general reader. `text` runs on from its start.
+    /// Whether a line of the right width still needs the general reader. `text` is `line` and all that follows it.
     #[inline]
     pub fn is_special(&self, dialect: &Dialect, line: &[u8], text: &[u8]) -> bool {
         let after_quote = &text[usize::from(line[0] == b'"')..];

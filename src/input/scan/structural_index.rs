@@ -1,6 +1,6 @@
-//! The tuned path: one vector pass that lists where fields and lines end.
+//! The fast path: one vector pass that lists the *marks*, which are the offsets where fields start.
 //!
-//! It decides nothing. Wherever a line may not be plain it records an *odd* offset, and the general
+//! It only finds offsets. Wherever a line may not be plain it records an *odd* offset, and the general
 //! reader takes that line.
 
 use fearless_simd::prelude::*;
@@ -22,7 +22,7 @@ pub struct StructuralIndex {
     /// For each line, the index in `starts` of its last mark.
     line_ends: Vec<u32>,
     line_count: usize,
-    /// In order.
+    /// The odd offsets, ascending: stray quotes, bytes that are not UTF-8, runs of blanks and the like.
     pub odd: Vec<u32>,
 }
 
@@ -57,7 +57,7 @@ impl StructuralIndex {
     }
 
     /// How many lines in a row from `from` on, up to `most`, have `width` fields and nothing odd.
-    /// `passed` counts the odd offsets before an earlier line, and is moved on.
+    /// `passed` is a cursor into `odd`, which this advances to line `from`.
     #[inline]
     pub fn count_regular(&self, from: usize, most: usize, width: u32, passed: &mut usize) -> usize {
         let (first, ends) = (self.first_mark(from), &self.line_ends[from..self.line_count.min(from + most)]);
@@ -87,7 +87,7 @@ impl StructuralIndex {
         let quotes = dialect.quotes == Quotes::Csv;
         self.odd.clear();
         dispatch!(Level::new(), simd => match delimiter {
-            // Spelled out, so that the commonest loop is compiled with no choice left in it.
+            // Constant arguments let the commonest case compile to a loop with no branch on them.
             Delimiter::Byte(byte) if quotes => self.find_with(simd, text, start, end, Delimiter::Byte(byte), true),
             _ => self.find_with(simd, text, start, end, delimiter, quotes),
         });

@@ -27,7 +27,7 @@ pub fn unpacked<'a>(mut stored: impl Read + Send + 'a) -> io::Result<(Option<Cod
     Ok((codec, bytes))
 }
 
-/// Like [`unpacked`], for reading to the end.
+/// Like [`unpacked`], but a long archive is decoded ahead on a thread of its own.
 pub fn decompressed(stored: ByteReader) -> io::Result<ByteReader> {
     Ok(match unpacked(stored)? {
         (None, bytes) => bytes,
@@ -45,7 +45,7 @@ struct Archive {
 
 enum Supply {
     Direct(ByteReader),
-    /// Blocks come decoded, and go back to be filled again.
+    /// Receives decoded blocks, and sends used ones back to be refilled.
     Ahead(Receiver<io::Result<Vec<u8>>>, Sender<Vec<u8>>),
 }
 
@@ -73,7 +73,7 @@ impl Read for Archive {
     }
 }
 
-/// Sends blocks, which are empty after the end, for as long as they are wanted.
+/// Decodes blocks on a new thread until the receiver is dropped. After the end, the blocks are empty.
 fn decode_ahead(mut decoder: ByteReader) -> Supply {
     let ((sender, blocks), (spare, used)) = (sync_channel(BLOCKS_AHEAD), channel::<Vec<u8>>());
     let mut next_block = move || {

@@ -16,7 +16,7 @@ use super::snapshot::{Snapshot, SnapshotReader, Staleness, changed};
 use super::stream::Stream;
 use crate::input::threads::{assert_may_access_files, lock};
 
-/// Text usually shrinks to about this fraction of its size.
+/// Text is usually about this many times as large as its archive.
 const COMPRESSION_RATIO: u64 = 5;
 
 pub struct Source {
@@ -25,7 +25,7 @@ pub struct Source {
     storage: Storage,
     encoding: Option<&'static Encoding>,
     keeps: AtomicBool,
-    /// A pipe, or a stream that is being spooled: opening it again would lose bytes or time.
+    /// Holds a pipe or a spooled stream open, since opening it again would lose bytes or time.
     opened: Mutex<Option<Arc<Bytes>>>,
 }
 
@@ -135,7 +135,7 @@ impl Source {
     }
 
     pub fn failure(&self, error: io::Error) -> anyhow::Error {
-        // An archive that is rewritten under its decoder looks damaged.
+        // An archive that is rewritten while it is read looks damaged, so a change is reported instead of `error`.
         let reader = self.path().filter(|path| path.is_file()).and_then(|_| self.snapshot()?.open().ok());
         let error = reader.and_then(|reader| reader.verify().err()).unwrap_or(error);
         anyhow!("cannot read {}: {error}", self.name)
@@ -181,7 +181,7 @@ impl Bytes {
         }
     }
 
-    /// Unknown for a stream, until it has been read.
+    /// `None` for a stream.
     pub fn length(&self) -> Option<u64> {
         match self {
             Self::File(file) => Some(file.length()),

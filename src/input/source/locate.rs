@@ -14,7 +14,7 @@ use super::walk::{files_matching, files_under, is_glob, is_match};
 use crate::input::threads::each;
 use crate::job::{Pair, Side};
 
-/// As on Linux.
+/// The most symbolic links that are followed in a row, as on Linux.
 const MOST_LINKS: usize = 40;
 
 pub type Sources = Pair<Vec<Arc<Source>>>;
@@ -25,7 +25,7 @@ pub fn locate(arguments: &Pair<PathBuf>, encodings: Pair<Option<&str>>) -> Resul
     ensure!(!Side::BOTH.into_iter().all(is_stdin), "only one side can be read from stdin");
     let sources = Pair::try_from_fn(|side| {
         let paths = expand(&arguments[side])?;
-        each(paths.len(), |place| Source::at(&paths[place], encodings[side]))
+        each(paths.len(), |index| Source::at(&paths[index], encodings[side]))
     })?;
     refuse_repeats(&sources)?;
     Ok(sources)
@@ -72,7 +72,7 @@ pub fn refuse_output_among(output: &Path, arguments: &Pair<PathBuf>, sources: &S
     for argument in [&arguments.left, &arguments.right] {
         let (in_full, is_glob) = (resolved(argument), is_glob(argument));
         let covers =
-            |place: &Path| if is_glob { is_match(&in_full, place) } else { argument.is_dir() && in_full == place };
+            |path: &Path| if is_glob { is_match(&in_full, path) } else { argument.is_dir() && in_full == path };
         ensure!(
             !output_in_full.ancestors().any(covers),
             "{} would be among the inputs in {}; write the result somewhere else",
@@ -83,7 +83,7 @@ pub fn refuse_output_among(output: &Path, arguments: &Pair<PathBuf>, sources: &S
     Ok(())
 }
 
-/// `path`, then where each link leads in turn, even to nothing. Each step's folder is given from the root, with no links.
+/// `path`, then each link's target in turn, which need not exist. Each step's folder is absolute and free of links.
 pub fn link_chain(path: &Path) -> io::Result<Vec<PathBuf>> {
     let (mut chain, mut next) = (Vec::new(), std::path::absolute(path)?);
     while chain.len() < MOST_LINKS {

@@ -16,7 +16,7 @@ const MOST_SAMPLES: u64 = 16;
 pub struct Snapshot {
     pub path: PathBuf,
     metadata: Metadata,
-    /// Of a few samples. It tells a log that has grown from a file that was rewritten with longer content; hashing
+    /// A hash of a few samples. It tells a log that has grown from a file rewritten with longer content; hashing
     /// every byte would slow every run.
     fingerprint: u64,
 }
@@ -110,7 +110,7 @@ impl SnapshotReader {
     }
 }
 
-/// The end comes only once the file is verified.
+/// Verifies the file before it reports the end.
 impl Read for SnapshotReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.position == self.length() {

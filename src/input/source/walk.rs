@@ -73,7 +73,7 @@ fn walk(folder: &Path, harmless: fn(&io::Error) -> bool) -> Result<Vec<DirEntry>
     {
         match entry {
             Ok(entry) => entries.push(entry),
-            // A link to a folder that holds it would lead in a circle. Its entry comes just before its error.
+            // A link to one of its own ancestors is dropped. Its entry comes just before its error.
             Err(error) if error.loop_ancestor().is_some() => {
                 _ = entries.pop_if(|link| Some(link.path()) == error.path())
             }
@@ -100,7 +100,7 @@ fn children_matching(folder: &Path, pattern: &Pattern) -> Result<Vec<PathBuf>> {
     Ok(names.filter(|name| !is_hidden(name) && pattern.matches(&as_text(name))).map(|name| folder.join(name)).collect())
 }
 
-/// Whether an error shows that nothing is at a path, and not that we may not look.
+/// Whether an error means that the path does not exist, as opposed to being unreadable.
 fn is_absent(error: &io::Error) -> bool {
     matches!(Errno::from_io_error(error), Some(Errno::NOENT | Errno::NOTDIR | Errno::LOOP))
 }
