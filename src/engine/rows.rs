@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::job::{Field, Output, Pair, Plan, Side};
 
-/// Takes a result's rows. Workers encode rows side by side, and write them in order.
+/// Takes a result's rows. Workers encode rows in parallel, and write them in order.
 pub trait RowSink: Sync {
     /// A value is `None` where its side is missing.
     fn encode<'v>(&self, row: impl Iterator<Item = Option<&'v [u8]>>, out: &mut Vec<u8>);
@@ -39,9 +39,9 @@ impl RowLayout {
         let Output::Rows(fields) = &plan.output else { return Self(Vec::new()) };
         let pick = |field: &Field| match *field {
             Field::Key(part) => Pick::Key(part, None),
-            // A column of the key travels too where it is written otherwise than it is compared.
+            // A key column is also carried if it is written differently from how it is compared.
             Field::Of(side, column) => match plan.sides[side].carried.binary_search(&column) {
-                Ok(place) => Pick::Carried(side, place),
+                Ok(index) => Pick::Carried(side, index),
                 Err(_) => {
                     Pick::Key(plan.sides[side].key_part(column).expect("a column is carried or in the key"), Some(side))
                 }

@@ -41,7 +41,7 @@ struct Student {
     id: u64,
     name: [&'static str; 3],
     age: u32,
-    /// Their usual phone, then the other.
+    /// The OS of the student's usual phone, then the other OS.
     phones: [&'static str; 2],
     is_active: bool,
 }

@@ -15,7 +15,7 @@ pub struct Recipe {
     pub scenario: Scenario,
     /// Lines of the left side.
     pub lines: u64,
-    /// Students, or items.
+    /// The number of students, or of items.
     pub keys: u64,
     /// 0 spreads lines evenly over the keys; more piles them on a few.
     pub skew: f64,

@@ -18,7 +18,7 @@ impl Recipe {
             Scenario::Campus => (b'\t', campus::click, campus::active_lines),
             Scenario::Shop => (b',', shop::event, shop::item_lines),
         };
-        // Dirt has a generator of its own, so that it changes no other line.
+        // Damage has a random generator of its own, so that `dirty` changes no undamaged line.
         let (mut random, mut dirt) = (Rng::with_seed(self.seed), Rng::with_seed(!self.seed));
         let mut line = Vec::new();
         for _ in 0..self.lines {

@@ -12,7 +12,7 @@ pub struct Labels {
     /// For each subject, the first name given; then every line that gives another, in order.
     first: Vec<Naming>,
     others: Vec<Naming>,
-    /// The subjects that have other names, each with one line for each of them.
+    /// For each subject with several names, the first line that gives each later name.
     variants: hashbrown::HashMap<u32, Vec<Naming>>,
     lines_seen: u64,
 }

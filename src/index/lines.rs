@@ -22,7 +22,7 @@ pub enum Fate {
 }
 
 impl Fate {
-    /// In four bytes: the highest numbers stand for the fates with no key.
+    /// The fate as a `u32`: a key's number, or one of the four highest numbers for a fate with no key.
     pub(crate) const fn code(self) -> u32 {
         match self {
             Self::Keyed(key) => key,
@@ -51,13 +51,13 @@ pub struct Block {
     pub(crate) first: u64,
     /// Each line's [`Fate::code`].
     pub(crate) fates: Box<[u32]>,
-    /// Of its bytes, so that a rewritten file is never shown as the one that was counted.
+    /// A hash of its bytes, so that a rewritten file is never shown as the one that was counted.
     pub(crate) digest: u64,
     /// How many problems of each kind the lines have on their own.
     pub(crate) problems: Vec<(Kind, u32)>,
 }
 
-/// A block, by its side and its place there.
+/// A block, by its side and its index in that side.
 pub type BlockId = (Side, usize);
 
 impl Block {
@@ -73,7 +73,7 @@ pub struct SideIndex {
     pub partials: Partials,
 }
 
-/// Immutable once built, so any thread may ask it anything.
+/// Immutable once built, so threads share it without locks.
 pub struct Index {
     pub bound: Arc<BoundJob>,
     pub accounts: Pair<Account>,
@@ -124,7 +124,7 @@ impl Index {
         Pair::from_fn(|side| &self.accounts[side].places[..])
     }
 
-    /// Every line of the side, whatever became of it.
+    /// The number of lines in the side, whatever became of them.
     pub fn line_count(&self, side: Side) -> u64 {
         self.sides[side].blocks.last().map_or(0, |block| block.first + block.fates.len() as u64)
     }
@@ -149,7 +149,7 @@ impl Index {
         Fate::of_code(block.fates[(line.ordinal - block.first) as usize])
     }
 
-    /// The file's place among the side's, and the line's number in it.
+    /// The file's index among the side's files, and the line's number in it.
     pub fn location(&self, line: LineId) -> (usize, u64) {
         let block = self.block_of(line);
         (block.chunk.file, block.first_line + line.ordinal - block.first)
@@ -214,12 +214,12 @@ impl Index {
     /// For each `(key, n)`, the side's nth line with that key. One pass serves them all.
     pub fn nth_lines(&self, side: Side, wanted: &[(u32, u64)]) -> Vec<u64> {
         let mut order: Vec<usize> = (0..wanted.len()).collect();
-        order.sort_by_key(|place| wanted[*place]);
-        // For each key still wanted: one more than its next request's place in `order`, and its lines so far.
+        order.sort_by_key(|request| wanted[*request]);
+        // For each key: one more than its next request's position in `order` (0 if none), and its lines seen so far.
         let mut next = vec![0_u32; self.keys.len()];
-        let mut met = vec![0_u64; self.keys.len()];
-        for (place, request) in order.iter().enumerate().rev() {
-            next[wanted[*request].0 as usize] = place as u32 + 1;
+        let mut seen = vec![0_u64; self.keys.len()];
+        for (position, request) in order.iter().enumerate().rev() {
+            next[wanted[*request].0 as usize] = position as u32 + 1;
         }
         let (mut found, mut missing) = (vec![0; wanted.len()], wanted.len());
         for block in &self.sides[side].blocks {
@@ -229,11 +229,11 @@ impl Index {
             for (&key, ordinal) in block.fates.iter().zip(block.first..) {
                 let Some(next) = next.get_mut(key as usize).filter(|next| **next > 0) else { continue };
                 while let Some(request) =
-                    order.get(*next as usize - 1).filter(|request| wanted[**request] == (key, met[key as usize]))
+                    order.get(*next as usize - 1).filter(|request| wanted[**request] == (key, seen[key as usize]))
                 {
                     (found[*request], missing, *next) = (ordinal, missing - 1, *next + 1);
                 }
-                met[key as usize] += 1;
+                seen[key as usize] += 1;
             }
         }
         found

@@ -47,7 +47,7 @@ pub fn row_of(batch: &Batch, line: u32) -> Option<Row> {
 }
 
 impl Index {
-    /// Fails unless every file still holds the lines that were counted. One that has grown is read again to see.
+    /// Fails unless every file still holds the lines that were counted. A file that has grown is read again to check.
     pub fn verify_files(&self, progress: &Progress) -> Result<()> {
         for side in Side::BOTH {
             let mut has_grown = Vec::new();

@@ -6,7 +6,7 @@ use super::lines::Index;
 use crate::input::{Dialect, LineId, Record, Shape, Skipped, escaped};
 use crate::text::without_byte_order_mark;
 
-/// For a line that the reader is known to have skipped.
+/// Why a line was skipped. The reader must be known to have skipped it.
 pub fn reason(line: &[u8], number: u64, dialect: &Dialect) -> Skipped {
     let (mut record, text) = (Record::default(), without_byte_order_mark(line).trim_ascii());
     let starts = |heading: &bstr::BString| heading.split(|byte| b"\r\n".contains(byte)).next() == Some(text);

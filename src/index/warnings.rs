@@ -1,4 +1,4 @@
-//! Warnings that a line earns on its own, which `run` does not stop to look for.
+//! Warnings that need only the line itself. `run` does not look for them.
 
 use fearless_simd::{Level, dispatch};
 
@@ -25,7 +25,7 @@ pub fn with_warnings(side: &SidePlan, batch: &Batch, is_wanted: impl Fn(Kind) ->
     notes
 }
 
-/// The notes that a block had when it was counted, as far as `kinds` go.
+/// Recomputes the notes that a block had when it was counted. Only those of `kinds` are sure to be complete.
 pub fn notes_again(side: &SidePlan, batch: Batch, block: &Block, kinds: &[Kind]) -> Vec<Note> {
     let is_the_mappers =
         |kind: Kind| kind.severity() == Severity::Error && batch.notes.iter().all(|note| note.kind != kind);

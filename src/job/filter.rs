@@ -97,7 +97,7 @@ impl Condition {
         }
     }
 
-    /// `spelling` makes the column's equal values alike. Fails if the value cannot be compared with the column.
+    /// `spelling` normalises the column's values. Fails if the condition's value cannot be compared with the column.
     pub fn to_filter(&self, name: &str, style: &Style, spelling: &Spelling) -> Result<Filter> {
         let Self { column, comparison, value } = self;
         let bound = match self.reads_as(style).map(|kind| (kind, style.literal(kind, value))) {
@@ -123,7 +123,7 @@ impl Condition {
     }
 }
 
-/// Such as `45:10`, which is no time of day.
+/// Whether `value` is digits with colons, like the duration `45:10`.
 fn is_duration(value: &str) -> bool {
     value.split_once(':').is_some_and(|(first, _)| first.parse::<u32>().is_ok())
         && value.bytes().all(|byte| byte.is_ascii_digit() || b":.".contains(&byte))
@@ -135,7 +135,8 @@ impl Filter {
         Self { column, comparison, bound: Bound::Text(spelling.clone(), spelling.literal(text)) }
     }
 
-    /// Whether `field` meets the condition. One that cannot be read is an error only where its order is asked for.
+    /// Whether `field` meets the condition. An unreadable field is an error, except that `=` and `!=` take one that
+    /// is not a date as missing.
     #[inline]
     pub fn test(&self, field: &[u8], scratch: &mut Vec<u8>) -> Result<(bool, StyleEvidence), Unreadable> {
         match &self.bound {
@@ -180,7 +181,7 @@ mod tests {
     use super::*;
     use crate::value::{Defaults, Profile};
 
-    /// The fields, of those between bars, that a column of them keeps.
+    /// Those of the `|`-separated `fields` that the condition keeps, when they are taken as one column.
     fn kept(typed: &str, fields: &str) -> Result<String> {
         let mut profile = Profile::default();
         fields.split('|').for_each(|field| profile.add(field.as_bytes(), false));

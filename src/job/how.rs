@@ -96,12 +96,12 @@ impl How {
         started_by(Side::Left) + started_by(Side::Right)
     }
 
-    /// Whether such a line is in any row.
+    /// Whether a line of `side`, matched or not as given, is in any row.
     pub fn keeps(self, side: Side, matched: bool) -> bool {
         self.emits(side, matched) != Emits::Nothing
     }
 
-    /// Whether lines of `side` are in some rows, and do not only choose among the other side's.
+    /// Whether lines of `side` appear in any rows, rather than only filtering the other side.
     pub fn keeps_any(self, side: Side) -> bool {
         self.keeps(side, true) || self.keeps(side, false)
     }

@@ -16,11 +16,11 @@ pub enum MeasureSpec {
 
 /// How one kind of measure is named and described. Job files, flags and help all read [`MEASURES`].
 pub struct MeasureKind {
-    /// In a job file, and at the start of its column's heading.
+    /// Its name in a job file, and the start of its column's heading.
     pub word: &'static str,
     pub flag: &'static str,
     pub help: &'static str,
-    /// Before what it measures, in a sentence.
+    /// The words before what it measures in a sentence, such as "sum of".
     pub phrase: &'static str,
     /// Makes the measure from the name of its column, which a count ignores.
     pub of: fn(String) -> MeasureSpec,

@@ -1,4 +1,4 @@
-//! From the ways that people name a column to the column.
+//! Resolving a column's name or number, as the user typed it, to the column.
 
 use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
@@ -52,7 +52,7 @@ impl Demands {
         }
     }
 
-    /// The place of the key's first column among `names`, or the place that its number gives.
+    /// The index of the key's first column: from its number if it is given by number, else by its name in `names`.
     pub fn key_among<'n>(&self, names: impl Iterator<Item = &'n str> + Clone) -> Option<usize> {
         position(self.key.as_ref()?).or_else(|| find_name(self.key.as_ref()?, names))
     }
@@ -163,18 +163,18 @@ impl<'a> Names<'a> {
     }
 
     fn unknown(&self, name: &str, sides: &[Side]) -> anyhow::Error {
-        let place = if let [side] = sides { format!("the {} side has no", side.word()) } else { "there is no".into() };
+        let prefix = if let [side] = sides { format!("the {} side has no", side.word()) } else { "there is no".into() };
         let close = closest(name, sides.iter().flat_map(|side| self.names(*side)));
         if let Some(meant) = close.filter(|_| position(name).is_none()) {
             let advice = if meant.contains("\\x") { " Its name is not UTF-8, so set --encoding" } else { "" };
-            return anyhow!("{place} column {name}; did you mean {meant}?{advice}");
+            return anyhow!("{prefix} column {name}; did you mean {meant}?{advice}");
         }
         let list = |side: &Side| {
             let names: Vec<&str> = self.columns[*side].iter().map(|column| column.name.as_str()).collect();
             format!("{} has {}", side.word(), fit(&names.join(", "), 200))
         };
         let lists: Vec<String> = sides.iter().map(list).collect();
-        anyhow!("{place} column {name} ({}); if that is wrong, set --sep, --header or --encoding", lists.join("; "))
+        anyhow!("{prefix} column {name} ({}); if that is wrong, set --sep, --header or --encoding", lists.join("; "))
     }
 }
 

@@ -224,7 +224,7 @@ impl Plan {
         own.key_part(column).is_some() && !is_respelled
     }
 
-    /// For a part of the key that is respelled, the column of a side that every row has.
+    /// Replaces a respelled part of the key with the column of a side that every row has, to print it as written.
     fn as_written(&self, field: Field) -> Field {
         let (Field::Key(part), false) = (field, self.how == How::Full) else { return field };
         let side = if self.how == How::Right { Side::Right } else { Side::Left };
@@ -304,7 +304,7 @@ impl Plan {
         }
     }
 
-    /// Sends a field's column to the reducer and returns it, unless the key already holds it.
+    /// Adds a field's column to the carried ones and returns it, unless the key already holds it.
     fn carry(&mut self, field: Field) -> Option<(Side, usize)> {
         let Field::Of(side, column) = field else { return None };
         self.sides[side].key_part(column).is_none().then(|| {

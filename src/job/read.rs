@@ -21,7 +21,7 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
-    /// These options, with `fallback` wherever they are silent.
+    /// These options, with `fallback` wherever they are unset.
     pub fn or(&self, fallback: &Self) -> Self {
         Self {
             sep: self.sep.clone().or_else(|| fallback.sep.clone()),
@@ -48,7 +48,7 @@ impl ReadOptions {
         flags.into_iter().flatten().collect()
     }
 
-    /// Those flags as they are typed, each with `prefix` after its dashes.
+    /// The flags of [`Self::as_flags`] as they are typed, each with `prefix` after its dashes.
     pub fn flags(&self, prefix: &str) -> Vec<String> {
         self.as_flags().into_iter().map(|(name, value)| typed_flag(&format!("{prefix}{name}"), value)).collect()
     }

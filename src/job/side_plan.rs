@@ -43,7 +43,7 @@ pub struct SidePlan {
 impl SidePlan {
     pub(super) fn new(job: &Job, side: Side, columns: &[Column], key: Vec<usize>) -> Self {
         let (spec, mut columns) = (job.side(side), columns.to_vec());
-        // A column that no file has shown still follows the flags.
+        // `--date-order` also applies to columns whose style was not learned from a file.
         columns.iter_mut().for_each(|column| column.style.order = spec.read.date_order.or(column.style.order));
         let name = spec.name.clone().unwrap_or_else(|| side.word().into());
         Self {
@@ -75,7 +75,7 @@ impl SidePlan {
         self.key.iter().position(|key| *key == column)
     }
 
-    /// The columns whose values are told equal or different: those of the key, of groups and of distinct counts.
+    /// The columns whose values are compared for equality: those of the key, of groups and of distinct counts.
     pub fn identifying(&self) -> impl Iterator<Item = usize> {
         chain!(&self.key, &self.grouped, &self.counted).copied()
     }
@@ -99,7 +99,7 @@ impl SidePlan {
         self.conditions.iter().map(|condition| condition.column)
     }
 
-    /// How equal values of `column` are made alike, were it no part of the key.
+    /// The spelling that normalises the values of `column` when it is not part of the key.
     pub fn value_spelling(&self, column: usize) -> Spelling {
         Spelling::of_values(self.style(column)).lowercased(self.is_lowercased(column))
     }

@@ -22,7 +22,7 @@ pub struct Job {
     /// The key, as `--on` takes it.
     pub on: String,
     pub how: How,
-    /// With none, keys match exactly, unless most of the matches would be lost that way.
+    /// If `None`, keys match exactly, but the user is asked to choose when near misses outnumber matches.
     #[serde(rename = "match")]
     pub matching: Option<Matching>,
     #[serde(skip_serializing_if = "is_default")]
@@ -147,7 +147,7 @@ impl ColumnType {
             Self::Word => value.first().is_some_and(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()),
             Self::Integer => {
                 let digits = value.strip_prefix(b"-").unwrap_or(value);
-                // As data frames write a column of integers that has a gap.
+                // Data frames write `7.0` for 7 in an integer column that has missing values.
                 let digits = digits.strip_suffix(b".0").unwrap_or(digits);
                 !digits.is_empty() && digits.iter().all(u8::is_ascii_digit)
             }

@@ -26,7 +26,7 @@ pub struct Problems {
 pub struct Cause {
     pub kind: Kind,
     pub count: u64,
-    /// The blocks that have it, each with how many problems of the kind came before.
+    /// The blocks that have such problems, each with the number of them in earlier blocks.
     blocks: Vec<(BlockId, u64)>,
 }
 
@@ -57,22 +57,22 @@ impl Problems {
         blocks.kmerge().map(|(block, _)| *block).dedup().collect()
     }
 
-    /// Visits the problems in some blocks that are among the first `limit` of their cause, each with that cause's place.
+    /// Visits the problems in `blocks` that are among the first `limit` of their cause, each with that cause's index.
     pub fn survey(&self, blocks: &[BlockId], limit: u64, mut visit: impl FnMut(usize, Finding)) -> Result<()> {
         let mut rereaders = Pair::from_fn(|side| Rereader::new(&self.index, side));
         for &block in blocks {
             let batch = &rereaders[block.0].read(self.index.block(block))?;
             let notes = self.notes(block, batch, None);
-            for (place, cause) in self.causes.iter().enumerate() {
+            for (index, cause) in self.causes.iter().enumerate() {
                 let wanted = cause.before(block).map_or(0, |before| limit.saturating_sub(before));
                 let own = notes.iter().filter(|note| note.kind == cause.kind).take(wanted as usize);
-                own.for_each(|note| visit(place, self.diagnose(block, batch, *note)));
+                own.for_each(|note| visit(index, self.diagnose(block, batch, *note)));
             }
         }
         Ok(())
     }
 
-    /// Visits the problems of a cause that have these places, which ascend, in its list.
+    /// Visits the problems at the ascending indexes `numbers` in a cause's list.
     pub fn visit(
         &self,
         cause: &Cause,
@@ -81,13 +81,13 @@ impl Problems {
     ) -> Result<()> {
         let mut rereaders = Pair::from_fn(|side| Rereader::new(&self.index, side));
         let mut numbers = numbers.into_iter().peekable();
-        while let Some(&place) = numbers.peek() {
-            let (block, before) = cause.blocks[cause.blocks.partition_point(|(_, before)| *before <= place) - 1];
+        while let Some(&number) = numbers.peek() {
+            let (block, before) = cause.blocks[cause.blocks.partition_point(|(_, before)| *before <= number) - 1];
             let batch = &rereaders[block.0].read(self.index.block(block))?;
             let notes = self.notes(block, batch, Some(cause.kind));
-            ensure!(place - before < notes.len() as u64, "there is no problem {}", place + 1);
-            while let Some(place) = numbers.next_if(|place| place - before < notes.len() as u64) {
-                visit(self.diagnose(block, batch, notes[(place - before) as usize]));
+            ensure!(number - before < notes.len() as u64, "there is no problem {}", number + 1);
+            while let Some(number) = numbers.next_if(|number| number - before < notes.len() as u64) {
+                visit(self.diagnose(block, batch, notes[(number - before) as usize]));
             }
         }
         Ok(())

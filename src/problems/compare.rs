@@ -1,4 +1,4 @@
-//! Warnings that take other lines to see: near misses, empty and repeated keys, and names that disagree.
+//! Warnings that compare lines or keys: near misses, empty and repeated keys, and names that disagree.
 
 use hashbrown::HashMap;
 
@@ -91,17 +91,17 @@ impl Comparisons {
 }
 
 fn near_misses(index: &Index) -> HashMap<u32, u32> {
-    let mut families: HashMap<Vec<u8>, Vec<u32>> = HashMap::new();
+    let mut groups: HashMap<Vec<u8>, Vec<u32>> = HashMap::new();
     for id in (0..index.key_count()).filter(|id| !near::is_loose(index.key(*id)) && !key::is_null(index.key(*id))) {
-        families.entry(near::loosened(index.key(id)).into_owned()).or_default().push(id);
+        groups.entry(near::loosened(index.key(id)).into_owned()).or_default().push(id);
     }
     let mut near_misses = HashMap::new();
-    for (loose, mut family) in families.into_iter().filter(|(loose, _)| !key::is_null(loose)) {
-        family.extend(index.find_key(&loose).filter(|id| !family.contains(id)));
-        family.sort_by_key(|id| index.key(*id));
+    for (loose, mut group) in groups.into_iter().filter(|(loose, _)| !key::is_null(loose)) {
+        group.extend(index.find_key(&loose).filter(|id| !group.contains(id)));
+        group.sort_by_key(|id| index.key(*id));
         for side in Side::BOTH {
-            let Some(partner) = family.iter().find(|id| index.lines(**id)[side] > 0) else { continue };
-            near_misses.extend(family.iter().filter(|id| index.lines(**id)[side] == 0).map(|id| (*id, *partner)));
+            let Some(partner) = group.iter().find(|id| index.lines(**id)[side] > 0) else { continue };
+            near_misses.extend(group.iter().filter(|id| index.lines(**id)[side] == 0).map(|id| (*id, *partner)));
         }
     }
     near_misses

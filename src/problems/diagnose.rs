@@ -1,4 +1,4 @@
-//! What a problem means: its message where that takes other lines, and its effect on the result.
+//! What a problem means: its effect on the result, and its message if that refers to other lines.
 
 use itertools::Itertools;
 
@@ -12,7 +12,7 @@ use crate::job::{Pair, Side};
 use crate::streaming::map_line;
 use crate::text::escape_invisible;
 
-/// A damaged line's key is looked for this many fields away from its place.
+/// The offsets from a key's usual fields at which a damaged line's key is looked for, in order.
 const SHIFTS: [isize; 5] = [0, -1, 1, -2, 2];
 
 impl Problems {
@@ -65,7 +65,7 @@ impl Problems {
 }
 
 /// The key that a line left out was probably meant to have: one that other lines have, from fields
-/// near the key's places; or else whatever stands in those places, if it has the right types.
+/// near the key's positions; or else whatever is at those positions, if it has the right types.
 fn likely_key(index: &Index, side: Side, batch: &Batch, problem: &Problem) -> Option<Vec<u8>> {
     let (plan, dialect) = (&index.plan().sides[side], &batch.file.dialect);
     if matches!(problem.kind, Kind::UndecodableKey | Kind::LineTooLong) {
@@ -76,7 +76,7 @@ fn likely_key(index: &Index, side: Side, batch: &Batch, problem: &Problem) -> Op
     let fields: Vec<&[u8]> = record.split.raw(problem.text.as_bytes()).collect();
     let value =
         |column: usize, shift: isize| fields.get(dialect.order.get(column)?.checked_add_signed(shift)?).copied();
-    // Fields before the damage keep their places, and all after it move by the same amount.
+    // Fields before the damage keep their positions, and all after it move by the same amount.
     let key_with = |first_moved: usize, shift: isize| {
         let value = |column: usize| value(column, if column >= first_moved { shift } else { 0 });
         let fits = |column: &usize| {

@@ -36,7 +36,7 @@ pub struct Change {
     before: u128,
     after: u128,
     row_noun: String,
-    /// The total that they fall in, where the key decides it.
+    /// The name of the group that the rows fall in, if the key alone decides it.
     total: Option<String>,
 }
 

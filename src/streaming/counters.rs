@@ -14,7 +14,7 @@ const GROUP: &str = "joinscope";
 const UNFIT: &str = "lines that fit no one side";
 const OPEN_QUOTES: &str = "splits that end inside quotes";
 
-/// What one mapper did. Lines that it printed are unmatched, as far as it knows.
+/// What one mapper did. It cannot know which lines match, so all that it printed count as unmatched.
 #[derive(Clone, Debug, Default)]
 pub struct MapCounts {
     pub ledgers: Pair<Ledger>,

@@ -16,7 +16,7 @@ use crate::text::byte_size;
 
 /// How much of the end of stderr is kept.
 const STDERR_BYTES: usize = 8 << 10;
-/// How often a quiet script is asked whether it has ended, while its pipes are open and after.
+/// How often a quiet script is checked for having ended: `TICK` while its pipes are open, then `LAST_TICK`.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 const LAST_TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 1_000_000 };
 
@@ -71,7 +71,7 @@ pub fn stop_all() {
 pub fn run(script: &str, variables: &[(String, String)], input: &[u8], limits: Limits) -> io::Result<Ended> {
     let ((unread, feed), (stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?, io::pipe()?);
     ioctl_fionbio(&feed, true)?;
-    // Holding the reading end too keeps what the script leaves unread, however little, where it can be counted.
+    // Keep a copy of stdin's reading end, so that any bytes which the script leaves unread can be counted.
     let mut group = ProcessGroup::start(shell(script, variables).stdin(unread.try_clone()?).stdout(out).stderr(err))?;
     let deadline = Instant::now() + limits.time;
     let (mut feed, mut rest) = (Some(feed), input);
@@ -81,7 +81,7 @@ pub fn run(script: &str, variables: &[(String, String)], input: &[u8], limits: L
         feed.take_if(|_| rest.is_empty());
         let has_ended = group.has_ended()?;
         if has_ended {
-            // Whatever it left in the background would hold the pipes open.
+            // The script's background processes would hold the pipes open.
             group.kill();
         }
         let is_drained = stdout.pipe.is_none() && stderr.pipe.is_none();

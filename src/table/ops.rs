@@ -92,9 +92,9 @@ impl RowCondition {
             Self::Column(filter) => filter.keeps(entry.value(filter.column).as_bytes()),
             Self::Holds(text) => {
                 let ignores_case = text.chars().any(char::is_lowercase) && !text.chars().any(char::is_uppercase);
-                let is_near =
+                let may_hold =
                     entry.text.contains(text.as_str()) || (ignores_case && entry.text.chars().any(char::is_uppercase));
-                is_near
+                may_hold
                     && entry.cells().any(|cell| {
                         cell.contains(text.as_str()) || (ignores_case && cell.to_lowercase().contains(text.as_str()))
                     })
@@ -116,7 +116,7 @@ pub fn filter(table: &dyn Table, conditions: &[RowCondition], progress: &Progres
     Ok(kept)
 }
 
-/// The nearest row that meets the condition, from `start` on or from before it back, going round at the ends.
+/// The nearest row that meets the condition, searching forwards from `start` or backwards from before it, and wrapping.
 pub fn find(
     table: &dyn Table,
     condition: &RowCondition,
@@ -152,7 +152,7 @@ struct Ranked {
     row: u64,
 }
 
-/// The first [`MAX_SORTED_ROWS`] rows in this order. Ties keep their order; text follows numbers, and empty cells go last.
+/// The first [`MAX_SORTED_ROWS`] rows in this order. Ties are stable, text follows numbers, and empty cells go last.
 pub fn sort(table: &dyn Table, order: SortOrder, progress: &Progress) -> Result<Vec<u64>> {
     let compare = |a: &Ranked, b: &Ranked| {
         let texts = || natural_order(a.long.as_deref().unwrap_or("0"), b.long.as_deref().unwrap_or("0"));

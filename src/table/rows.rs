@@ -48,11 +48,11 @@ pub enum Role {
     /// The number of a line or a reducer, which stays in view while the other columns scroll.
     Ordinal,
     Key,
-    /// Belongs to the input of its entry.
+    /// The tag that says which input the row comes from.
     Tag,
     /// The reducer's flag for an input.
     Flag(usize),
-    /// What a key adds.
+    /// What a key adds to the result.
     Outcome,
 }
 
@@ -99,7 +99,7 @@ pub struct Entry {
     pub input: Option<usize>,
     /// Its last cell is not a value of that column, and runs on to the table's edge.
     pub runs_on: bool,
-    /// Parts of cells that make the key.
+    /// The parts of cells that make the key, each as a column and a byte range.
     pub lit: Vec<(usize, Range<usize>)>,
     /// Its size as a share of the table's largest.
     pub bar: Option<f64>,
@@ -143,7 +143,7 @@ impl Entry {
         start.zip(self.ends.get(column)).map_or("", |(start, end)| &self.text[*start..*end])
     }
 
-    /// The cell, unless it only runs on from where the row's values stop.
+    /// The cell, or nothing if it is the last of a row that [`Self::runs_on`].
     pub fn value(&self, column: usize) -> &str {
         if self.runs_on && column + 1 >= self.ends.len() { "" } else { self.cell(column) }
     }

@@ -1,7 +1,7 @@
 //! One side's lines, added up under each key.
 //!
-//! A cell stands for all the lines that share a key and the values that their side is grouped by.
-//! Totals multiply cells, so a many-to-many key never has its rows spelled out.
+//! A partial aggregate stands for all the lines that share a key and the values that their side is grouped by.
+//! Totals multiply partials, so a many-to-many key never has its rows spelled out.
 
 use std::ops::Range;
 
@@ -16,25 +16,26 @@ use crate::value::{Decimal, is_missing};
 
 const NO_PARTIAL: u32 = u32::MAX;
 
-/// Cells that are still being added to. If the side has no grouped column, a cell's number is its key's.
+/// Partials that are still being added to. If the side has no grouped column, a partial's number is its key's.
 #[derive(Clone, Default)]
 pub struct Aggregator {
     lines: Vec<u64>,
-    /// For each cell, the sum of each summed column.
+    /// For each partial, the sum of each summed column.
     sums: Vec<Decimal>,
     groups: KeyTable,
-    /// The key and group of each cell.
+    /// The key and group of each partial.
     owners: Vec<(u32, u32)>,
-    /// The way back. Most keys have one cell, so the first of each is kept by key.
+    /// The partial of a key and a group. Most keys have only one, so each key's first is indexed by key, and only
+    /// its others are in `by_owner`.
     first_partials: Vec<u32>,
     by_owner: HashMap<(u32, u32), u32>,
     values: KeyTable,
-    /// Cell, counted column and value.
+    /// The distinct values seen, as (partial, index of the counted column, number in `values`).
     seen: HashSet<(u32, u32, u32)>,
     scratch: Vec<u8>,
 }
 
-/// Finished cells, found by key.
+/// Finished partials, found by key.
 #[derive(Clone, Default)]
 pub struct Partials {
     aggregator: Aggregator,
@@ -61,7 +62,7 @@ impl<'a> Partial<'a> {
 }
 
 impl Aggregator {
-    /// How much it holds beyond a fixed amount for each key.
+    /// The number of entries that it holds beyond a fixed amount for each key.
     pub fn extent(&self) -> usize {
         self.owners.len() + self.seen.len()
     }
@@ -93,7 +94,7 @@ impl Aggregator {
         }
     }
 
-    /// Adds each row to the cell that its `id` names.
+    /// Adds each row to the partial that its `id` names.
     fn add_to_partials(&mut self, mapped: &Mapped, rows: &[Match]) {
         rows.iter().for_each(|found| self.lines[found.id as usize] += 1);
         if self.sums.is_empty() {
@@ -126,7 +127,7 @@ impl Aggregator {
         }
     }
 
-    /// Adds all of `other`, whose keys are numbered as these are.
+    /// Adds all of `other`, which must number its keys the same way.
     pub fn merge(&mut self, side: &SidePlan, other: Self) {
         let other = other.finish(side);
         for (key, partial) in other.all() {
@@ -158,7 +159,7 @@ impl Aggregator {
         }
     }
 
-    /// The cell of `key` and the group in `scratch`.
+    /// The partial of `key` and the group in `scratch`.
     fn partial_of_scratch(&mut self, side: &SidePlan, key: u32) -> u32 {
         let group = (!side.grouped.is_empty()).then(|| self.groups.intern(&self.scratch));
         let partial = group.map_or(key, |group| self.partial_of(key, group));
@@ -227,7 +228,7 @@ impl Partials {
         }
     }
 
-    /// Every cell, with its key.
+    /// Every partial, with its key.
     pub fn all(&self) -> impl Iterator<Item = (u32, Partial<'_>)> {
         let filled = (0..).zip(&self.aggregator.lines).filter(|(_, lines)| **lines > 0);
         filled.map(|(partial, _)| {

@@ -77,7 +77,7 @@ impl Results {
         &self.values[self.order[index] as usize * self.measures..][..self.measures]
     }
 
-    /// The nth group's values, then its measures.
+    /// The nth result row: the group's values, then its measures.
     pub fn row(&self, index: usize) -> Vec<String> {
         self.group(index).map(str::to_owned).chain(self.values(index).iter().map(Decimal::to_string)).collect()
     }

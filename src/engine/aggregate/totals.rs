@@ -17,7 +17,7 @@ pub struct Totals {
     /// For each group, the value of each measure.
     values: Vec<Decimal>,
     distinct_values: KeyTable,
-    /// Group, measure and value.
+    /// The distinct values counted, as (group, index of the measure, number in `distinct_values`).
     seen: HashSet<(u32, u32, u32)>,
     scratch: Vec<u8>,
 }
@@ -39,7 +39,7 @@ impl Totals {
         for_each_product(plan, key, id, partials, |partials| self.add(plan, key, partials));
     }
 
-    /// Adds the rows that each line of one cell makes with each line of the other, or alone.
+    /// Adds the rows made by pairing the lines of two partials, or by the lines of one if the other is `None`.
     pub fn add(&mut self, plan: &Plan, key: &[u8], partials: Pair<Option<Partial>>) {
         let mut name = std::mem::take(&mut self.scratch);
         write_group(plan, key, partials, &mut name);
@@ -48,7 +48,7 @@ impl Totals {
         self.add_to_group(plan, group, key, partials);
     }
 
-    /// Like [`Self::add`] on each, with the waits for memory overlapped.
+    /// Like [`Self::add`] on each product, but looks groups up in batches so that cache misses overlap.
     pub fn add_all<'c>(
         &mut self,
         plan: &Plan,
@@ -136,7 +136,7 @@ impl Totals {
     }
 }
 
-/// Calls `visit` with each cell or pair of cells that a whole key turns into rows.
+/// Calls `visit` with each partial or pair of partials that a whole key turns into rows.
 pub fn for_each_product<'c>(
     plan: &Plan,
     key: &[u8],
@@ -156,14 +156,14 @@ pub fn for_each_product<'c>(
     }
 }
 
-/// The values of the group that these cells fall in, as a key.
+/// The values of the group that these partials fall in, as a key.
 pub fn write_group(plan: &Plan, key: &[u8], partials: Pair<Option<Partial>>, out: &mut Vec<u8>) {
     out.clear();
     for field in plan.totals().0 {
         let grouped_value = || {
             let (side, column) = plan.column_of(*field);
-            let place = plan.sides[side].grouped.iter().position(|grouped| *grouped == column)?;
-            Some(key::part(partials[side]?.group, place))
+            let index = plan.sides[side].grouped.iter().position(|grouped| *grouped == column)?;
+            Some(key::part(partials[side]?.group, index))
         };
         let value = key_value(plan, *field, key, partials).or_else(grouped_value);
         out.extend_from_slice(key::group_value(value.unwrap_or_default()));

@@ -38,14 +38,14 @@ impl BoundJob {
         Self { plan, inputs, swapped: false, sample: None }.settled()
     }
 
-    /// The task with the styles of the columns that its plan uses known, and the plan typed by them.
+    /// Settles the styles of the columns that the plan uses, and types the plan by them.
     pub fn settled(mut self) -> Result<Self> {
         Side::BOTH.into_iter().try_for_each(|side| settle_styles(&mut self.plan, side, &mut self.inputs[side]))?;
         Side::BOTH.into_iter().try_for_each(|side| require_one_reading(&self.plan, side, &self.inputs[side]))?;
         Ok(Self { plan: self.plan.typed()?, ..self })
     }
 
-    /// A pipe, or else the larger side.
+    /// The side of unknown size, such as a pipe, or else the larger side.
     pub fn probe_side(&self) -> Side {
         let size = |side| self.inputs[side].size().unwrap_or(u64::MAX);
         if size(Side::Right) > size(Side::Left) { Side::Right } else { Side::Left }

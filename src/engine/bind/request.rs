@@ -22,7 +22,7 @@ pub enum Origin {
 #[derive(Clone)]
 pub struct Request {
     pub origin: Origin,
-    /// With none, it is the built-in job that fits, or a blank one if `changes` names a key.
+    /// If `None`, the job is the built-in one that fits, or a blank one if `changes` names a key.
     pub job: Option<Job>,
     pub changes: Changes,
 }
@@ -53,7 +53,7 @@ impl Request {
         }
     }
 
-    /// Fails with [`NoJobFits`] if a key has to be chosen, and with an [`Ambiguity`] if a reading has to be.
+    /// Fails with [`NoJobFits`] if the user must choose a key, and with an [`Ambiguity`] if input reads two ways.
     pub fn open_from(&self, sources: &Sources) -> Result<BoundJob> {
         let sample = if let Origin::Sample(sample) = self.origin { Some(sample.name) } else { None };
         Ok(BoundJob { sample, ..self.settle(sources)? })

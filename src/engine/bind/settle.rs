@@ -7,10 +7,10 @@ use crate::input::Input;
 use crate::job::{Comparison, Condition, Pair, Plan, Side, compares_columns};
 use crate::value::{Spelling, Style, Type, same_name};
 
-/// Learns more of the columns that `side` uses, where the first lines left their styles open.
+/// Reads further into `input` for each column that `side` uses and whose style the first lines left undecided.
 pub fn settle_styles(plan: &mut Plan, side: Side, input: &mut Input) -> Result<()> {
     let own = &mut plan.sides[side];
-    // A key of doubtful numbers is compared as it is written, so reading on would change nothing.
+    // Of key columns, only dates need settling: numbers of uncertain style are compared as they are written.
     let is_date = |column: &usize| own.style(*column).kind.has_date();
     let used = chain!(&own.summed, &own.checked, &own.grouped, &own.counted).copied().chain(own.filtered());
     for column in used.chain(own.key.iter().copied().filter(is_date)).unique().collect_vec() {

@@ -17,7 +17,7 @@ const MAX_CHOICES: usize = 12;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct KeyChoice {
-    /// As `--on` takes it.
+    /// The key, as `--on` takes it.
     pub on: String,
     /// How many values both columns hold in the sample, and one of them.
     pub shared: usize,
@@ -105,7 +105,7 @@ pub fn key_choices(inputs: &Pair<Input>) -> Result<Vec<KeyChoice>> {
 
 /// The values of each column in a side's first lines, and how many lines those are.
 fn distinct_values(input: &Input) -> Result<(Vec<HashSet<Vec<u8>>>, f64)> {
-    // A pipe must still be whole once a key has been chosen.
+    // Sampling must not consume a pipe, which is read again once a key has been chosen.
     input.keep_pipes();
     let options = ScanOptions { threads: 1, byte_limit: SAMPLE_BYTES, ..ScanOptions::default() };
     let new_sample = || (vec![HashSet::new(); input.columns.len().min(MAX_COLUMNS)], 1.0);

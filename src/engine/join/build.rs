@@ -1,4 +1,4 @@
-//! The side of a join that is kept in memory.
+//! The build side of the hash join, which is kept in memory.
 
 use std::sync::Mutex;
 
@@ -15,9 +15,9 @@ pub struct BuildSide {
     /// Null keys have a number, and are never found.
     pub keys: KeyTable,
     pub partials: Partials,
-    /// For a job with rows: the carried values of each line, in order of key, and which are whose.
+    /// For a job with rows: the carried values of each line, in order of key number.
     values: Keys,
-    /// With no key repeated, a line's number is its key's.
+    /// Each key's range in `values`. `None` if no key is repeated, when a line's index is its key's number.
     lines_by_key: Option<Buckets<u32>>,
     /// The key of each line that reached the join, in file order.
     pub line_keys: Vec<u32>,
@@ -69,7 +69,7 @@ impl BuildSide {
         let Building { mut keys, aggregator, mut values, line_keys } = std::mem::take(&mut *lock(&building));
         for id in 0..keys.len() as u32 {
             if key::is_null(keys.get(id)) {
-                keys.unlist(id);
+                keys.hide(id);
             }
         }
         let mut lines_by_key = None;
@@ -95,10 +95,10 @@ impl BuildSide {
 
     /// The key and carried values of each kept line, in file order.
     pub fn lines(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        let mut met = vec![0; self.keys.len()];
+        let mut seen = vec![0; self.keys.len()];
         self.line_keys[..self.values.len()].iter().map(move |id| {
-            met[*id as usize] += 1;
-            (*id, self.values.get(self.lines_of(*id).start + met[*id as usize] - 1))
+            seen[*id as usize] += 1;
+            (*id, self.values.get(self.lines_of(*id).start + seen[*id as usize] - 1))
         })
     }
 }

@@ -1,57 +1,58 @@
-//! Keys that the totals cannot tell apart.
+//! Equivalence classes of keys that the totals cannot tell apart.
 //!
 //! To a count by region, two customers of one region are the same. Adding their lines up together keeps a worker's
-//! cells few enough to stay in its cache, however many keys there are.
+//! partials few enough to stay in its cache, however many keys there are.
 
 use super::build::BuildSide;
 use crate::engine::keys::{KeyTable, Keys, Match, PART_END, key};
 use crate::job::{Field, Measure, Output, Plan, Side};
 
-/// Classes of held keys are found this many keys at a time.
+/// Classes of build keys are found this many keys at a time.
 const KEYS_AT_ONCE: usize = 1 << 12;
 
 pub struct KeyClasses {
     /// For each part of the key, whether a group or measure looks at it.
     is_used: Vec<bool>,
-    /// The class of each held key, and a key of each class. Empty if every key is a class of its own.
+    /// The class of each build key, and a key of each class. Empty if every key is a class of its own.
     of_key: Vec<u32>,
-    examples: Vec<u32>,
+    representatives: Vec<u32>,
     pub count: usize,
 }
 
 impl KeyClasses {
     pub fn new(plan: &Plan, build: &BuildSide, build_side: Side) -> Self {
         let is_used = used_parts(plan);
-        let mut classes = Self { is_used, of_key: Vec::new(), examples: Vec::new(), count: build.keys.len() };
+        let mut classes = Self { is_used, of_key: Vec::new(), representatives: Vec::new(), count: build.keys.len() };
         let side = &plan.sides[build_side];
         if plan.job.has_totals()
             && classes.is_used.contains(&false)
             && side.summed.is_empty()
             && side.counted.is_empty()
         {
-            classes.sort_keys(build);
+            classes.classify_keys(build);
         }
         classes
     }
 
-    /// Keys are alike if their used parts are, and they have as many held lines in each group.
-    fn sort_keys(&mut self, build: &BuildSide) {
-        let (mut known, mut looks, mut look, mut ids) = (KeyTable::default(), Keys::default(), Vec::new(), Vec::new());
+    /// Puts keys in one class if their used parts are equal, and they have equally many build lines in each group.
+    fn classify_keys(&mut self, build: &BuildSide) {
+        let (mut known, mut signatures, mut signature, mut ids) =
+            (KeyTable::default(), Keys::default(), Vec::new(), Vec::new());
         for start in (0..build.keys.len()).step_by(KEYS_AT_ONCE) {
-            looks.clear();
+            signatures.clear();
             for id in start as u32..build.keys.len().min(start + KEYS_AT_ONCE) as u32 {
-                self.write_used_parts(build.keys.get(id), &mut look);
+                self.write_used_parts(build.keys.get(id), &mut signature);
                 for partial in build.partials.of_key(id) {
                     for value in [partial.group, itoa::Buffer::new().format(partial.lines).as_bytes()] {
-                        look.push(PART_END);
-                        look.extend_from_slice(value);
+                        signature.push(PART_END);
+                        signature.extend_from_slice(value);
                     }
                 }
-                looks.push(&look);
+                signatures.push(&signature);
             }
-            known.intern_all(&looks, &mut ids);
+            known.intern_all(&signatures, &mut ids);
             for (id, class) in (start as u32..).zip(&ids) {
-                self.examples.extend((*class as usize == self.examples.len()).then_some(id));
+                self.representatives.extend((*class as usize == self.representatives.len()).then_some(id));
             }
             self.of_key.extend_from_slice(&ids);
         }
@@ -63,23 +64,23 @@ impl KeyClasses {
         self.of_key.get(id as usize).map_or(id, |class| *class)
     }
 
-    /// A held key that stands for its class.
-    pub fn example(&self, class: u32) -> u32 {
-        self.examples.get(class as usize).map_or(class, |id| *id)
+    /// A build key that stands for its class.
+    pub fn representative(&self, class: u32) -> u32 {
+        self.representatives.get(class as usize).map_or(class, |id| *id)
     }
 
-    /// Gives rows that match no held key the numbers of their used parts in `known`.
+    /// Sets the `id` of each row that matches no build key to the number of its key's used parts in `known`.
     pub fn number_unmatched(&self, keys: &Keys, rows: &mut [Match], known: &mut KeyTable) {
         if !self.uses_key() {
             let only = known.intern(b"");
             return rows.iter_mut().for_each(|row| row.id = only);
         }
-        let (mut looks, mut look, mut ids) = (Keys::default(), Vec::new(), Vec::new());
+        let (mut signatures, mut signature, mut ids) = (Keys::default(), Vec::new(), Vec::new());
         for row in rows.iter() {
-            self.write_used_parts(keys.get(row.row as usize), &mut look);
-            looks.push(&look);
+            self.write_used_parts(keys.get(row.row as usize), &mut signature);
+            signatures.push(&signature);
         }
-        known.intern_all(&looks, &mut ids);
+        known.intern_all(&signatures, &mut ids);
         rows.iter_mut().zip(ids).for_each(|(row, id)| row.id = id);
     }
 

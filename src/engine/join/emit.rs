@@ -1,4 +1,4 @@
-//! Turning matches into rows: encoded on all cores, and written in the streamed side's order.
+//! Turning matches into rows: encoded on all cores, and written in the probe side's order.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -13,8 +13,8 @@ use crate::input::{ColumnReader, Turn, lock};
 use crate::job::{Pair, Plan, Side};
 
 const BUFFER_BYTES: usize = 1 << 20;
-/// A worker leaves its rows for another to write rather than wait its turn, unless this many batches have.
-const MOST_PARKED: usize = 8;
+/// A worker queues its rows for another to write rather than wait its turn, unless this many batches are queued.
+const MAX_QUEUED: usize = 8;
 
 pub struct Emitter<'a, S> {
     plan: &'a Plan,
@@ -27,9 +27,9 @@ pub struct Emitter<'a, S> {
 
 #[derive(Default)]
 struct Queue {
-    /// The batch to write next, and the rows of later ones.
+    /// The number of the batch to write next. The rows of later batches wait in `queued`.
     next: u64,
-    parked: BTreeMap<u64, Vec<u8>>,
+    queued: BTreeMap<u64, Vec<u8>>,
     spare: Vec<Vec<u8>>,
 }
 
@@ -38,12 +38,12 @@ impl<'a, S: RowSink> Emitter<'a, S> {
         Self { plan, probe_side, build, layout: RowLayout::new(plan), sink, queue: Mutex::default() }
     }
 
-    /// Must be called for every batch of the streamed side.
+    /// Must be called for every batch of the probe side.
     pub fn emit(&self, mapped: &Mapped, matches: &[Match], turn: &Turn) -> Result<()> {
         let (side, how, batch, keys) = (self.probe_side, self.plan.how, mapped.batch(), mapped.keys());
         let readers: Vec<ColumnReader> =
             self.plan.sides[side].carried.iter().map(|column| batch.column(*column)).collect();
-        // Looked up in a loop of their own, so that the waits for memory overlap.
+        // Partners are looked up in a loop of their own, so that cache misses overlap.
         let partners = |found: &Match| (found.row as usize, how.partners(side, side, self.build.lines_of(found.id)));
         let mut lines: Vec<_> = if how.keeps(side, true) { matches } else { &[] }.iter().map(partners).collect();
         if how.keeps(side, false) {
@@ -58,11 +58,11 @@ impl<'a, S: RowSink> Emitter<'a, S> {
             if let Some(later) = lines.get(index + PREFETCH_DISTANCE).and_then(|(_, later)| later.in_row(0)) {
                 self.build.values().prefetch(later);
             }
-            spread(keys.get(*row), &mut key);
+            split_key(keys.get(*row), &mut key);
             own.iter_mut().zip(&readers).for_each(|(value, reader)| *value = reader.get(batch.rows[*row]));
             for partner in partners.clone() {
                 if let Some(partner) = partner {
-                    spread(self.build.values().get(partner), &mut other);
+                    split_key(self.build.values().get(partner), &mut other);
                 }
                 let sides = Pair::facing(side, Some(&own[..]), partner.map(|_| &other[..]));
                 self.sink.encode(self.layout.row(&key, sides), &mut encoded);
@@ -72,16 +72,16 @@ impl<'a, S: RowSink> Emitter<'a, S> {
                 }
             }
         }
-        self.hand_in(encoded, turn)
+        self.enqueue(encoded, turn)
     }
 
-    /// Writes the held lines whose keys are chosen, with the streamed side missing.
+    /// Writes the build lines whose keys are chosen, with the probe side missing.
     pub fn emit_build_side(&self, is_chosen: impl Fn(u32) -> bool) -> Result<()> {
         let side = self.probe_side.other();
         let ((mut key, mut own, _), mut encoded) = (self.blank_values(side), Vec::new());
         for (id, values) in self.build.lines().filter(|(id, _)| is_chosen(*id)) {
-            spread(self.build.keys.get(id), &mut key);
-            spread(values, &mut own);
+            split_key(self.build.keys.get(id), &mut key);
+            split_key(values, &mut own);
             self.sink.encode(self.layout.row(&key, Pair::facing(side, Some(&own), None)), &mut encoded);
             if encoded.len() > BUFFER_BYTES {
                 self.flush(&mut encoded)?;
@@ -90,19 +90,19 @@ impl<'a, S: RowSink> Emitter<'a, S> {
         self.flush(&mut encoded)
     }
 
-    /// Places for the key's parts, and for the carried values of `side` and of the other.
+    /// Empty buffers for the key's parts, the carried values of `side`, and those of the other side.
     fn blank_values<'v>(&self, side: Side) -> (Values<'v>, Values<'v>, Values<'v>) {
         let (own, other) = (&self.plan.sides[side], &self.plan.sides[side.other()]);
         [own.key.len(), own.carried.len(), other.carried.len()].map(|count| vec![&b""[..]; count]).into()
     }
 
-    fn hand_in(&self, encoded: Vec<u8>, turn: &Turn) -> Result<()> {
-        if lock(&self.queue).parked.len() >= MOST_PARKED {
+    fn enqueue(&self, encoded: Vec<u8>, turn: &Turn) -> Result<()> {
+        if lock(&self.queue).queued.len() >= MAX_QUEUED {
             turn.wait()?;
         }
         let queue = &mut *lock(&self.queue);
-        queue.parked.insert(turn.number(), encoded);
-        while let Some(mut encoded) = queue.parked.remove(&queue.next) {
+        queue.queued.insert(turn.number(), encoded);
+        while let Some(mut encoded) = queue.queued.remove(&queue.next) {
             self.flush(&mut encoded)?;
             queue.spare.push(encoded);
             queue.next += 1;
@@ -119,9 +119,9 @@ impl<'a, S: RowSink> Emitter<'a, S> {
 
 type Values<'v> = Vec<&'v [u8]>;
 
-/// Puts each part of `key` in its place.
+/// Splits `key` into `values`, one part each.
 #[inline(always)]
-fn spread<'v>(key: &'v [u8], values: &mut [&'v [u8]]) {
+fn split_key<'v>(key: &'v [u8], values: &mut [&'v [u8]]) {
     match values {
         [only] => *only = key,
         _ => values.iter_mut().zip(key::parts(key)).for_each(|(value, part)| *value = part),

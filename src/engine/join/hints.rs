@@ -10,9 +10,9 @@ use crate::text::counted;
 pub struct JoinFacts<'a> {
     pub bound: &'a BoundJob,
     pub build: &'a BuildSide,
-    /// For each held key, how many streamed lines matched it, up to 255.
+    /// For each build key, how many probe lines matched it, up to 255.
     pub hits: &'a [u8],
-    /// A streamed key that matched nothing.
+    /// A probe key that matched nothing.
     pub miss: Option<&'a [u8]>,
     pub accounts: &'a Pair<Account>,
 }

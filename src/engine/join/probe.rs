@@ -1,4 +1,4 @@
-//! The whole job in one pass: hold the smaller side, and stream the larger past it.
+//! The whole job in one pass: load the build side, and stream the probe side past it.
 
 use std::sync::{Mutex, OnceLock};
 
@@ -18,7 +18,7 @@ use crate::engine::rows::RowSink;
 use crate::input::{ScanOptions, Turn, lock};
 use crate::job::{Matching, Output, Pair, Plan, Side};
 
-/// A worker hands its cells to the totals when it has this many, which bounds its memory.
+/// A worker hands its partials to the totals when it has this many, which bounds its memory.
 const PARTIALS_PER_WORKER: usize = 1 << 17;
 
 pub struct Outcome {
@@ -26,11 +26,11 @@ pub struct Outcome {
     pub results: Option<Results>,
     pub accounts: Pair<Account>,
     pub near_misses: NearMisses,
-    /// What looks wrong, though it may not be. Empty unless asked for.
+    /// Warnings about a result that may not be what the user meant. Empty unless asked for.
     pub hints: Vec<String>,
 }
 
-/// Runs `bound`. Rows go to `sink` in the streamed side's order, then the held side's.
+/// Runs `bound`. Rows go to `sink` in the probe side's order, then the build side's.
 pub fn run(bound: &BoundJob, options: &ScanOptions, sink: &impl RowSink, wants_hints: bool) -> Result<Outcome> {
     let (plan, side) = (&bound.plan, bound.probe_side());
     let build = BuildSide::load(bound, side.other(), options)?;
@@ -89,7 +89,7 @@ fn build_account(build: &BuildSide, hits: &[u8]) -> Account {
 
 struct Probe<'a, S> {
     plan: &'a Plan,
-    /// The streamed side.
+    /// The probe side.
     side: Side,
     build: &'a BuildSide,
     classes: KeyClasses,
@@ -103,14 +103,14 @@ struct Probe<'a, S> {
 #[derive(Default)]
 struct ProbeWorker {
     matches: Vec<Match>,
-    /// For each held key, how many lines matched it, up to 255.
+    /// For each build key, how many lines matched it, up to 255.
     hits: Vec<u8>,
-    /// For each file.
+    /// For each file, how many of its lines matched.
     matched_lines: Vec<u64>,
     near: Found,
-    /// By class of key.
+    /// The matched lines, aggregated by class of key.
     matched: Aggregator,
-    /// Lines with no partner that count all the same, under numbers of their own.
+    /// The unmatched lines that the join keeps, aggregated by their numbers in `unmatched_keys`.
     unmatched_lines: Aggregator,
     unmatched_keys: KeyTable,
 }
@@ -167,7 +167,7 @@ impl<S: RowSink> Probe<'_, S> {
         let unmatched_keys = std::mem::take(&mut worker.unmatched_keys);
         let facing = |own, other| Pair::facing(self.side, Some(own), other);
         let products = matched.all().flat_map(|(class, partial)| {
-            let (id, others) = (self.classes.example(class), &self.build.partials);
+            let (id, others) = (self.classes.representative(class), &self.build.partials);
             let partners = self.plan.how.partners(self.side, self.side, others.numbers_of(id));
             partners.map(move |partner| {
                 (self.build.keys.get(id), facing(partial, partner.map(|partner| others.get(partner))))
@@ -181,7 +181,7 @@ impl<S: RowSink> Probe<'_, S> {
         );
     }
 
-    /// Adds the held lines that stand alone, now that it is known which of them matched.
+    /// Adds the build lines that make a row without a partner, now that it is known which of them matched.
     fn finish_build_side(&self, hits: &[u8]) -> Result<()> {
         let side = self.side.other();
         let starts_a_row = |matched: bool| self.plan.how.partners(side, self.side, 0..matched.into()).len() > 0;

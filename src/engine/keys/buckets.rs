@@ -18,12 +18,12 @@ impl<T: Clone + Default> Buckets<T> {
         for end in &mut ends {
             total += std::mem::replace(end, total);
         }
-        let mut placed = vec![T::default(); total as usize];
+        let mut grouped = vec![T::default(); total as usize];
         for (group, item) in items {
-            placed[ends[group as usize] as usize] = item;
+            grouped[ends[group as usize] as usize] = item;
             ends[group as usize] += 1;
         }
-        Self { ends, items: placed }
+        Self { ends, items: grouped }
     }
 }
 

@@ -48,12 +48,12 @@ pub fn is_matched(key: &[u8], lines: Pair<u64>) -> bool {
     lines.left > 0 && lines.right > 0 && !is_null(key)
 }
 
-/// A value as a group has it. All missing values are one group, however they are written.
+/// The value to group by. All missing values are one group, however they are written.
 pub fn group_value(value: &[u8]) -> &[u8] {
     if is_missing(value) { b"" } else { value }
 }
 
-/// The key that `columns` of one line make, each in its spelling.
+/// Replaces `out` with the key that `columns` of one line make, each in its spelling.
 pub fn write_key<'v>(side: &SidePlan, columns: &[usize], value: impl Fn(usize) -> &'v [u8], out: &mut Vec<u8>) {
     out.clear();
     for column in columns {

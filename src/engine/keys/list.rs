@@ -9,12 +9,12 @@ use crate::input::{Batch, ColumnReader, Row};
 use crate::job::SidePlan;
 use crate::value::{SETTLED_LEADS, Spelling};
 
-/// How many items ahead a loop asks for the memory that it will need.
+/// How many items ahead a loop prefetches.
 pub const PREFETCH_DISTANCE: usize = 16;
 
 const PADDING: u8 = 0xFF;
 const LONG: u8 = 0xFD;
-/// The first byte of a character that may have another form.
+/// The first byte of a character that may need normalising, so a key that holds it fails [`is_settled`].
 const UNSETTLED: u8 = 0xC3;
 pub const SLOT_BYTES: usize = 16;
 
@@ -89,7 +89,7 @@ impl Keys {
         }
     }
 
-    /// Appends a key's bytes to `out`. Copying a whole slot and cutting it back needs no call.
+    /// Appends a key's bytes to `out`. Copying a whole slot and truncating avoids a call to `memcpy`.
     #[inline(always)]
     pub fn append_to(&self, index: usize, out: &mut Vec<u8>) {
         let slot = self.slots[index];
@@ -128,7 +128,7 @@ impl Keys {
         self.push_with(|out| out.extend_from_slice(key));
     }
 
-    /// Adds a key that stands for a hash. Each byte's top bit is dropped, so that none can pass for a mark.
+    /// Adds a hash as a key. Each byte's top bit is cleared, so that none equals `PADDING`, `LONG` or [`PART_END`].
     #[inline]
     pub(crate) fn push_hash(&mut self, hash: u64) {
         self.slots.push(Slot((u128::from(hash & 0x7F7F_7F7F_7F7F_7F7F) | u128::MAX << 64).to_le_bytes()));
@@ -142,14 +142,14 @@ impl Keys {
         self.slots.push(Slot::seal(&mut self.long, start));
     }
 
-    /// Whether a key equals one of `other`.
+    /// Whether the key at `index` equals the key of `other` at `other_index`.
     #[inline(always)]
     pub(crate) fn has_at(&self, index: usize, other: &Self, other_index: usize) -> bool {
         let slot = other.slots[other_index];
         if slot.is_long() { are_equal(self.get(index), other.get(other_index)) } else { self.slots[index] == slot }
     }
 
-    /// Fetches a long key's bytes, once [`Self::prefetch`] has fetched where they are.
+    /// Prefetches a long key's bytes, once [`Self::prefetch`] has fetched its slot.
     #[inline]
     pub(crate) fn prefetch_long(&self, index: usize) {
         if !self.long.is_empty() {
@@ -209,7 +209,7 @@ impl Keys {
                 *slot = Slot::seal(&mut self.long, start);
             }
             done = end;
-            // Most keys need no trimming. Where that proves wrong again and again, it is tried ever less often.
+            // Fast path for keys that need no trimming. Each time that it soon fails, the careful loop gets more rows.
             for (slot, &row) in self.slots[end..].iter_mut().zip(&rows[end..]) {
                 match short_key::<S, false>(simd, parts, row) {
                     Some(key) if is_bare_ascii(key) => key.store_slice(&mut slot.0),
@@ -234,7 +234,7 @@ fn are_equal(key: &[u8], long: &[u8]) -> bool {
 #[derive(Clone, Copy)]
 struct Part<'b> {
     reader: ColumnReader<'b>,
-    /// With none, values stay as they are written.
+    /// If `None`, values stay as they are written.
     spelling: Option<&'b Spelling>,
     lowercase: bool,
     plain: Plain,
@@ -245,7 +245,7 @@ struct Part<'b> {
 enum Plain {
     Any,
     Digits,
-    /// Those that [`Spelling::keeps`].
+    /// The values for which [`Spelling::keeps`] is true.
     Kept,
 }
 
@@ -259,7 +259,7 @@ impl<'b> Part<'b> {
         Self { reader, spelling, lowercase: spelling.is_some_and(|spelling| spelling.is_lowercase), plain }
     }
 
-    /// Puts ASCII letters in lower case if need be. In a column of digits, any other byte becomes one that is not settled.
+    /// Puts ASCII letters in lower case if need be. In a column of digits, any other byte becomes [`UNSETTLED`].
     #[inline(always)]
     fn respell<S: Simd>(&self, mut bytes: u8x16<S>) -> u8x16<S> {
         if self.plain == Plain::Digits {
@@ -287,7 +287,7 @@ fn append_key<S: Simd>(simd: S, parts: &[Part], row: Row, out: &mut Vec<u8>) -> 
         }
         for done in (0..length).step_by(SLOT_BYTES) {
             let bytes = part.respell(u8x16::from_slice(simd, part.reader.window((start + done) as u32)?));
-            is_settled(bytes | from(simd, SLOT_BYTES.min(length - done))).then_some(())?;
+            is_settled(bytes | mask_from(simd, SLOT_BYTES.min(length - done))).then_some(())?;
             out.extend_from_slice(&<[u8; SLOT_BYTES]>::from(bytes));
         }
         out.truncate(end);
@@ -307,11 +307,11 @@ fn append_respelled_key(parts: &[Part], row: Row, out: &mut Vec<u8>) {
     }
 }
 
-/// A mask of the bytes from `place` on.
+/// A mask of the bytes from `offset` on.
 #[inline(always)]
-fn from<S: Simd>(simd: S, place: usize) -> u8x16<S> {
+fn mask_from<S: Simd>(simd: S, offset: usize) -> u8x16<S> {
     const STEP: [[u8; SLOT_BYTES]; 2] = [[0; SLOT_BYTES], [0xFF; SLOT_BYTES]];
-    u8x16::from_slice(simd, &STEP.as_flattened()[SLOT_BYTES - place..][..SLOT_BYTES])
+    u8x16::from_slice(simd, &STEP.as_flattened()[SLOT_BYTES - offset..][..SLOT_BYTES])
 }
 
 /// The parts side by side in one register, if they fit. Only ASCII letters are put in lower case.
@@ -320,27 +320,27 @@ fn short_key<S: Simd, const IS_CAREFUL: bool>(simd: S, parts: &[Part], row: Row)
     let (mut key, mut used) = (u8x16::splat(simd, 0), 0);
     for (index, part) in parts.iter().enumerate() {
         let (start, length) = if IS_CAREFUL { part.reader.span(row) } else { part.reader.written_span(row) };
-        let place = used + usize::from(index > 0);
-        if place + length > SLOT_BYTES {
+        let offset = used + usize::from(index > 0);
+        if offset + length > SLOT_BYTES {
             return None;
         }
-        // Loaded from before its start, so that the value lands in its place.
-        let window = part.reader.window((start as u32).wrapping_sub(place as u32))?;
+        // The load starts `offset` bytes before the value, so that the value lands at `offset` in the register.
+        let window = part.reader.window((start as u32).wrapping_sub(offset as u32))?;
         let is_kept = || {
             !IS_CAREFUL
                 || part.plain != Plain::Kept
-                || part.spelling.is_some_and(|it| it.keeps(&window[place..place + length]))
+                || part.spelling.is_some_and(|it| it.keeps(&window[offset..offset + length]))
         };
-        if !is_kept() || part.may_be_missing(window[place % SLOT_BYTES]) {
+        if !is_kept() || part.may_be_missing(window[offset % SLOT_BYTES]) {
             return None;
         }
         let bytes = part.respell(u8x16::from_slice(simd, window));
-        key = if index == 0 { bytes } else { key & !from(simd, used) | from(simd, used) & PART_END };
-        key = key & !from(simd, place) | bytes & from(simd, place);
-        used = place + length;
+        key = if index == 0 { bytes } else { key & !mask_from(simd, used) | mask_from(simd, used) & PART_END };
+        key = key & !mask_from(simd, offset) | bytes & mask_from(simd, offset);
+        used = offset + length;
     }
     const { assert!(PADDING == 0xFF) };
-    Some(key | from(simd, used))
+    Some(key | mask_from(simd, used))
 }
 
 /// Whether a short key holds no blank, quote or other character that could have another spelling.

@@ -21,7 +21,7 @@ pub struct Match {
     pub id: u32,
 }
 
-/// Those of a batch's `rows` that are not among `matches`. No branch hangs on which they are.
+/// The row numbers below `rows` that are not among `matches`, found without branching on them.
 pub fn unmatched(rows: usize, matches: &[Match]) -> Vec<u32> {
     let mut out = vec![0; rows];
     matches.iter().for_each(|found| out[found.row as usize] = u32::MAX);
@@ -35,7 +35,7 @@ pub fn unmatched(rows: usize, matches: &[Match]) -> Vec<u32> {
     out
 }
 
-/// One cache line. It fills from the front, and a zero tag is a free place.
+/// One cache line. It fills from the front, and a zero tag marks a free entry.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 struct Bucket {
@@ -60,9 +60,9 @@ impl Bucket {
 
 #[derive(Clone)]
 pub struct KeyTable {
-    /// A power of two of them, at most half full.
+    /// Their number is a power of two, and at most half of their entries are taken.
     buckets: Vec<Bucket>,
-    /// Two bits for each listed tag. It fits a cache that the buckets do not, and turns most absent keys away.
+    /// A Bloom filter, two bits for each tag. It fits a cache that the buckets do not, and rejects most absent keys.
     bloom: Vec<u32>,
     keys: Keys,
     hasher: RandomState,
@@ -117,7 +117,7 @@ impl KeyTable {
         let tag = self.tag_of(key);
         self.search(tag, |id| self.get(id) == key).unwrap_or_else(|| {
             self.keys.push(key);
-            self.list_newest(tag)
+            self.insert_newest(tag)
         })
     }
 
@@ -128,7 +128,7 @@ impl KeyTable {
         dispatch!(Level::new(), simd => self.intern_tagged(simd, keys, ids));
     }
 
-    /// Takes each key's tag, and leaves its number.
+    /// Replaces each key's tag in `ids` with its number.
     #[inline(always)]
     fn intern_tagged<S: Simd>(&mut self, simd: S, keys: &Keys, ids: &mut [u32]) {
         for row in 0..ids.len() {
@@ -143,20 +143,20 @@ impl KeyTable {
                 (true, id) if is_equal(id) => id,
                 _ => self.search(tag, is_equal).unwrap_or_else(|| {
                     self.keys.push_from(keys, row);
-                    self.list_newest(tag)
+                    self.insert_newest(tag)
                 }),
             };
         }
     }
 
-    /// Makes a key that keeps its number unfindable.
-    pub fn unlist(&mut self, id: u32) {
+    /// Hides a key from searches. It keeps its number.
+    pub fn hide(&mut self, id: u32) {
         let tag = self.tag_at(&self.keys, id as usize);
         let mut home = self.home(tag);
         loop {
             let bucket = &mut self.buckets[home];
             if let Some(way) = (0..WAYS).find(|way| (bucket.tags[*way], bucket.ids[*way]) == (tag, id)) {
-                // Still taken, so that searches go on past it; no real tag is even.
+                // A tombstone: not zero, so that searches go on past it, and even, which no real tag is.
                 bucket.tags[way] = 2;
                 return;
             }
@@ -188,18 +188,18 @@ impl KeyTable {
         matches.truncate(found);
     }
 
-    /// Fills the front of `rows` with the keys that pass the sieve, each with its tag.
+    /// Fills the front of `rows` with the keys that pass the Bloom filter, with their tags as `id`. Returns how many.
     #[inline(always)]
     fn pass_bloom_filter(&self, keys: &Keys, rows: &mut [Match]) -> usize {
         let (mut kept, mut tags, bloom) = (0, [0; 64], &self.bloom[..]);
         for (slots, start) in keys.slots.chunks(64).zip((0..).step_by(64)) {
-            // Hashing is a pass of its own, so that the sieve has been fetched by the time that it is read.
+            // Hashing is a pass of its own, so that the filter's words are prefetched before they are read.
             for (index, (slot, tag)) in slots.iter().zip(&mut tags).enumerate() {
                 *tag = self.tag_of_slot(slot, || keys.get(start + index));
-                prefetch_index(bloom, place_among(bloom.len(), *tag));
+                prefetch_index(bloom, index_among(bloom.len(), *tag));
             }
-            // A mask first: a write whose place hangs on the sieve would hold up the reads after it.
-            let passes = |tag: &u32| bloom_bits(*tag) & !bloom[place_among(bloom.len(), *tag)] == 0;
+            // Collect a mask first: a write whose address depends on the filter would stall the reads after it.
+            let passes = |tag: &u32| bloom_bits(*tag) & !bloom[index_among(bloom.len(), *tag)] == 0;
             let mut passed = tags[..slots.len()].iter().rfold(0_u64, |mask, tag| mask * 2 + u64::from(passes(tag)));
             while passed != 0 {
                 let index = passed.trailing_zeros() as usize;
@@ -210,7 +210,8 @@ impl KeyTable {
         kept
     }
 
-    /// Takes rows with their tags, and moves those whose tag is listed to the front, with its number.
+    /// Takes rows with tags as `id`. Moves those whose tag is in the table to the front, each with a candidate key's
+    /// number as `id`, and returns how many.
     #[inline(always)]
     fn keep_candidates<S: Simd>(&self, simd: S, keys: &Keys, rows: &mut [Match]) -> usize {
         let mut kept = 0;
@@ -252,12 +253,12 @@ impl KeyTable {
     }
 
     #[inline(always)]
-    fn list_newest(&mut self, tag: u32) -> u32 {
+    fn insert_newest(&mut self, tag: u32) -> u32 {
         if self.keys.len() * 2 > self.buckets.len() * WAYS {
             self.grow();
         }
         let id = u32::try_from(self.keys.len() - 1).expect("memory runs out long before 2^32 keys");
-        self.place(tag, id, |_, bucket| bucket.tags.iter().filter(|tag| **tag != 0).count());
+        self.insert(tag, id, |_, bucket| bucket.tags.iter().filter(|tag| **tag != 0).count());
         id
     }
 
@@ -266,19 +267,19 @@ impl KeyTable {
         let count = (self.expected * 2).div_ceil(WAYS).clamp(self.buckets.len() * 2, self.buckets.len() * 8);
         let count = count.next_power_of_two();
         self.bloom = vec![0; count];
-        // Counted apart, since reading a bucket that has just been written stalls the processor.
+        // Taken entries are counted here, since reading a bucket that has just been written stalls the processor.
         let mut taken = vec![0_u8; count];
         for bucket in std::mem::replace(&mut self.buckets, vec![Bucket::default(); count]) {
             for (tag, id) in bucket.tags.into_iter().zip(bucket.ids).filter(|(tag, _)| tag % 2 == 1) {
-                let home = self.place(tag, id, |home, _| taken[home].into());
+                let home = self.insert(tag, id, |home, _| taken[home].into());
                 taken[home] += 1;
             }
         }
     }
 
-    /// Lists a key in the first bucket with room, and returns that bucket.
+    /// Inserts a key in the first bucket with room, and returns that bucket's index.
     #[inline(always)]
-    fn place(&mut self, tag: u32, id: u32, taken: impl Fn(usize, &Bucket) -> usize) -> usize {
+    fn insert(&mut self, tag: u32, id: u32, taken: impl Fn(usize, &Bucket) -> usize) -> usize {
         let mut home = self.home(tag);
         self.bloom[home] |= bloom_bits(tag);
         loop {
@@ -293,7 +294,7 @@ impl KeyTable {
 
     #[inline(always)]
     fn home(&self, tag: u32) -> usize {
-        place_among(self.buckets.len(), tag)
+        index_among(self.buckets.len(), tag)
     }
 
     fn home_after(&self, home: usize) -> usize {
@@ -323,9 +324,9 @@ impl KeyTable {
     }
 }
 
-/// The tag's top bits, so that growing the table moves through both old and new in order.
+/// An index below `count` from the tag's top bits, so that growing the table visits old and new buckets in order.
 #[inline(always)]
-fn place_among(count: usize, tag: u32) -> usize {
+fn index_among(count: usize, tag: u32) -> usize {
     ((u64::from(tag) * count as u64) >> 32) as usize
 }
 

@@ -75,7 +75,7 @@ impl fmt::Display for Ledger {
 
 #[derive(Clone, Debug, Default)]
 pub struct Account {
-    /// For each file.
+    /// One ledger for each file.
     pub ledgers: Vec<Ledger>,
     /// The first few lines left out, each with its file's index.
     examples: Vec<(usize, Problem)>,

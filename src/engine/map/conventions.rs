@@ -18,7 +18,7 @@ pub struct Conventions {
     moved_header: Option<Sighting>,
 }
 
-/// Ordered by where it is.
+/// A value or a header, and where it was seen. Sightings order by file, then line.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Sighting {
     file: usize,
@@ -38,7 +38,7 @@ impl Conventions {
             let place = format!("{}:{line}", batch.file.source.name);
             Sighting { file, line, place, column: String::new(), value: String::new(), is_date: false }
         };
-        // A worker's batches come in order, so what it has met already came first.
+        // A worker's batches come in order, so an existing entry is the earlier one.
         for (column, evidence, row) in &mapped.style_evidence {
             self.values.entry((*column, *evidence)).or_insert_with(|| Sighting {
                 column: side.column_name(*column).into(),
@@ -65,7 +65,7 @@ impl Conventions {
         self.values.keys().copied()
     }
 
-    /// What shows that some lines were misread, and what to do about it.
+    /// A message with the evidence that some lines were misread, and advice, if there is such evidence.
     pub(crate) fn conflict(&self) -> Option<String> {
         if let Some(Sighting { place, .. }) = &self.moved_header {
             let advice = Kind::MovedHeader.hint();

@@ -69,7 +69,7 @@ impl Mapper {
         if mapped.notes.len() > batch.notes.len() {
             mapped.notes.to_mut().sort_by_key(|note| note.line);
         }
-        mapped.watch_respelled(side);
+        mapped.note_respelled_evidence(side);
         mapped.keys.fill_rows(&mapped.rows, &batch, side, &side.key);
         mapped
     }
@@ -99,7 +99,7 @@ impl Mapped<'_> {
         &self.amounts[row * self.places.len()..][..self.places.len()]
     }
 
-    /// Batches must come in order, so that it is the first of equal lines that is kept.
+    /// Drops the rows that repeat an earlier line. Batches must come in order, so that the first is the one kept.
     pub(super) fn without_repeats(mut self, side: &SidePlan, seen: &mut SeenLines) -> Self {
         let is_new = seen.add(side, &self.batch());
         let rows = |wanted: bool| self.rows.iter().zip(&is_new).filter(move |(_, is_new)| **is_new == wanted);
@@ -128,7 +128,7 @@ impl Mapped<'_> {
         }
     }
 
-    /// A line is dropped if any filter says so, and is an error if that hangs on a value that cannot be compared.
+    /// Drops each line that fails a filter. Any other line with a value that cannot be compared is an error.
     fn filter(&mut self, side: &SidePlan) {
         let (batch, mut rows) = (self.read, std::mem::take(&mut self.rows).into_owned());
         let places = |filter: &Filter| {
@@ -174,7 +174,7 @@ impl Mapped<'_> {
     }
 
     /// Reads a column as `kind`, gives `take` each row's number or zero, and leaves out the rows that cannot be read.
-    /// Returns which could.
+    /// Returns, for each row, whether it could be read.
     #[inline(always)]
     fn read_column(
         &mut self,
@@ -213,8 +213,8 @@ impl Mapped<'_> {
         is_readable
     }
 
-    /// Keys and groups are respelled by a guess too, where their columns are not written plainly.
-    fn watch_respelled(&mut self, side: &SidePlan) {
+    /// Notes style evidence in keys, groups and distinct counts, whose spelling also depends on the guessed style.
+    fn note_respelled_evidence(&mut self, side: &SidePlan) {
         let is_watched = |column: &usize| side.style(*column).is_restyled && side.spellings[*column].reads_values();
         for column in side.identifying().filter(is_watched).unique() {
             let (style, reader, rows) = (side.style(column), self.read.column(column), std::mem::take(&mut self.rows));

@@ -5,8 +5,8 @@ use fearless_simd::{Level, dispatch};
 use crate::input::{ColumnReader, Row};
 use crate::value::{Decimal, Style, Type};
 
-/// A bit for each number of decimals with which digits and a point need no closer look. Three may be thousands, so
-/// the first such value of a batch is read in full, and noted as relying on the mark.
+/// A mask in which bit n is set if a plain number with n decimals can skip the style's rules. Three decimals may be
+/// a group of thousands, so a batch's first such value is read in full, and noted as relying on the decimal mark.
 pub fn quick_places(style: &Style, kind: Type) -> u8 {
     match kind.is_number() || kind.is_text() {
         true if style.takes_plain_numbers() => u8::MAX ^ u8::from(!style.is_mark_stated) << 3,
@@ -24,7 +24,7 @@ pub fn take_quick_numbers(
     places: u8,
     take: &mut impl FnMut(usize, Decimal),
 ) -> usize {
-    // The vector level brings the processor's quicker instructions for counting and shifting bits.
+    // `dispatch!` is used here only to enable the processor's quicker instructions for counting and shifting bits.
     dispatch!(Level::new(), _simd => {
         let mut index = first;
         while let Some(&row) = rows.get(index) {

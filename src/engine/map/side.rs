@@ -20,7 +20,7 @@ pub enum Repeats {
 
 /// Reads and maps every batch on all cores, and hands each to `visit` with its thread's worker.
 ///
-/// Returns the workers, and the side's account, in which the lines that reached the join are unmatched.
+/// Returns the workers, and the side's account, in which all lines that reached the join still count as unmatched.
 pub fn map_side<W: Send>(
     side: &SidePlan,
     input: &Input,

@@ -1,4 +1,4 @@
-//! Counting near misses while one side streams past the other.
+//! Counting near misses while the probe side streams past the build side.
 
 use std::sync::OnceLock;
 
@@ -12,26 +12,26 @@ use crate::engine::aggregate::Partials;
 use crate::engine::keys::{KeyTable, Keys, Match, key, unmatched};
 use crate::job::{Pair, Side};
 
-/// Up to this many keys of a batch are spelled loosely without a look at their fingerprints.
+/// A batch with up to this many outliers has them spelled loosely without checking their fingerprints first.
 const FEW_OUTLIERS: usize = 8;
 
 pub struct Finder<'h> {
     /// The build side's keys, and how many lines each has.
     keys: &'h KeyTable,
     partials: &'h Partials,
-    /// The habits that the held keys share, if they share any.
+    /// The pattern that the build keys share, if there is one.
     pattern: Option<KeyPattern>,
     fingerprints: OnceLock<KeyTable>,
-    families: OnceLock<Families>,
+    groups: OnceLock<SpellingGroups>,
 }
 
-/// The held keys that loose matching would respell, grouped by that spelling.
+/// The build keys that loose matching would respell, grouped by that spelling.
 #[derive(Default)]
-struct Families {
+struct SpellingGroups {
     spellings: KeyTable,
-    /// Each such key's number, and its family's.
+    /// Each such key's number, and its group's.
     members: Vec<(u32, u32)>,
-    /// For each family, its first key.
+    /// For each group, its first key.
     firsts: Vec<u32>,
 }
 
@@ -39,11 +39,11 @@ struct Families {
 #[derive(Default)]
 pub struct Found {
     lines: u64,
-    /// A held key for each loose spelling that was missed.
+    /// For each loose spelling that an unmatched probe key had, a build key with that spelling.
     build_keys: HashSet<u32>,
-    /// The least such streamed key, and its held one, so that the example is the same on any number of cores.
+    /// The least probe key that nearly matched, and its build key. The least is the same on any number of cores.
     example: Option<(Vec<u8>, u32)>,
-    /// Most of a batch's keys were not spelled loosely, so it no longer pays to look for those that are.
+    /// Set once most of a batch's unmatched keys were outliers, after which looking for outliers no longer pays.
     tries_every_key: bool,
     rows: Vec<u32>,
     loosened: Keys,
@@ -57,11 +57,11 @@ impl<'h> Finder<'h> {
             partials,
             pattern: KeyPattern::shared_by(keys.keys()),
             fingerprints: OnceLock::new(),
-            families: OnceLock::new(),
+            groups: OnceLock::new(),
         }
     }
 
-    /// Adds those of a batch's `keys` that are not among `matches`, and would be if they were spelled loosely.
+    /// Adds to `found` those of a batch's `keys` that are not among `matches`, but would match if spelled loosely.
     pub fn find(&self, keys: &Keys, matches: &[Match], found: &mut Found) {
         if matches.len() == keys.len() {
             return;
@@ -77,11 +77,11 @@ impl<'h> Finder<'h> {
         let mut missed = Vec::new();
         if self.pattern.is_none() && found.rows.len() + matches.len() < keys.len() {
             // The other keys are spelled loosely already.
-            self.families().spellings.find_all(keys, &mut found.hits);
+            self.groups().spellings.find_all(keys, &mut found.hits);
             let is_unmatched = |row: u32| matches.binary_search_by_key(&row, |found| found.row).is_err();
             let hits =
                 found.hits.iter().filter(|hit| is_unmatched(hit.row) && found.rows.binary_search(&hit.row).is_err());
-            missed.extend(hits.map(|hit| (hit.row, self.families().firsts[hit.id as usize])));
+            missed.extend(hits.map(|hit| (hit.row, self.groups().firsts[hit.id as usize])));
         }
         if found.rows.len() > FEW_OUTLIERS || tries_every_key {
             self.keep_known_fingerprints(keys, found);
@@ -99,7 +99,7 @@ impl<'h> Finder<'h> {
         }
     }
 
-    /// Drops those of `found.rows` whose fingerprint no held key has.
+    /// Drops those of `found.rows` whose fingerprint no build key has.
     fn keep_known_fingerprints(&self, keys: &Keys, found: &mut Found) {
         found.loosened.clear();
         found.rows.iter().for_each(|row| found.loosened.push_hash(fingerprint(keys.get(*row as usize))));
@@ -117,16 +117,16 @@ impl<'h> Finder<'h> {
         })
     }
 
-    /// Those of `found.rows` whose loose spelling is that of a held key, each with that key.
+    /// Those of `found.rows` whose loose spelling is that of a build key, each with that key.
     fn look_up_loosely(&self, keys: &Keys, found: &mut Found) -> Vec<(u32, u32)> {
-        let families = self.families();
+        let groups = self.groups();
         found.loosened.clear();
         for row in &found.rows {
             found.loosened.push_with(|out| append_loose(keys.get(*row as usize), out));
         }
-        families.spellings.find_all(&found.loosened, &mut found.hits);
-        let mut hits: Vec<_> = found.hits.iter().map(|hit| (hit.row, families.firsts[hit.id as usize])).collect();
-        if families.members.len() < self.keys.len() {
+        groups.spellings.find_all(&found.loosened, &mut found.hits);
+        let mut hits: Vec<_> = found.hits.iter().map(|hit| (hit.row, groups.firsts[hit.id as usize])).collect();
+        if groups.members.len() < self.keys.len() {
             self.keys.find_all(&found.loosened, &mut found.hits);
             hits.extend(found.hits.iter().map(|hit| (hit.row, hit.id)));
             hits.sort_by_key(|(row, _)| *row);
@@ -135,9 +135,9 @@ impl<'h> Finder<'h> {
         hits.into_iter().map(|(row, id)| (found.rows[row as usize], id)).collect()
     }
 
-    fn families(&self) -> &Families {
-        self.families.get_or_init(|| {
-            let (mut families, mut spellings, mut ids) = (Families::default(), Keys::default(), Vec::new());
+    fn groups(&self) -> &SpellingGroups {
+        self.groups.get_or_init(|| {
+            let (mut groups, mut spellings, mut ids) = (SpellingGroups::default(), Keys::default(), Vec::new());
             let (mut spelling, mut members) = (Vec::new(), Vec::new());
             for (id, key) in (0..).zip(self.keys.keys().iter()).filter(|(_, key)| !is_loose(key)) {
                 spelling.clear();
@@ -147,36 +147,36 @@ impl<'h> Finder<'h> {
                     members.push(id);
                 }
             }
-            families.spellings.expect(spellings.len());
-            families.spellings.intern_all(&spellings, &mut ids);
-            for (id, family) in members.into_iter().zip(ids) {
-                families.firsts.extend((family as usize == families.firsts.len()).then_some(id));
-                families.members.push((id, family));
+            groups.spellings.expect(spellings.len());
+            groups.spellings.intern_all(&spellings, &mut ids);
+            for (id, group) in members.into_iter().zip(ids) {
+                groups.firsts.extend((group as usize == groups.firsts.len()).then_some(id));
+                groups.members.push((id, group));
             }
-            families
+            groups
         })
     }
 
-    /// `is_matched` says whether a held key has a partner on the `probe_side` side.
+    /// Combines what the workers found. `is_matched` says whether a build key has a partner on the probe side.
     pub fn finish(&self, probe_side: Side, workers: Vec<Found>, is_matched: impl Fn(u32) -> bool) -> NearMisses {
         let lines = workers.iter().map(|found| found.lines).sum();
         let mut example = workers.iter().filter_map(|found| found.example.clone()).min();
         let mut missed: HashSet<u32> = workers.into_iter().flat_map(|found| found.build_keys).collect();
         let are_all_unlike = self.fingerprints.get().is_some_and(|hashes| hashes.len() == self.keys.len());
         if !missed.is_empty() || !(self.pattern.is_some() || are_all_unlike) {
-            // If the streamed side has any spelling of a family, all of its keys could have a partner.
-            let Families { spellings, members, .. } = self.families();
+            // If the probe side has any spelling in a group, every build key of that group could have a partner.
+            let SpellingGroups { spellings, members, .. } = self.groups();
             let mut plain = Vec::new();
             self.keys.find_all(spellings.keys(), &mut plain);
             let plain = plain.iter().map(|found| (found.id, found.row));
             let all: Vec<(u32, u32)> = members.iter().copied().chain(plain).collect();
-            let mut met = vec![None; spellings.len()];
+            let mut partners = vec![None; spellings.len()];
             all.iter()
                 .filter(|(id, _)| is_matched(*id) || missed.contains(id))
-                .for_each(|(id, family)| met[*family as usize] = Some(*id));
+                .for_each(|(id, group)| partners[*group as usize] = Some(*id));
             for (id, partner) in all
                 .iter()
-                .filter_map(|(id, family)| Some((*id, met[*family as usize]?)))
+                .filter_map(|(id, group)| Some((*id, partners[*group as usize]?)))
                 .filter(|(id, _)| !is_matched(*id))
             {
                 missed.insert(id);

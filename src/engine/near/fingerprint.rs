@@ -1,7 +1,7 @@
 //! A hash that a key shares with all of its near misses.
 //!
-//! Tokens such as `cus_9fKx2` follow no habit, and spelling each one loosely is slow. Their fingerprints are quick to
-//! make, and a key whose fingerprint the other side lacks needs no second look.
+//! Tokens such as `cus_9fKx2` share no `KeyPattern`, and spelling each one loosely is slow. Fingerprints are quick
+//! to make, and a key whose fingerprint the other side lacks cannot be a near miss.
 
 use super::spelling::loosened;
 use crate::engine::keys::PART_END;

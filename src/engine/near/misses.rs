@@ -12,12 +12,12 @@ use crate::text::{commas, counted, escape_invisible, listed};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct NearMisses {
     pub lines: Pair<u64>,
-    /// Such a key of each side.
+    /// A left key and a right key that nearly match.
     pub example: Pair<Vec<u8>>,
 }
 
 impl NearMisses {
-    /// Fails if they outnumber the matches, unless the user has said how keys match.
+    /// Fails if near misses outnumber the matches, unless the user has said how keys match.
     pub fn require_fewer(&self, bound: &BoundJob, accounts: &Pair<Account>) -> Result<(), Ambiguity> {
         let matched = accounts.left.total().matched.max(accounts.right.total().matched);
         let missed = self.lines.left.max(self.lines.right);
@@ -39,7 +39,7 @@ impl NearMisses {
         })
     }
 
-    /// Their count and an example, if there are any.
+    /// A sentence with the count of near misses and an example, if there are any.
     pub fn described(&self, bound: &BoundJob) -> Option<String> {
         let mut sides = Side::BOTH.into_iter().filter(|side| self.lines[*side] > 0);
         let of = |side: Side, count: String| format!("{count} of {}", bound.inputs[side].title());

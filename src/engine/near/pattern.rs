@@ -1,7 +1,7 @@
 //! Ruling out near misses for many keys at once.
 //!
-//! Two different keys can be near misses only if they are written by different habits: one in capitals and one not,
-//! one padded and one not. So a key that has the habits of all the keys on the other side needs no second look.
+//! Two different keys can be near misses only if they are written to different patterns: one in capitals and one
+//! not, one padded and one not. So a key that fits the pattern of all the other side's keys cannot be a near miss.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16, u8x64};
@@ -16,7 +16,7 @@ const BLOCK: usize = 64;
 const SLOTS: usize = BLOCK / SLOT_BYTES;
 /// The first bit of each slot in a block.
 const SLOT_STARTS: u64 = 0x0001_0001_0001_0001;
-/// Keys with no habits in common usually show it within this many.
+/// Keys that share no pattern usually show it within this many.
 const FIRST_TRIED: usize = 256;
 const ALL: u64 = u64::MAX;
 
@@ -91,16 +91,16 @@ pub struct KeyPattern {
     upper: Option<u64>,
     digit: Option<u64>,
     filled: Option<u64>,
-    /// Where every key has its capitals, if all are long and have them in the same places of their first block.
+    /// Where every key has its capitals, if all are long and have them at the same positions of their first block.
     long_upper: Option<u64>,
     /// The length of every key, if they have one.
     length: Option<usize>,
 }
 
 impl KeyPattern {
-    /// The habits that all of `keys` have, if no two of them can be near misses of each other.
+    /// The pattern that all of `keys` fit, if it shows that no two of them are near misses of each other.
     pub fn shared_by(keys: &Keys) -> Option<Self> {
-        if !keys.has_long() && Self::default().are_shared_by(keys) {
+        if !keys.has_long() && Self::default().fits_all(keys) {
             return Some(Self::default());
         }
         if keys.len() > FIRST_TRIED {
@@ -122,7 +122,9 @@ impl KeyPattern {
             differing.filled |= differs(classes.filled, filled);
         };
         dispatch!(Level::new(), simd => {
-            for_each_block(simd, keys, #[inline(always)] |_, block| add(ByteClasses::of(simd, block, SLOT_STARTS), false));
+            for_each_block(simd, keys, #[inline(always)] |_, block| {
+                add(ByteClasses::of(simd, block, SLOT_STARTS), false)
+            });
             for row in (0..keys.len()).filter(|row| keys.has_long() && keys.slots[*row].is_long()) {
                 let classes = long_classes(simd, keys, row);
                 long_uppers.extend((long_uppers.len() < 2).then_some(classes.upper));
@@ -150,24 +152,29 @@ impl KeyPattern {
                 .filter(|upper| *upper != ALL && keys.slots.iter().all(|slot| slot.is_long())),
             length: length.filter(|length| any.padding != 0 && keys.iter().all(|key| key.len() == *length)),
         };
-        pattern.are_shared_by(keys).then_some(pattern)
+        pattern.fits_all(keys).then_some(pattern)
     }
 
-    fn are_shared_by(&self, keys: &Keys) -> bool {
+    fn fits_all(&self, keys: &Keys) -> bool {
         let mut outliers = Vec::new();
         self.find_outliers(keys, &[], &mut outliers);
         outliers.is_empty()
     }
 
-    /// Replaces `rows` with the places, in order, of those of `keys` that are not among `matches` and may lack these habits.
+    /// Replaces `rows` with the ascending indexes of the `keys` that are not among `matches` and may break the pattern.
     pub fn find_outliers(&self, keys: &Keys, matches: &[Match], rows: &mut Vec<u32>) {
         rows.clear();
         let are_plain = !self.has_upper && !self.has_padding;
         dispatch!(Level::new(), simd => {
             for_each_block(simd, keys, #[inline(always)] |start, block| {
-                let outlying = if are_plain && is_plain(block, SLOT_STARTS) { 0 } else { self.breaches(ByteClasses::of(simd, block, SLOT_STARTS)) };
+                let outlying = if are_plain && is_plain(block, SLOT_STARTS) {
+                    0
+                } else {
+                    self.violations(ByteClasses::of(simd, block, SLOT_STARTS))
+                };
                 if outlying != 0 {
-                    let slots = (0..SLOTS.min(keys.len() - start)).filter(|slot| outlying >> (slot * SLOT_BYTES) & 0xFFFF != 0);
+                    let slots = (0..SLOTS.min(keys.len() - start))
+                        .filter(|slot| outlying >> (slot * SLOT_BYTES) & 0xFFFF != 0);
                     rows.extend(slots.map(|slot| (start + slot) as u32));
                 }
             });
@@ -176,36 +183,42 @@ impl KeyPattern {
                 while matched.next_if(|other| other < row).is_some() {}
                 matched.peek() != Some(row) && !keys.slots[*row as usize].is_long()
             });
-            if keys.has_long() && !(are_plain && self.are_kept_in(simd, keys.long_bytes())) {
-                // A long key's blocks are laid over each other, so its digits and its end have no places.
+            if keys.has_long() && !(are_plain && self.fits_text(simd, keys.long_bytes())) {
+                // A long key's blocks are ORed together, so the positions of its digits and its end are lost.
                 let anywhere = Self { upper: self.long_upper, digit: None, filled: None, has_padding: false, ..*self };
-                for row in unmatched(keys.len(), matches).into_iter().map(|row| row as usize).filter(|row| keys.slots[*row].is_long()) {
+                let unmatched_rows = unmatched(keys.len(), matches).into_iter().map(|row| row as usize);
+                for row in unmatched_rows.filter(|row| keys.slots[*row].is_long()) {
                     let classes = long_classes(simd, keys, row);
-                    let padding = if self.has_padding { (Some(keys.get(row).len()) != self.length).into() } else { classes.padding };
-                    rows.extend((anywhere.breaches(ByteClasses { padding, ..classes }) != 0).then_some(row as u32));
+                    let padding = if self.has_padding {
+                        (Some(keys.get(row).len()) != self.length).into()
+                    } else {
+                        classes.padding
+                    };
+                    rows.extend((anywhere.violations(ByteClasses { padding, ..classes }) != 0).then_some(row as u32));
                 }
                 rows.sort_unstable();
             }
         });
     }
 
-    /// Whether all the keys in `text` have these habits, which must not depend on where a key starts.
+    /// Whether all the keys in `text` fit the pattern, which must not depend on where a key starts.
     #[inline(always)]
-    fn are_kept_in<S: Simd>(&self, simd: S, text: &[u8]) -> bool {
-        let mut breaches = 0;
+    fn fits_text<S: Simd>(&self, simd: S, text: &[u8]) -> bool {
+        let mut violations = 0;
         for start in (0..text.len()).step_by(BLOCK - 2) {
             let block = block_at(simd, text, start);
             if !is_plain(block, 0) {
                 let classes = ByteClasses::of(simd, block, 0);
-                breaches |= self.breaches(ByteClasses { padding: classes.padding & !u64::from(start > 0), ..classes });
+                violations |=
+                    self.violations(ByteClasses { padding: classes.padding & !u64::from(start > 0), ..classes });
             }
         }
-        breaches == 0
+        violations == 0
     }
 
-    /// The bytes that go against the habits.
+    /// A mask of the bytes that break the pattern.
     #[inline(always)]
-    fn breaches(&self, classes: ByteClasses) -> u64 {
+    fn violations(&self, classes: ByteClasses) -> u64 {
         let case = match (self.has_upper, self.has_lower) {
             (false, _) => classes.upper,
             (true, false) => classes.lower,
@@ -218,7 +231,7 @@ impl KeyPattern {
     }
 }
 
-/// Visits the short keys a block at a time, with the first one's place. A long key's slot is made empty.
+/// Visits the short keys a block at a time, with the first one's index. A long key's slot is made empty.
 #[inline(always)]
 fn for_each_block<S: Simd>(simd: S, keys: &Keys, mut visit: impl FnMut(usize, u8x64<S>)) {
     let (whole, rest) = keys.slots.as_chunks::<SLOTS>();
@@ -242,7 +255,7 @@ fn load<S: Simd>(simd: S, slot: &Slot, may_be_long: bool) -> u8x16<S> {
 }
 
 /// The classes that a long key has anywhere. Its blocks overlap, so that each byte is seen with both of its neighbours.
-/// A capital after the first block counts as one in every place.
+/// A capital after the first block counts as a capital at every position.
 #[inline(always)]
 fn long_classes<S: Simd>(simd: S, keys: &Keys, row: usize) -> ByteClasses {
     let (bytes, length, mut any) = (keys.long_onwards(row), keys.get(row).len(), ByteClasses::default());

@@ -1,4 +1,4 @@
-//! The loose spelling of a key, and what keeps two such keys apart.
+//! The loose spelling of a key, and how two near misses differ.
 
 use std::borrow::Cow;
 
@@ -31,11 +31,11 @@ pub fn append_loose(key: &[u8], out: &mut Vec<u8>) {
     out.pop();
 }
 
-/// What keeps two near misses apart, such as "leading zeros".
+/// How two near misses differ, such as "leading zeros".
 pub fn difference(a: &[u8], b: &[u8]) -> String {
     let but_for = |key, kept| key::texts(key).map(move |part| loose::loosened_except(part, Some(kept)));
     let needed: Vec<_> = Difference::ALL.into_iter().filter(|kept| but_for(a, *kept).ne(but_for(b, *kept))).collect();
-    // Where removing either of two would do, neither is needed, and the first is named.
+    // If ignoring either of two differences makes the keys equal, `needed` is empty; name the first that applies.
     let applies = |it: &Difference| key::texts(a).chain(key::texts(b)).any(|part| it.removed_from(part) != part);
     let first = Difference::ALL.into_iter().find(applies).filter(|_| needed.is_empty());
     listed(needed.into_iter().chain(first).map(Difference::described))

@@ -1,7 +1,7 @@
 //! The mapper, for input in which each line has to show its own side: `cat *log | joinscope map`.
 //!
-//! Neighbours are nearly always alike. So one line is tried against every form, and the lines after
-//! it go through the tuned reader for as long as they have that form.
+//! Adjacent lines nearly always have the same format. So one line is tried against every format, and the lines
+//! after it go through the fast reader for as long as they have the one that it fits.
 
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ use crate::streaming::counters::MapCounts;
 use crate::text::{counted, fit};
 use crate::value::{Defaults, Profile, Spelling, find_name};
 
-/// The least and the most text that is read in the hope that all of its lines are alike.
+/// The least and the most bytes that are read at once on the guess that all their lines have one format.
 const WINDOW_BYTES: (usize, usize) = (256, 128 << 10);
 
 pub fn map_mixed(plan: &Plan, source: Arc<Source>, sink: &MapSink) -> Result<MapCounts> {
@@ -41,7 +41,7 @@ pub fn map_mixed(plan: &Plan, source: Arc<Source>, sink: &MapSink) -> Result<Map
         plan,
         sink,
         sides_overlap: may_overlap(&types),
-        forms: Vec::new(),
+        formats: Vec::new(),
         record: Record::default(),
         reader: Reader::new(Arc::clone(&lines)),
         mapper: Mapper::default(),
@@ -76,7 +76,7 @@ fn may_overlap(types: &Pair<Vec<ColumnType>>) -> bool {
 
 /// What one line turned out to be.
 enum LineFit {
-    /// With the place of its form.
+    /// The line's side, and the index of its format in [`MixedWorker::formats`].
     Fits(Side, usize),
     FitsBoth,
     FitsNeither,
@@ -86,7 +86,7 @@ enum LineFit {
 /// How one side's lines with one separator are read.
 struct LineFormat {
     file: Arc<InputFile>,
-    /// A line alone shows no column's style, so this has those that the separator and the flags suggest.
+    /// One line cannot show a column's style, so this plan has the styles that the separator and the flags suggest.
     plan: SidePlan,
 }
 
@@ -95,7 +95,7 @@ struct MixedWorker<'a> {
     sink: &'a MapSink<'a>,
     sides_overlap: bool,
     /// How each side is read, for each separator met so far.
-    forms: Vec<Pair<LineFormat>>,
+    formats: Vec<Pair<LineFormat>>,
     record: Record,
     reader: Reader,
     mapper: Mapper,
@@ -112,14 +112,14 @@ impl MixedWorker<'_> {
             let line = &text[at..memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |length| at + length)];
             let mut taken = (line.len() + if text[at + line.len()..].starts_with(b"\r\n") { 2 } else { 1 }, 1);
             match self.judge(line, number)? {
-                LineFit::Fits(side, form) => {
-                    self.reader.file = Arc::clone(&self.forms[form][side].file);
+                LineFit::Fits(side, format) => {
+                    self.reader.file = Arc::clone(&self.formats[format][side].file);
                     match self.read_alike(&bytes, text, at)? {
                         Some(alike) => taken = alike,
                         None => self.read(&Bytes::Memory(line.into()), 0, line.len())?,
                     }
                     self.window = (taken.0 * 2).clamp(WINDOW_BYTES.0, WINDOW_BYTES.1);
-                    self.map_batch(side, form, number, taken.1);
+                    self.map_batch(side, format, number, taken.1);
                 }
                 LineFit::FitsBoth => self.leave_out(number, line, "fits both"),
                 LineFit::FitsNeither => self.leave_out(number, line, "fits neither"),
@@ -142,7 +142,7 @@ impl MixedWorker<'_> {
         )?)
     }
 
-    /// Reads lines from `at` on. Returns the length and number of those at the start that have the reader's form, if any do.
+    /// Reads from `at` on. Returns the byte length and number of the leading lines in the reader's format, if any.
     fn read_alike(&mut self, bytes: &Bytes, text: &[u8], at: usize) -> Result<Option<(usize, u32)>> {
         if self.sides_overlap {
             return Ok(None);
@@ -159,14 +159,14 @@ impl MixedWorker<'_> {
         if alike == batch.lines as usize {
             return Ok(Some((batch.raw().len(), batch.lines)));
         }
-        // The last of them may have run on into the next line, so it is left to be read alone.
+        // The last line that fits may have run on into the next, so it is left to be read alone.
         let Some(last) = alike.checked_sub(1).filter(|last| *last > 0) else { return Ok(None) };
         Ok(Some((batch.offset_of(batch.rows[last]), last as u32)))
     }
 
     /// Maps the first `lines` of those that were last read.
-    fn map_batch(&mut self, side: Side, form: usize, first_line: u64, lines: u32) {
-        let plan = &self.forms[form][side].plan;
+    fn map_batch(&mut self, side: Side, format: usize, first_line: u64, lines: u32) {
+        let plan = &self.formats[format][side].plan;
         self.reader.number_lines(first_line, plan.uses_virtual_columns());
         let mapped = self.mapper.map(plan, self.reader.batch().first_lines(lines));
         self.pending.add(plan, &mapped, self.sink);
@@ -192,13 +192,13 @@ impl MixedWorker<'_> {
         }
         let mut has_guessed = false;
         for index in 0.. {
-            if index == self.forms.len() && !std::mem::replace(&mut has_guessed, true) {
-                self.guess_forms(line)?;
+            if index == self.formats.len() && !std::mem::replace(&mut has_guessed, true) {
+                self.guess_formats(line)?;
             }
-            let Some(forms) = self.forms.get(index) else { break };
+            let Some(formats) = self.formats.get(index) else { break };
             let mut fitting = Vec::new();
-            for side in Side::BOTH.into_iter().filter(|side| is_cut_by(&forms[*side].file.dialect.separator, line)) {
-                let (dialect, columns) = (&forms[side].file.dialect, &self.plan.sides[side].columns);
+            for side in Side::BOTH.into_iter().filter(|side| is_cut_by(&formats[*side].file.dialect.separator, line)) {
+                let (dialect, columns) = (&formats[side].file.dialect, &self.plan.sides[side].columns);
                 self.record.read_alone(dialect, line);
                 if matches!(self.record.shape, Shape::Skipped(_)) || is_header(&self.record, line, columns, number)? {
                     return Ok(LineFit::Skipped);
@@ -216,7 +216,7 @@ impl MixedWorker<'_> {
     }
 
     /// Adds the separators that `line` would be guessed to have, were it a file of either side.
-    fn guess_forms(&mut self, line: &[u8]) -> Result<()> {
+    fn guess_formats(&mut self, line: &[u8]) -> Result<()> {
         for side in Side::BOTH {
             let (spec, ends, demands) = (self.plan.job.side(side), Ends::of_whole(line), &Demands::default());
             let options = &ReadOptions { header: Some(false), ..spec.read.clone() };
@@ -226,11 +226,11 @@ impl MixedWorker<'_> {
             };
             let dialects = Pair::from_fn(|side| self.dialect(side, &guess.dialect.separator));
             if !self
-                .forms
+                .formats
                 .iter()
                 .any(|known| Side::BOTH.iter().all(|side| known[*side].file.dialect == dialects[*side]))
             {
-                self.forms.push(Pair::try_from_fn(|side| self.form(side, dialects[side].clone()))?);
+                self.formats.push(Pair::try_from_fn(|side| self.format(side, dialects[side].clone()))?);
             }
         }
         Ok(())
@@ -243,7 +243,7 @@ impl MixedWorker<'_> {
         Dialect::new(separator, spec.read.quotes.unwrap_or_default(), spec.columns.len(), types)
     }
 
-    fn form(&self, side: Side, dialect: Dialect) -> Result<LineFormat> {
+    fn format(&self, side: Side, dialect: Dialect) -> Result<LineFormat> {
         let (mut plan, read) = (self.plan.sides[side].clone(), &self.plan.job.side(side).read);
         let defaults = Defaults {
             stated_mark: read.decimal,
@@ -270,11 +270,11 @@ fn is_cut_by(separator: &Separator, line: &[u8]) -> bool {
     if *separator == Separator::Blanks { !line.contains(&b'\t') } else { line.contains_str(separator.bytes()) }
 }
 
-/// Fails on a header in another order, since the lines below it could fit and be misread.
+/// Whether `line` is a header. Fails on one in another order, since the lines below it could fit and be misread.
 fn is_header(record: &Record, line: &[u8], columns: &[Column], number: u64) -> Result<bool> {
-    let place =
+    let index_of =
         |field: &[u8]| find_name(str::from_utf8(field).ok()?, columns.iter().map(|column| column.name.as_str()));
-    let indexes: Option<Vec<usize>> = record.split.raw(line).map(place).collect();
+    let indexes: Option<Vec<usize>> = record.split.raw(line).map(index_of).collect();
     let Some(indexes) = indexes.filter(|indexes| indexes.len() == columns.len()) else { return Ok(false) };
     ensure!(
         indexes.is_sorted(),

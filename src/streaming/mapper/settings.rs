@@ -26,11 +26,11 @@ pub struct Settings {
 
 #[derive(Serialize, Deserialize)]
 pub struct ShippedFile {
-    /// How the path that Hadoop gives a mapper ends.
+    /// A suffix of the path that Hadoop gives a mapper for this file.
     pub path: String,
     /// What the user calls the file.
     pub name: String,
-    /// As it is stored.
+    /// The file's size in bytes as it is stored, before any decompression.
     pub size: u64,
     pub encoding: Option<String>,
     pub dialect: Dialect,

@@ -88,13 +88,13 @@ impl Pending {
             }
             text.push(b'\n');
         }
-        let joint = if side.key.len() > 1 { b'_' } else { b'%' };
+        let joiner = if side.key.len() > 1 { b'_' } else { b'%' };
         let mut special = 0;
         // Counted in bytes, a block at a time, so that the loop becomes vector instructions.
         for block in text[start..].chunks_mut(128) {
             let mut in_block = 0_u8;
             for byte in block {
-                in_block += u8::from((*byte < b' ') | (*byte == b'%') | (*byte == joint));
+                in_block += u8::from((*byte < b' ') | (*byte == b'%') | (*byte == joiner));
                 *byte = if *byte == PART_END { b'_' } else { *byte };
             }
             special += usize::from(in_block);
@@ -112,7 +112,7 @@ impl Pending {
         }
     }
 
-    /// Call this in turn, so that lines keep their order.
+    /// Call this after `Turn::wait`, so that lines keep their order.
     pub(crate) fn print(&mut self, sink: &MapSink) -> Result<()> {
         for complaint in self.complaints.drain(..) {
             if sink.complaints.fetch_add(1, Relaxed) < LINES_NAMED {
@@ -155,7 +155,7 @@ pub fn map_input(plan: &Plan, side: Side, input: &Input, sink: &MapSink) -> Resu
     })
 }
 
-/// The first half of a record that a split has cut reads as a line with a quote and a fault.
+/// Whether a faulty line holds a quote, as the first half of a quoted record does when a split cuts it.
 fn may_have_open_quote(batch: &Batch) -> bool {
     let suspects =
         batch.notes.iter().filter(|note| note.kind == Kind::StrayQuote || note.kind.severity() == Severity::Error);

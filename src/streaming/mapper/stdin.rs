@@ -24,7 +24,7 @@ pub struct Split {
 }
 
 impl Split {
-    /// What Hadoop's variables say, under their present names or their old ones.
+    /// The split that Hadoop's environment variables describe, under their present names or their old ones.
     pub fn from_environment() -> Option<Self> {
         let variable = |what| {
             let names = [format!("mapreduce_map_input_{what}"), format!("map_input_{what}")];
@@ -100,7 +100,7 @@ pub fn map(plan: &Plan, side: Option<Side>, split: Option<&Split>, sink: &MapSin
     );
     let is_declared = !job.side(chosen).columns.is_empty();
     if is_declared && side.is_none() && input.fitting * 2 < input.sampled {
-        // The name was only like the side's by chance.
+        // Most lines do not fit, so the file's name resembled the side's only by chance.
         return map_mixed(plan, source, sink);
     }
     input.ambiguity.clone().map_or(Ok(()), Err)?;
@@ -110,7 +110,7 @@ pub fn map(plan: &Plan, side: Option<Side>, split: Option<&Split>, sink: &MapSin
     map_input(&bound.plan, chosen, &bound.inputs[chosen], sink)
 }
 
-/// `input`, with the plan's columns in the place of all that it has.
+/// `input`, narrowed to the plan's columns.
 fn narrowed(mut input: Input, plan: &Plan, side: Side) -> Result<Input> {
     let mut columns = plan.sides[side].columns.clone();
     if input.sampled == 0 {

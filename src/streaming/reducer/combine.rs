@@ -10,23 +10,23 @@ use crate::job::{Plan, SidePlan};
 use crate::streaming::map_line;
 use crate::value::Decimal;
 
-/// Roughly how much is held before it is printed. Printing early only leaves more for the reducer to add.
-const HELD_BYTES: usize = 4 << 20;
+/// Roughly how much is buffered before it is printed. Printing early only leaves more for the reducer to add.
+const BUFFER_BYTES: usize = 4 << 20;
 const BYTES_PER_LINE: usize = 160;
 
 /// Lines keep the order in which they first appear, since Hadoop does not sort them again.
 pub fn combine(plan: &Plan, input: impl Read, out: &mut dyn Write) -> Result<()> {
-    let (mut held, mut key, mut line) = (Combined::default(), Vec::new(), Vec::new());
+    let (mut combined, mut key, mut line) = (Combined::default(), Vec::new(), Vec::new());
     for_each_value(plan, input, |new_key, value, _| {
         if let Some(new_key) = new_key {
             new_key.clone_into(&mut key);
         }
         let side = &plan.sides[value.side];
         let carried = side.carried.iter().zip(key::parts(&value.carried));
-        let telling = carried.map(|(column, text)| if is_only_summed(side, *column) { &[][..] } else { text });
+        let identifying = carried.map(|(column, text)| if is_only_summed(side, *column) { &[][..] } else { text });
         line.clear();
-        map_line::write_line(&key, &side.tag, telling, &mut line);
-        match held.totals.get_mut(held.lines.intern(&line) as usize) {
+        map_line::write_line(&key, &side.tag, identifying, &mut line);
+        match combined.totals.get_mut(combined.lines.intern(&line) as usize) {
             Some((count, sums)) => {
                 *count = count.saturating_add(value.count);
                 if !side.distinct {
@@ -34,13 +34,13 @@ pub fn combine(plan: &Plan, input: impl Read, out: &mut dyn Write) -> Result<()>
                 }
             }
             None => {
-                held.totals.push((value.count, value.amounts.clone()));
-                held.bytes += line.len() + size_of_val(&value.amounts[..]) + BYTES_PER_LINE;
+                combined.totals.push((value.count, value.amounts.clone()));
+                combined.bytes += line.len() + size_of_val(&value.amounts[..]) + BYTES_PER_LINE;
             }
         }
-        if held.bytes > HELD_BYTES { std::mem::take(&mut held).print(out) } else { Ok(()) }
+        if combined.bytes > BUFFER_BYTES { std::mem::take(&mut combined).print(out) } else { Ok(()) }
     })?;
-    held.print(out)
+    combined.print(out)
 }
 
 fn is_only_summed(side: &SidePlan, column: usize) -> bool {

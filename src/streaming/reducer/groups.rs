@@ -84,10 +84,10 @@ impl KeyGroup {
 
 /// The hashes of recent keys.
 struct Recent {
-    /// A key above all before it is new, so sorted input never waits for `table`.
+    /// The greatest key so far. A greater one must be new, so sorted input needs no lookup in `table`.
     greatest: Vec<u8>,
     not_in_table: VecDeque<u64>,
-    /// A hash takes the place of an older one.
+    /// Direct-mapped: a hash overwrites any older one at its index.
     table: Vec<u64>,
 }
 

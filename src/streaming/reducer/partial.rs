@@ -55,7 +55,7 @@ impl PartialTotals {
         (0..results.len()).try_for_each(|index| print_line(out, "total", results.row(index)))
     }
 
-    /// Adds a line that stands `repeats` times, unless it is not one that `print` gives for `plan`.
+    /// Adds a line that occurs `repeats` times. Returns `None` if it is not one that `print` gives for `plan`.
     fn read_line(&mut self, plan: &Plan, fields: &[&str], repeats: u64) -> Option<()> {
         let Output::Totals { groups, measures } = &plan.output else { return None };
         match fields {

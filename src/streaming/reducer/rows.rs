@@ -10,8 +10,8 @@ use super::values::MapValue;
 use crate::engine::{Ledger, RowLayout, RowSink, key};
 use crate::job::{Pair, Plan, Side};
 
-/// A key's values on one side move to a temporary file when they pass this.
-const HELD_BYTES: usize = 2 << 20;
+/// A key's values on one side move to a temporary file when they exceed this size.
+const SPILL_BYTES: usize = 2 << 20;
 const ROW_BUFFER_BYTES: usize = 128 << 10;
 
 pub fn reduce_rows(plan: &Plan, input: impl Read, sink: &impl RowSink) -> Result<Pair<Ledger>> {
@@ -51,7 +51,7 @@ impl<S: RowSink> Reducer for RowReducer<'_, S> {
         let outer = if self.values.right.file.is_some() { Side::Right } else { Side::Left };
         for side in Side::BOTH {
             let (own, other) = (&self.values[side], &self.values[side.other()]);
-            // The other side's values are read in one pass, so they stand here as one partner.
+            // `other.for_each` visits all of the other side's values, so they count here as one partner.
             for partner in self.plan.how.partners(side, outer, 0..usize::from(matched)) {
                 let key: Vec<&[u8]> = key::parts(key).collect();
                 own.for_each(|own, count| match partner {
@@ -75,34 +75,34 @@ impl<S: RowSink> Reducer for RowReducer<'_, S> {
 #[derive(Default)]
 struct ValueSpool {
     file: Option<File>,
-    held: Vec<u8>,
+    buffer: Vec<u8>,
 }
 
 const HEAD_BYTES: usize = 16;
 
 impl ValueSpool {
     fn push(&mut self, carried: &[u8], count: u64) -> Result<()> {
-        if self.held.len() > HELD_BYTES {
+        if self.buffer.len() > SPILL_BYTES {
             self.spill().with_context(|| {
                 let folder = std::env::temp_dir();
                 format!("a key's lines cannot be kept in {}; set TMPDIR to a folder with room", folder.display())
             })?;
         }
-        self.held.extend_from_slice(&(u128::from(count) << 64 | carried.len() as u128).to_le_bytes());
-        self.held.extend_from_slice(carried);
+        self.buffer.extend_from_slice(&(u128::from(count) << 64 | carried.len() as u128).to_le_bytes());
+        self.buffer.extend_from_slice(carried);
         Ok(())
     }
 
     fn spill(&mut self) -> io::Result<()> {
         let file = self.file.take().map_or_else(tempfile::tempfile, Ok)?;
-        self.file.insert(file).write_all(&self.held)?;
-        self.held.clear();
+        self.file.insert(file).write_all(&self.buffer)?;
+        self.buffer.clear();
         Ok(())
     }
 
     fn clear(&mut self) {
         self.file = None;
-        self.held.clear();
+        self.buffer.clear();
     }
 
     fn for_each(&self, mut visit: impl FnMut(&[&[u8]], u64) -> Result<()>) -> Result<()> {
@@ -118,7 +118,7 @@ impl ValueSpool {
                 visit(&key::parts(&carried).collect::<Vec<_>>(), count)?;
             }
         }
-        let (mut rest, mut parts) = (&self.held[..], Vec::new());
+        let (mut rest, mut parts) = (&self.buffer[..], Vec::new());
         while let Some((head, after)) = rest.split_first_chunk::<HEAD_BYTES>() {
             let (count, length) = count_and_length(u128::from_le_bytes(*head));
             parts.clear();

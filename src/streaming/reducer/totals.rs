@@ -10,7 +10,7 @@ use super::values::MapValue;
 use crate::engine::{Aggregator, Keys, Ledger, Results, for_each_product};
 use crate::job::{Pair, Plan};
 
-/// Keys are tallied together until they make about this many cells, since a tally costs more than a key.
+/// Keys share aggregators until they make about this many partials, since an aggregator for each key would be slow.
 const PARTIALS_AT_ONCE: usize = 4096;
 /// Partial state is printed and forgotten once it may hold this many groups and distinct values.
 const STATE_ENTRIES: usize = 50_000;
@@ -49,7 +49,7 @@ struct Adder<'a, 'o> {
     state: PartialTotals,
     /// At most how many groups and distinct values `state` has.
     entries: usize,
-    /// Where state goes when it grows large, if it need not be whole.
+    /// Where `state` is printed early when it grows large. `None` if the caller needs all of it at the end.
     early: Option<&'o mut dyn Write>,
 }
 

@@ -59,7 +59,7 @@ pub fn for_each_value(
         tag
     });
     let mut value = MapValue { side: Side::Left, carried: Vec::new(), count: 0, amounts: Vec::new() };
-    // No key holds a tab, so the first line's differs from this.
+    // No key holds a tab, so the first line's key always counts as new.
     let (mut last_key, mut key) = (b"\t".to_vec(), Vec::new());
     let cut = Cut::default();
     for_each_run(input, |line, repeats, number| {
@@ -143,7 +143,7 @@ fn read_value(plan: &Plan, tags: &Pair<Vec<u8>>, text: &[u8], repeats: u64, valu
     Ok(())
 }
 
-/// Calls `visit` with each line that is not empty, how many times in a row it stands, and its number.
+/// Calls `visit` with each line that is not empty, how many times in a row it occurs, and its number.
 ///
 /// Sorted map output is mostly such runs, and comparing a line is much quicker than reading it.
 pub fn for_each_run(mut input: impl Read, mut visit: impl FnMut(&[u8], u64, u64) -> Result<()>) -> Result<()> {
@@ -174,7 +174,7 @@ pub fn for_each_run(mut input: impl Read, mut visit: impl FnMut(&[u8], u64, u64)
     }
 }
 
-/// How many bytes `a` and `b` start with alike.
+/// The length of the common prefix of `a` and `b`.
 fn common_length(a: &[u8], b: &[u8]) -> usize {
     let words = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
     let whole = 8 * words.take_while(|(a, b)| a == b).count();

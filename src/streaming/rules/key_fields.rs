@@ -54,7 +54,7 @@ impl KeyFields {
         self.spans.is_empty()
     }
 
-    /// The chosen stretches that `key` has.
+    /// The bytes of `key` that each `-k` option selects, skipping options that start past its end.
     pub fn of<'k>(&self, key: &'k [u8]) -> impl Iterator<Item = &'k [u8]> {
         self.spans.iter().filter_map(|span| self.cut(span, key))
     }

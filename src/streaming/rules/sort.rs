@@ -31,7 +31,8 @@ impl Comparator {
         order.iter().map(|(_, index)| *index).collect()
     }
 
-    /// Numbers that order two keys wherever they differ, which spares most comparisons a cache miss.
+    /// A key's first 16 bytes as integers, or zeros for a field comparator. Unequal prefixes order their keys, which
+    /// spares most comparisons a cache miss.
     fn prefix(&self, key: &[u8]) -> [u64; 2] {
         let mut start = [[0; 8]; 2];
         if let Self::Bytes = self {
