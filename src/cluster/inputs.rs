@@ -101,7 +101,9 @@ impl Inputs {
             } else {
                 // Hadoop reads zstd only with a native library, which it may lack. An empty file is copied, so
                 // that it stays empty.
-                let can_link = |head: &Head| head.packing != Some(Codec::Zstd) && source.size() != Some(0);
+                let can_link = |head: &Head| {
+                    matches!(head.packing, None | Some(Codec::Gzip | Codec::Bzip2)) && source.size() != Some(0)
+                };
                 let linkable = source.path().zip(head).filter(|(_, head)| can_link(head));
                 let extension = linkable.as_ref().map_or("", |(_, head)| head.packing.map_or("", Codec::extension));
                 let staged = format!("{STAGED}/{}-{index}{extension}", side.word());

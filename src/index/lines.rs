@@ -169,9 +169,9 @@ impl Index {
     /// The line with this number in a file, or the nearest that there is.
     pub fn line_at(&self, side: Side, file: usize, number: u64) -> Option<LineId> {
         let blocks = &self.sides[side].blocks;
-        let after = blocks.partition_point(|block| (block.chunk.file, block.first_line) <= (file, number));
-        let block = blocks.get(after.saturating_sub(1))?;
-        let within = if block.chunk.file == file { number.saturating_sub(block.first_line) } else { u64::MAX };
+        let after = blocks.partition_point(|block| (block.chunk.file, block.first_line) <= (file, number.max(1)));
+        let block = blocks.get(after.saturating_sub(1)).filter(|block| block.chunk.file == file)?;
+        let within = number.saturating_sub(block.first_line);
         Some(LineId::on(side, block.first + within.min(block.fates.len() as u64 - 1)))
     }
 

@@ -5,6 +5,8 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::value::{Decimal, DecimalMark, is_placeholder};
+
 /// A measure as a job names it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -75,5 +77,44 @@ impl TryFrom<String> for MeasureSpec {
 impl From<MeasureSpec> for String {
     fn from(measure: MeasureSpec) -> Self {
         measure.to_string()
+    }
+}
+
+/// How the numbers of one column become one number: within a key, across keys, in the combiner, and across reducers.
+///
+/// Each of those stages calls only these methods, and may combine in any order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    Sum,
+}
+
+impl Fold {
+    /// The result of no numbers, and so what a missing value counts as.
+    #[inline(always)]
+    pub fn empty(self) -> Decimal {
+        match self {
+            Self::Sum => Decimal::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn merge(self, result: &mut Decimal, amount: Decimal) {
+        match self {
+            Self::Sum => *result += amount,
+        }
+    }
+
+    /// The result of `times` copies of `amount`, which is at least one.
+    #[inline(always)]
+    pub fn repeated(self, amount: Decimal, times: u64) -> Decimal {
+        match self {
+            Self::Sum => amount.times(times),
+        }
+    }
+
+    /// An amount as one stage prints it for the next.
+    #[inline]
+    pub fn read(self, text: &[u8]) -> Option<Decimal> {
+        Decimal::parse(text, DecimalMark::Point).ok().or_else(|| is_placeholder(text).then(|| self.empty()))
     }
 }

@@ -18,7 +18,7 @@ mod spec;
 pub use changes::{Changes, Resolution};
 pub use filter::{Comparison, Condition, Filter};
 pub use how::{How, Partners};
-pub use measure::{MEASURES, MeasureKind, MeasureSpec};
+pub use measure::{Fold, MEASURES, MeasureKind, MeasureSpec};
 pub use names::{Demands, Field, Names};
 pub use plan::{Measure, Output, Plan, compares_columns};
 pub use read::{Quotes, ReadOptions, Separator, typed_flag, value_name};

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::filter::Condition;
 use super::how::How;
-use super::measure::MeasureSpec;
+use super::measure::{Fold, MeasureSpec};
 use super::names::{Field, Names};
 use super::side::{Pair, Side};
 use super::side_plan::SidePlan;
@@ -34,9 +34,17 @@ pub enum Output {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
     Count,
-    /// The nth of a side's [`SidePlan::summed`] columns.
-    Sum(Side, usize),
+    /// The nth of a side's [`SidePlan::measured`] columns.
+    Folded(Fold, Side, usize),
     Distinct(Field),
+}
+
+impl Measure {
+    /// How parts of a total are combined. Counts add up.
+    #[inline]
+    pub fn fold(self) -> Fold {
+        if let Self::Folded(fold, ..) = self { fold } else { Fold::Sum }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -145,7 +153,7 @@ impl Plan {
         let described = |(spec, measure): (&MeasureSpec, &Measure)| {
             let measured = match *measure {
                 Measure::Count => &plural(self.row_noun()),
-                Measure::Sum(side, summed) => self.sides[side].column_name(self.sides[side].summed[summed]),
+                Measure::Folded(_, side, measured) => self.sides[side].column_name(self.sides[side].measured[measured]),
                 Measure::Distinct(field) => self.field_name(field),
             };
             format!("{} {measured}", spec.kind().phrase)
@@ -253,17 +261,7 @@ impl Plan {
                 self.add_unique_heading(word.into());
                 Measure::Count
             }
-            MeasureSpec::Sum(name) => {
-                let field = self.result_field(names, name)?;
-                self.add_heading(&format!("{word}_"), field);
-                let (side, column) = match (field, self.how) {
-                    (Field::Key(part), How::Right) => (Side::Right, self.sides.right.key[part]),
-                    (Field::Key(_), How::Full) => bail!("either side may lack {name}; sum left.{name} or right.{name}"),
-                    _ => self.column_of(field),
-                };
-                self.sides[side].carried.push(column);
-                Measure::Sum(side, push_new(&mut self.sides[side].summed, column))
-            }
+            MeasureSpec::Sum(name) => self.resolve_fold(names, name, word, Fold::Sum)?,
             MeasureSpec::Distinct(name) => {
                 let field = self.result_field(names, name)?;
                 self.add_heading(&format!("{word}_"), field);
@@ -273,6 +271,17 @@ impl Plan {
                 Measure::Distinct(field)
             }
         })
+    }
+
+    fn resolve_fold(&mut self, names: &Names, name: &str, word: &str, fold: Fold) -> Result<Measure> {
+        let field = self.result_field(names, name)?;
+        self.add_heading(&format!("{word}_"), field);
+        let (side, column) = match (field, self.how) {
+            (Field::Key(part), How::Right) => (Side::Right, self.sides.right.key[part]),
+            (Field::Key(_), How::Full) => bail!("either side may lack {name}; {word} left.{name} or right.{name}"),
+            _ => self.column_of(field),
+        };
+        Ok(Measure::Folded(fold, side, self.sides[side].measure(column, fold)))
     }
 
     fn resolve_drill(&mut self, job: &Job, names: &Names) -> Result<()> {
@@ -336,10 +345,8 @@ pub fn compares_columns(condition: &str) -> String {
     )
 }
 
-/// Adds `column` unless it is there, and returns its index.
-fn push_new(columns: &mut Vec<usize>, column: usize) -> usize {
-    columns.iter().position(|known| *known == column).unwrap_or_else(|| {
+fn push_new(columns: &mut Vec<usize>, column: usize) {
+    if !columns.contains(&column) {
         columns.push(column);
-        columns.len() - 1
-    })
+    }
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use itertools::{Itertools, chain};
 
 use super::filter::{Condition, Filter};
+use super::measure::Fold;
 use super::names::VIRTUAL_COLUMNS;
 use super::side::{Pair, Side};
 use super::spec::{Column, Job};
@@ -29,7 +30,9 @@ pub struct SidePlan {
     pub distinct: bool,
     /// Columns outside the key that totals are grouped by.
     pub grouped: Vec<usize>,
-    pub summed: Vec<usize>,
+    /// Columns whose numbers are measured, and how each is. One that is measured in two ways stands twice.
+    pub measured: Vec<usize>,
+    pub folds: Vec<Fold>,
     /// Columns outside the key whose distinct values are counted.
     pub counted: Vec<usize>,
     /// Columns that a query computes with. A line is left out unless its value there has the column's type.
@@ -56,6 +59,17 @@ impl SidePlan {
             distinct: spec.distinct,
             ..Self::default()
         }
+    }
+
+    /// Has a column measured by `fold`, and returns its index among the measured ones.
+    pub(super) fn measure(&mut self, column: usize, fold: Fold) -> usize {
+        self.carried.push(column);
+        let known = self.measured.iter().zip(&self.folds).position(|known| known == (&column, &fold));
+        known.unwrap_or_else(|| {
+            self.measured.push(column);
+            self.folds.push(fold);
+            self.folds.len() - 1
+        })
     }
 
     pub fn column_name(&self, column: usize) -> &str {

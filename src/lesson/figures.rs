@@ -31,7 +31,7 @@ pub fn work_out(trace: &SharedTrace, figure: &str) -> Result<u64> {
         ["rows"] => (0..shuffle.key_count()).map(rows).sum(),
         ["rows", key] => rows(key_named(trace, key)?),
         ["total", name] => total_named(trace, name)?.1.measures[0].to_f64() as u64,
-        ["subjects", name] => trace.subjects(total_named(trace, name)?.0, SubjectFilter::Counted).row_count(),
+        ["subjects", name] => trace.subjects(Some(total_named(trace, name)?.0), SubjectFilter::Counted).row_count(),
         ["combined-values"] => what_if::combined(trace).row_count(),
         ["whole-line-rows"] => what_if::whole_line_rows(trace)?,
         _ => bail!("there is no figure {figure}"),

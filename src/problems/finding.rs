@@ -47,14 +47,14 @@ impl Change {
         Self { before, after, row_noun: plan.row_noun().into(), total }
     }
 
-    /// `add 1 click to android`, with `ending` on its verb.
-    fn in_words(&self, ending: &str) -> String {
-        let rows = counted(self.after.abs_diff(self.before), &self.row_noun);
+    /// Ends a sentence with such words as `add 1 click to android.`, with `ending` on the verb.
+    fn write(&self, f: &mut fmt::Formatter, ending: &str) -> fmt::Result {
+        let rows = || counted(self.after.abs_diff(self.before), &self.row_noun);
         let total = self.total.as_deref().unwrap_or("the result");
         match self.after.cmp(&self.before) {
-            Ordering::Greater => format!("add{ending} {rows} to {total}"),
-            Ordering::Less => format!("take{ending} {rows} from {total}"),
-            Ordering::Equal => format!("add{ending} nothing"),
+            Ordering::Greater => write!(f, "add{ending} {} to {total}.", rows()),
+            Ordering::Less => write!(f, "take{ending} {} from {total}.", rows()),
+            Ordering::Equal => write!(f, "add{ending} nothing."),
         }
     }
 }
@@ -62,10 +62,12 @@ impl Change {
 impl fmt::Display for ResultEffect {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Used(change) => write!(f, "The line is used, and {}.", change.in_words("s")),
-            Self::IfRespelled { key, change } => write!(f, "Spelled {key}, it would {}.", change.in_words("")),
+            Self::Used(change) => write!(f, "The line is used, and ").and_then(|()| change.write(f, "s")),
+            Self::IfRespelled { key, change } => {
+                write!(f, "Spelled {key}, it would ").and_then(|()| change.write(f, ""))
+            }
             Self::IfMended { key, change } => {
-                write!(f, "Left out. Mended, with key {key}, it would {}.", change.in_words(""))
+                write!(f, "Left out. Mended, with key {key}, it would ").and_then(|()| change.write(f, ""))
             }
             Self::Unknown => write!(f, "Left out. Its key cannot be read, so its effect is unknown."),
             Self::None => write!(f, "The line does not reach the join."),

@@ -4,10 +4,13 @@ use std::cmp::Ordering;
 
 /// Numbers by value and before all other text; other text by its bytes.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
-    // Among numbers too long to tell apart as floats, the longer is the larger.
+    // Among numbers too long to tell apart as floats, the longer is the further from zero.
     let digits = |text: &str, rank: u128| if rank >> 127 == 0 { text.trim_start_matches('0').len() } else { 0 };
     let (rank_a, rank_b) = (natural_rank(a), natural_rank(b));
-    rank_a.cmp(&rank_b).then_with(|| digits(a, rank_a).cmp(&digits(b, rank_b))).then_with(|| a.cmp(b))
+    rank_a.cmp(&rank_b).then_with(|| {
+        let by_size = digits(a, rank_a).cmp(&digits(b, rank_b)).then_with(|| a.cmp(b));
+        if rank_a >> 127 == 0 && a.starts_with('-') && b.starts_with('-') { by_size.reverse() } else { by_size }
+    })
 }
 
 /// A number that sorts as `text` does, except that different texts may tie.
@@ -25,6 +28,11 @@ pub fn natural_rank(text: &str) -> u128 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn negative_numbers_that_floats_cannot_tell_apart_sort_by_value() {
+        assert_eq!(natural_order("-9007199254740993", "-9007199254740992"), Ordering::Less);
+    }
 
     #[test]
     fn numbers_sort_by_value_and_before_words() {

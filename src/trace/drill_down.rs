@@ -18,8 +18,8 @@ pub trait DrillDown {
     /// The first total that a key adds to, or else the one that it would add to if it matched.
     fn total_of(&self, key: u32) -> Option<usize>;
 
-    /// The largest first. With no such total, unmatched subjects are listed whichever they would fall in.
-    fn subjects(&self, total: usize, filter: SubjectFilter) -> SharedTable;
+    /// The subjects of one total, the largest first. With no total, only unmatched subjects are listed: all of them.
+    fn subjects(&self, total: Option<usize>, filter: SubjectFilter) -> SharedTable;
 
     fn subject_of(&self, key: u32) -> u32;
 

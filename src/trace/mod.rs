@@ -1,8 +1,9 @@
 //! What a MapReduce did, behind one interface.
 //!
 //! A [`Trace`] has inputs, the records that each line was mapped to, their order after the shuffle, what the reducers
-//! held and printed at each step, and the way from any record back to its line. Tabs 1 to 5, `trace`, `explain` and
-//! the lessons read only this. `indexed` is its source for our own jobs.
+//! held and printed at each step, and the way from any record back to its line. The screens from Input to
+//! Result, the pages that `trace` and `explain` print, and the lessons' figures read only this. `indexed` is its source
+//! for our own jobs.
 
 mod drill_down;
 mod event;

@@ -6,7 +6,7 @@ use crate::trace::{IndexedJoin, SharedTrace};
 
 pub struct Loaded {
     pub trace: SharedTrace,
-    /// The index behind the trace. Only the Problems and Query tabs and the menu of keys read it.
+    /// The index behind the trace, for the session and for the Problems and Query tabs.
     pub join: Arc<IndexedJoin>,
     /// Counts loads, so that nothing made from one is shown for another.
     pub generation: u64,

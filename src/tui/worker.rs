@@ -174,6 +174,18 @@ impl<K: PartialEq, V: Send + 'static> Memo<K, V> {
         self.outcome()?.as_ref().ok()
     }
 
+    /// Like [`Self::get`], for an outcome that is used once: after it, the same key runs again.
+    pub fn poll(
+        &mut self,
+        worker: &Worker,
+        key: K,
+        work: Work,
+        task: impl FnOnce(&Arc<Progress>) -> Result<V> + Send + 'static,
+    ) -> Option<Result<V>> {
+        self.get(worker, key, work, task);
+        self.take()
+    }
+
     /// Takes a finished outcome, so that the same key would run again.
     pub fn take(&mut self) -> Option<Result<V>> {
         match self.current.take_if(|(_, state)| matches!(state, MemoState::Done(_))) {

@@ -323,3 +323,21 @@ fn near_misses_that_outnumber_matches_are_asked_about() {
     let mut explorer = Explorer::open(launch);
     explorer.shows("differ by letter case").press("Enter 6").lacks("Choose a reading").shows("3 lines = 2 matched");
 }
+
+#[test]
+fn counts_of_the_old_reducers_are_not_kept() {
+    Explorer::open(sample("campus"))
+        .press("3 h F")
+        .shows("Values of reducer")
+        .press("+")
+        .lacks("Values of")
+        .shows("2 reducers");
+}
+
+#[test]
+fn an_empty_file_has_no_line_to_go_to() {
+    let folder = Folder::new().with("l/a.csv", "id,n\n1,2\n").with("l/b.csv", "").with("r.csv", "id,town\n1,x\n");
+    let mut launch = files(&folder, "l", "r.csv");
+    launch.request.changes.on = Some("id".into());
+    Explorer::open(launch).press(":").enter("b.csv:1").shows("That file has no lines.");
+}

@@ -166,7 +166,7 @@ fn what_shows_a_trace_knows_nothing_of_its_source() {
         let words = modules.iter().filter(|module| module.name.starts_with(&name(folder))).flat_map(|it| &it.words);
         let words = words.map(String::as_str).collect_vec();
         assert!(!words.is_empty(), "there is no {folder}");
-        for word in ["Side", "Pair", "Plan", "Index", "IndexedJoin", "IndexedTrace"] {
+        for word in ["Side", "Pair", "Plan", "Index", "IndexedJoin", "IndexedTrace", "Loaded", "loaded"] {
             assert!(!words.contains(&word), "{folder} names {word}");
         }
     }

@@ -1,6 +1,7 @@
 //! Hadoop's own commands: finding them, and using its file system through them.
 
 use std::env;
+use std::fmt;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -76,7 +77,7 @@ impl Client {
     pub(crate) fn list(&self, flags: &[&str], pattern: &str) -> Result<Option<Vec<ListedFile>>> {
         match self.fs(&[&["-ls"], flags, &[pattern]].concat()) {
             Ok(listing) => Ok(Some(listing.lines().filter_map(ListedFile::parse).collect())),
-            Err(error) if error.to_string().contains("No such file or directory") => Ok(None),
+            Err(error) if error.downcast_ref::<FsFailure>().is_some_and(|failure| failure.is_missing_path) => Ok(None),
             Err(error) => Err(error),
         }
     }
@@ -105,15 +106,29 @@ impl Client {
         // A glob fails on any name with a colon that it has to look at.
         let has_colon = !status.success() && said.contains("Relative path in absolute URI");
         ensure!(!has_colon, "{NO_COLONS}, and met one; rename that file:\n{}", causes.first().unwrap_or(&""));
-        ensure!(
-            was_stopped || status.success(),
-            "`hadoop fs {}` failed:\n{}",
-            arguments[0].as_ref(),
-            causes.join("\n")
-        );
+        let is_missing_path = causes.iter().any(|line| line.contains("No such file or directory"));
+        let failure = FsFailure { operation: arguments[0].as_ref().into(), causes: causes.join("\n"), is_missing_path };
+        ensure!(was_stopped || status.success(), failure);
         taken
     }
 }
+
+/// `hadoop fs` started, and failed.
+#[derive(Debug)]
+struct FsFailure {
+    operation: String,
+    /// In Hadoop's own words.
+    causes: String,
+    is_missing_path: bool,
+}
+
+impl fmt::Display for FsFailure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "`hadoop fs {}` failed:\n{}", self.operation, self.causes)
+    }
+}
+
+impl std::error::Error for FsFailure {}
 
 pub const NO_HADOOP: &str = "there is no `hadoop` on PATH. Add Hadoop's bin folder to PATH or set HADOOP_HOME; \
     `joinscope run` gives the same result on this machine, and --dry-run prints the command";

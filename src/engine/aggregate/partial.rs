@@ -20,8 +20,8 @@ const NO_PARTIAL: u32 = u32::MAX;
 #[derive(Clone, Default)]
 pub struct Aggregator {
     lines: Vec<u64>,
-    /// For each partial, the sum of each summed column.
-    sums: Vec<Decimal>,
+    /// For each partial, the sum of each measured column.
+    amounts: Vec<Decimal>,
     groups: KeyTable,
     /// The key and group of each partial.
     owners: Vec<(u32, u32)>,
@@ -41,7 +41,7 @@ pub struct Partials {
     aggregator: Aggregator,
     by_key: Option<Buckets<u32>>,
     values: Buckets<(u32, u32)>,
-    sums_per_partial: usize,
+    amounts_per_partial: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +49,7 @@ pub struct Partial<'a> {
     pub lines: u64,
     /// The values of the side's grouped columns, as a key.
     pub group: &'a [u8],
-    pub sums: &'a [Decimal],
+    pub amounts: &'a [Decimal],
     seen: &'a [(u32, u32)],
     values: &'a KeyTable,
 }
@@ -72,7 +72,7 @@ impl Aggregator {
         let batch = &mapped.batch();
         if side.grouped.is_empty() && side.counted.is_empty() {
             self.make_room(side, key_count);
-            return self.add_to_partials(mapped, rows);
+            return self.add_to_partials(side, mapped, rows);
         }
         let picked: Vec<Row> = rows.iter().map(|found| batch.rows[found.row as usize]).collect();
         let (mut values, mut ids, mut partials) = (Keys::default(), Vec::new(), rows.to_vec());
@@ -82,7 +82,7 @@ impl Aggregator {
             partials.iter_mut().zip(&ids).for_each(|(partial, group)| partial.id = self.partial_of(partial.id, *group));
         }
         self.make_room(side, if side.grouped.is_empty() { key_count } else { self.owners.len() });
-        self.add_to_partials(mapped, &partials);
+        self.add_to_partials(side, mapped, &partials);
         for (counted, column) in (0..).zip(&side.counted) {
             values.fill_rows(&picked, batch, side, &[*column]);
             self.values.intern_all(&values, &mut ids);
@@ -95,17 +95,17 @@ impl Aggregator {
     }
 
     /// Adds each row to the partial that its `id` names.
-    fn add_to_partials(&mut self, mapped: &Mapped, rows: &[Match]) {
+    fn add_to_partials(&mut self, side: &SidePlan, mapped: &Mapped, rows: &[Match]) {
         rows.iter().for_each(|found| self.lines[found.id as usize] += 1);
-        if self.sums.is_empty() {
+        if self.amounts.is_empty() {
             return;
         }
         for (index, found) in rows.iter().enumerate() {
             let amounts = mapped.amounts(found.row as usize);
             if let Some(later) = rows.get(index + PREFETCH_DISTANCE) {
-                prefetch_index(&self.sums, later.id as usize * amounts.len());
+                prefetch_index(&self.amounts, later.id as usize * amounts.len());
             }
-            self.add_to_partial(found.id as usize, 0, amounts);
+            self.add_to_partial(side, found.id as usize, 0, amounts);
         }
     }
 
@@ -120,7 +120,7 @@ impl Aggregator {
     ) {
         write_key(side, &side.grouped, &value, &mut self.scratch);
         let partial = self.partial_of_scratch(side, key);
-        self.add_to_partial(partial as usize, lines, amounts);
+        self.add_to_partial(side, partial as usize, lines, amounts);
         for (counted, column) in (0..).zip(&side.counted).filter(|(_, column)| !is_missing(value(**column))) {
             write_key(side, &[*column], &value, &mut self.scratch);
             self.seen.insert((partial, counted, self.values.intern(&self.scratch)));
@@ -134,7 +134,7 @@ impl Aggregator {
             self.scratch.clear();
             self.scratch.extend_from_slice(partial.group);
             let own = self.partial_of_scratch(side, key);
-            self.add_to_partial(own as usize, partial.lines, partial.sums);
+            self.add_to_partial(side, own as usize, partial.lines, partial.amounts);
             for (counted, value) in partial.seen {
                 self.seen.insert((own, *counted, self.values.intern(partial.values.get(*value))));
             }
@@ -155,7 +155,7 @@ impl Aggregator {
             aggregator: self,
             by_key: (!side.grouped.is_empty()).then_some(by_key),
             values,
-            sums_per_partial: side.summed.len(),
+            amounts_per_partial: side.measured.len(),
         }
     }
 
@@ -187,15 +187,17 @@ impl Aggregator {
     fn make_room(&mut self, side: &SidePlan, partials: usize) {
         if self.lines.len() < partials {
             self.lines.resize(partials, 0);
-            self.sums.resize(partials * side.summed.len(), Decimal::default());
+            let mut empty = side.folds.iter().cycle().map(|fold| fold.empty());
+            self.amounts.resize_with(partials * side.folds.len(), || empty.next().unwrap_or_default());
         }
     }
 
     #[inline(always)]
-    fn add_to_partial(&mut self, partial: usize, lines: u64, amounts: &[Decimal]) {
+    fn add_to_partial(&mut self, side: &SidePlan, partial: usize, lines: u64, amounts: &[Decimal]) {
         self.lines[partial] += lines;
-        for (sum, amount) in self.sums[partial * amounts.len()..].iter_mut().zip(amounts) {
-            *sum += *amount;
+        for ((result, amount), fold) in self.amounts[partial * amounts.len()..].iter_mut().zip(amounts).zip(&side.folds)
+        {
+            fold.merge(result, *amount);
         }
     }
 }
@@ -241,7 +243,7 @@ impl Partials {
         Partial {
             lines: aggregator.lines[partial as usize],
             group: aggregator.owners.get(partial as usize).map_or(&[], |owner| aggregator.groups.get(owner.1)),
-            sums: &aggregator.sums[partial as usize * self.sums_per_partial..][..self.sums_per_partial],
+            amounts: &aggregator.amounts[partial as usize * self.amounts_per_partial..][..self.amounts_per_partial],
             seen: self.values.get(partial),
             values: &aggregator.values,
         }

@@ -30,8 +30,8 @@ impl Results {
     pub(crate) fn new(plan: &Plan, groups: KeyTable, mut values: Vec<Decimal>, places: Pair<&[u32]>) -> Result<Self> {
         let (group_fields, measures) = plan.totals();
         for (value, measure) in values.iter_mut().zip(measures.iter().cycle()) {
-            if let Measure::Sum(side, summed) = *measure {
-                *value = value.widened(places[side].get(summed).copied().unwrap_or(0));
+            if let Measure::Folded(_, side, measured) = *measure {
+                *value = value.widened(places[side].get(measured).copied().unwrap_or(0));
             }
             ensure!(!value.overflowed(), "a total needs more than 38 digits, and cannot be given exactly");
         }

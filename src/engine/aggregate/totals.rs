@@ -80,9 +80,9 @@ impl Totals {
                 Measure::Count => {
                     self.add_amount(plan, group, index, (u128::from(lines.left) * u128::from(lines.right)).into());
                 }
-                Measure::Sum(side, summed) => {
-                    let sum = partials[side].map(|partial| partial.sums[summed].times(lines[side.other()]));
-                    self.add_amount(plan, group, index, sum.unwrap_or_default());
+                Measure::Folded(fold, side, measured) => {
+                    let amount = partials[side].map(|own| fold.repeated(own.amounts[measured], lines[side.other()]));
+                    self.add_amount(plan, group, index, amount.unwrap_or(fold.empty()));
                 }
                 Measure::Distinct(field) => match (key_value(plan, field, key, partials), field) {
                     (Some(value), _) => self.add_distinct(plan, group, index, value),
@@ -110,11 +110,14 @@ impl Totals {
     }
 
     fn make_room(&mut self, plan: &Plan) {
-        self.values.resize(self.groups.len() * plan.totals().1.len(), Decimal::default());
+        let measures = plan.totals().1;
+        let mut empty = measures.iter().cycle().map(|measure| measure.fold().empty());
+        self.values.resize_with(self.groups.len() * measures.len(), || empty.next().unwrap_or_default());
     }
 
     pub fn add_amount(&mut self, plan: &Plan, group: u32, measure: usize, amount: Decimal) {
-        self.values[group as usize * plan.totals().1.len() + measure] += amount;
+        let measures = plan.totals().1;
+        measures[measure].fold().merge(&mut self.values[group as usize * measures.len() + measure], amount);
     }
 
     pub fn add_distinct(&mut self, plan: &Plan, group: u32, measure: usize, value: &[u8]) {
@@ -130,7 +133,7 @@ impl Totals {
         })
     }
 
-    /// `places` is the most decimals in each summed column of each side.
+    /// `places` is the most decimals in each measured column of each side.
     pub fn finish(self, plan: &Plan, places: Pair<&[u32]>) -> Result<Results> {
         Results::new(plan, self.groups, self.values, places)
     }

@@ -12,7 +12,7 @@ pub fn settle_styles(plan: &mut Plan, side: Side, input: &mut Input) -> Result<(
     let own = &mut plan.sides[side];
     // Of key columns, only dates need settling: numbers of uncertain style are compared as they are written.
     let is_date = |column: &usize| own.style(*column).kind.has_date();
-    let used = chain!(&own.summed, &own.checked, &own.grouped, &own.counted).copied().chain(own.filtered());
+    let used = chain!(&own.measured, &own.checked, &own.grouped, &own.counted).copied().chain(own.filtered());
     for column in used.chain(own.key.iter().copied().filter(is_date)).unique().collect_vec() {
         input.settle_style(column)?;
     }
@@ -30,7 +30,7 @@ pub fn require_one_reading(plan: &Plan, side: Side, input: &Input) -> Result<()>
         Spelling::of_key(own.style(**column), other.style(**opposite)).reads_values()
     };
     let keys = own.key.iter().zip(&other.key).filter(is_read).map(|(column, _)| column);
-    let mut read = chain!(&own.summed, &own.checked, keys, compared.map(|condition| &condition.column));
+    let mut read = chain!(&own.measured, &own.checked, keys, compared.map(|condition| &condition.column));
     Ok(read.try_for_each(|column| input.require_one_reading(side, *column))?)
 }
 

@@ -26,7 +26,7 @@ impl KeyClasses {
         let side = &plan.sides[build_side];
         if plan.job.has_totals()
             && classes.is_used.contains(&false)
-            && side.summed.is_empty()
+            && side.measured.is_empty()
             && side.counted.is_empty()
         {
             classes.classify_keys(build);
@@ -106,7 +106,7 @@ fn used_parts(plan: &Plan) -> Vec<bool> {
     let Output::Totals { groups, measures } = &plan.output else { return Vec::new() };
     let counted = measures.iter().filter_map(|measure| match measure {
         Measure::Distinct(field) => Some(field),
-        Measure::Count | Measure::Sum(..) => None,
+        Measure::Count | Measure::Folded(..) => None,
     });
     let mut is_used = vec![false; plan.sides.left.key.len()];
     for field in groups.iter().chain(counted) {

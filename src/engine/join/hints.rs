@@ -4,7 +4,7 @@ use super::build::BuildSide;
 use crate::engine::bind::BoundJob;
 use crate::engine::keys::key;
 use crate::engine::map::{Account, Ledger};
-use crate::job::{Measure, Output, Pair, Side};
+use crate::job::{Fold, Measure, Output, Pair, Side};
 use crate::text::counted;
 
 pub struct JoinFacts<'a> {
@@ -44,7 +44,8 @@ fn multiplied(JoinFacts { bound, build, hits, .. }: &JoinFacts) -> Option<String
     let right_is_build_side = bound.probe_side() == Side::Left;
     // Counting the rows of a large right side is what the user means to do; repeating a left amount is not.
     let is_multiplied = |measure: &Measure| {
-        matches!(measure, Measure::Sum(Side::Left, _)) || (*measure == Measure::Count && right_is_build_side)
+        matches!(measure, Measure::Folded(Fold::Sum, Side::Left, _))
+            || (*measure == Measure::Count && right_is_build_side)
     };
     if !bound.plan.how.keeps_right() || !measures.iter().any(is_multiplied) {
         return None;

@@ -85,7 +85,7 @@ pub struct Account {
     pub unreadable: u64,
     pub first_unreadable: Option<(usize, Problem)>,
     pub conventions: Conventions,
-    /// The most decimals in each summed column.
+    /// The most decimals in each measured column.
     pub places: Vec<u32>,
 }
 

@@ -28,11 +28,11 @@ pub struct Mapped<'a> {
     /// The reader's notes, and an error for each row that the mapper left out.
     notes: Cow<'a, [Note]>,
     keys: &'a mut Keys,
-    /// For each row, its value in each summed column.
+    /// For each row, its value in each measured column.
     amounts: &'a mut Vec<Decimal>,
-    /// The most decimals in each summed column.
+    /// The most decimals in each measured column.
     pub places: Vec<u32>,
-    /// Whether some summed value is written with more than digits and a decimal point.
+    /// Whether some measured value is written with more than digits and a decimal point.
     pub has_styled_amounts: bool,
     /// The lines that `--where` dropped, and those that repeat an earlier one.
     pub filtered: Vec<u32>,
@@ -63,7 +63,7 @@ impl Mapper {
             mapped.filter(side);
         }
         for column in &side.checked {
-            mapped.read_column(side, *column, side.style(*column).kind, |_, _| {});
+            mapped.read_column(side, *column, side.style(*column).kind, Decimal::default(), |_, _| {});
         }
         mapped.read_amounts(side);
         if mapped.notes.len() > batch.notes.len() {
@@ -93,7 +93,7 @@ impl Mapped<'_> {
         self.keys
     }
 
-    /// A row's value in each summed column.
+    /// A row's value in each measured column.
     #[inline]
     pub fn amounts(&self, row: usize) -> &[Decimal] {
         &self.amounts[row * self.places.len()..][..self.places.len()]
@@ -160,12 +160,12 @@ impl Mapped<'_> {
     }
 
     fn read_amounts(&mut self, side: &SidePlan) {
-        let (count, mut amounts) = (side.summed.len(), std::mem::take(self.amounts));
+        let (count, mut amounts) = (side.measured.len(), std::mem::take(self.amounts));
         amounts.resize(self.rows.len() * count, Decimal::default());
         self.has_styled_amounts = false;
-        for (index, column) in side.summed.iter().enumerate() {
+        for (index, column) in side.measured.iter().enumerate() {
             let store = |row: usize, amount| amounts[row * count + index] = amount;
-            let is_readable = self.read_column(side, *column, Type::Decimal, store);
+            let is_readable = self.read_column(side, *column, Type::Decimal, side.folds[index].empty(), store);
             keep(&mut amounts, &is_readable, count);
         }
         let most_places = |index: usize| amounts.chunks_exact(count).map(|row| row[index].places()).fold(0, u32::max);
@@ -173,7 +173,7 @@ impl Mapped<'_> {
         *self.amounts = amounts;
     }
 
-    /// Reads a column as `kind`, gives `take` each row's number or zero, and leaves out the rows that cannot be read.
+    /// Reads a column as `kind`, gives `take` each row's number or else `missing`, and leaves out the rows that cannot be read.
     /// Returns, for each row, whether it could be read.
     #[inline(always)]
     fn read_column(
@@ -181,6 +181,7 @@ impl Mapped<'_> {
         side: &SidePlan,
         column: usize,
         kind: Type,
+        missing: Decimal,
         mut take: impl FnMut(usize, Decimal),
     ) -> Vec<bool> {
         let (style, reader) = (side.style(column), self.read.column(column));
@@ -192,7 +193,7 @@ impl Mapped<'_> {
             let (padded, length) = reader.padded(row);
             match style.read(kind, &padded[..length]) {
                 Ok((value, evidence)) => {
-                    let amount = if let Value::Number(amount) = value { amount } else { Decimal::default() };
+                    let amount = if let Value::Number(amount) = value { amount } else { missing };
                     self.has_styled_amounts |= length > 0 && Decimal::parse_plain(&padded[..length]) != Some(amount);
                     self.note_evidence(column, evidence, row);
                     quick_places |=

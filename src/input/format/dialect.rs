@@ -163,8 +163,12 @@ impl Dialect {
     /// Whether the fast path's vector pass can find the separator.
     #[inline]
     pub(crate) fn is_cut_by_vector(&self) -> bool {
-        matches!(self.separator.bytes(), [] | [_])
-            || matches!(self.separator.bytes(), [a, b] if a == b && !is_blank(*a))
+        match &self.separator {
+            Separator::None | Separator::Blanks => true,
+            Separator::Text(text) => {
+                matches!(text.as_bytes(), [_]) || matches!(text.as_bytes(), [a, b] if a == b && !is_blank(*a))
+            }
+        }
     }
 
     /// What was guessed, in a few words.

@@ -48,7 +48,7 @@ impl Pending {
         // The reducer knows no column's style, so what it groups, counts or adds travels in its plain form.
         let is_respelled = |column: &usize| side.key_part(*column).is_none() && !side.spellings[*column].is_textual();
         let spells_amounts =
-            !side.summed.is_empty() && (mapped.has_styled_amounts || side.summed.iter().any(is_respelled));
+            !side.measured.is_empty() && (mapped.has_styled_amounts || side.measured.iter().any(is_respelled));
         let needs_respelling = |(column, reader): (&usize, &ColumnReader)| {
             is_respelled(column) && !batch.rows.iter().all(|row| side.spellings[*column].keeps(reader.get(*row)))
         };

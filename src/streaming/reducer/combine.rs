@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 
 use anyhow::{Result, ensure};
+use itertools::izip;
 
 use super::values::{for_each_value, write_totals};
 use crate::engine::{KeyTable, key};
@@ -23,14 +24,15 @@ pub fn combine(plan: &Plan, input: impl Read, out: &mut dyn Write) -> Result<()>
         }
         let side = &plan.sides[value.side];
         let carried = side.carried.iter().zip(key::parts(&value.carried));
-        let identifying = carried.map(|(column, text)| if is_only_summed(side, *column) { &[][..] } else { text });
+        let identifying = carried.map(|(column, text)| if is_only_measured(side, *column) { &[][..] } else { text });
         line.clear();
         map_line::write_line(&key, &side.tag, identifying, &mut line);
         match combined.totals.get_mut(combined.lines.intern(&line) as usize) {
-            Some((count, sums)) => {
+            Some((count, amounts)) => {
                 *count = count.saturating_add(value.count);
                 if !side.distinct {
-                    sums.iter_mut().zip(&value.amounts).for_each(|(sum, amount)| *sum += *amount);
+                    izip!(&side.folds, amounts, &value.amounts)
+                        .for_each(|(fold, result, amount)| fold.merge(result, *amount));
                 }
             }
             None => {
@@ -43,8 +45,8 @@ pub fn combine(plan: &Plan, input: impl Read, out: &mut dyn Write) -> Result<()>
     combined.print(out)
 }
 
-fn is_only_summed(side: &SidePlan, column: usize) -> bool {
-    side.summed.contains(&column)
+fn is_only_measured(side: &SidePlan, column: usize) -> bool {
+    side.measured.contains(&column)
         && !side.distinct
         && !side.grouped.contains(&column)
         && !side.counted.contains(&column)
@@ -61,10 +63,10 @@ struct Combined {
 impl Combined {
     fn print(self, out: &mut dyn Write) -> Result<()> {
         let mut text = Vec::new();
-        for (line, (count, sums)) in self.lines.keys().iter().zip(&self.totals) {
-            ensure!(!sums.iter().any(|sum| sum.overflowed()), "a total needs more than 38 digits");
+        for (line, (count, amounts)) in self.lines.keys().iter().zip(&self.totals) {
+            ensure!(!amounts.iter().any(|amount| amount.overflowed()), "a total needs more than 38 digits");
             line.clone_into(&mut text);
-            write_totals(*count, sums, &mut text);
+            write_totals(*count, amounts, &mut text);
             text.push(b'\n');
             out.write_all(&text)?;
         }

@@ -4,7 +4,7 @@
 //!
 //! ```text
 //! partial   VERSION  COLUMN…           which job this is
-//! places    SIDE     DECIMALS…         the most decimals in each summed column
+//! places    SIDE     DECIMALS…         the most decimals in each measured column
 //! total     GROUP…   MEASURE…
 //! distinct  GROUP…   MEASURE'S NUMBER  VALUE
 //! ```
@@ -19,7 +19,6 @@ use super::values::for_each_run;
 use crate::engine::{Results, Totals, key};
 use crate::job::{Measure, Output, Pair, Plan, Side};
 use crate::streaming::map_line;
-use crate::value::{Decimal, DecimalMark};
 
 const VERSION: &str = "1";
 
@@ -30,10 +29,10 @@ pub struct PartialTotals {
 
 impl PartialTotals {
     pub fn new(plan: &Plan) -> Self {
-        Self { totals: Totals::new(plan), places: Pair::from_fn(|side| vec![0; plan.sides[side].summed.len()]) }
+        Self { totals: Totals::new(plan), places: Pair::from_fn(|side| vec![0; plan.sides[side].measured.len()]) }
     }
 
-    /// Notes the decimals of one value from each of a side's summed columns.
+    /// Notes the decimals of one value from each of a side's measured columns.
     pub fn widen(&mut self, side: Side, places: impl Iterator<Item = u32>) {
         self.places[side].iter_mut().zip(places).for_each(|(most, places)| *most = places.max(*most));
     }
@@ -70,8 +69,9 @@ impl PartialTotals {
                 let group = self.totals.group(plan, &key::from_parts(group));
                 // Reducers may have counted the same value, so the values themselves are counted again.
                 for index in measures.iter().positions(|measure| !matches!(measure, Measure::Distinct(_))) {
-                    let amount = Decimal::parse(amounts[index].as_bytes(), DecimalMark::Point).ok()?;
-                    self.totals.add_amount(plan, group, index, amount.times(repeats));
+                    let fold = measures[index].fold();
+                    let amount = fold.read(amounts[index].as_bytes())?;
+                    self.totals.add_amount(plan, group, index, fold.repeated(amount, repeats));
                 }
             }
             ["distinct", group @ .., number, value] if group.len() == groups.len() => {

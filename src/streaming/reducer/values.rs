@@ -1,7 +1,7 @@
 //! The lines that travel from mapper to reducer, as the combiner and the reducer read them.
 //!
 //! A line is tab-separated: key, tag, the side's carried values, and then perhaps a count of lines
-//! and the total of each summed column. Without totals, each summed value counts once for each line.
+//! and the total of each measured column. Without totals, each measured value counts once for each line.
 
 use std::io::{Read, Write};
 
@@ -15,7 +15,7 @@ use crate::job::{Pair, Plan, Side, SidePlan};
 use crate::streaming::map_line;
 use crate::streaming::rules::{Cut, KeyValue};
 use crate::text::{counted, fit};
-use crate::value::{Decimal, DecimalMark, is_placeholder};
+use crate::value::Decimal;
 
 const BLOCK_BYTES: usize = 128 << 10;
 /// A byte of input becomes at most four, as `\xNN`, and a column may travel in the key and beside it.
@@ -27,7 +27,7 @@ pub struct MapValue {
     /// The carried values, as a key.
     pub carried: Vec<u8>,
     pub count: u64,
-    /// The total of each summed column. On a side whose repeats count once, it is that of one line.
+    /// The total of each measured column. On a side whose repeats count once, it is that of one line.
     pub amounts: Vec<Decimal>,
 }
 
@@ -132,12 +132,10 @@ fn read_value(plan: &Plan, tags: &Pair<Vec<u8>>, text: &[u8], repeats: u64, valu
     value.count = count.checked_mul(repeats).context("its count is too large")?;
 
     value.amounts.clear();
-    for column in &side.summed {
+    for (column, fold) in side.measured.iter().zip(&side.folds) {
         let (text, times) = fields.next().map_or((value.column(side, *column), value.count), |total| (total, repeats));
-        let parsed =
-            Decimal::parse(text, DecimalMark::Point).ok().or_else(|| is_placeholder(text).then(Decimal::default));
-        let parsed = parsed.with_context(|| format!("its {} is not a number", side.column_name(*column)))?;
-        value.amounts.push(if side.distinct { parsed } else { parsed.times(times) });
+        let parsed = fold.read(text).with_context(|| format!("its {} is not a number", side.column_name(*column)))?;
+        value.amounts.push(if side.distinct { parsed } else { fold.repeated(parsed, times) });
     }
     ensure!(fields.all(<[u8]>::is_empty), "it has too many fields");
     Ok(())

@@ -1,5 +1,7 @@
 //! Who is behind each total. A *subject* is a value of the job's drill-down column, such as a student.
 
+use std::cmp::Reverse;
+
 use rayon::prelude::*;
 
 use crate::engine::{Buckets, KeyTable, Results, for_each_product, key, write_group};
@@ -68,8 +70,9 @@ impl Breakdown {
         share: impl Fn(&T) -> Share + Sync,
     ) {
         let name = |item: &T| self.name(index, share(item).subject);
+        // As bytes, a rank needs no 16-byte alignment, so the sorted items are smaller.
         let rank = |item: &T| (natural_rank(key::texts(name(item)).next().unwrap_or_default()) >> 1).to_be_bytes();
-        let mut ranked: Vec<_> = items.iter().map(|item| (!share(item).rows, rank(item), *item)).collect();
+        let mut ranked: Vec<_> = items.iter().map(|item| (Reverse(share(item).rows), rank(item), *item)).collect();
         ranked.par_sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| name(&a.2).cmp(name(&b.2))));
         items.iter_mut().zip(ranked).for_each(|(item, ranked)| *item = ranked.2);
     }
@@ -92,7 +95,7 @@ impl Breakdown {
     }
 
     pub fn shares(&self, group: usize) -> &[Share] {
-        u32::try_from(group).map_or(&[], |group| self.shares.get(group))
+        self.shares.get(group as u32)
     }
 
     /// A total's index among the results.

@@ -1,6 +1,7 @@
 //! The trace of our own job. Nothing is recorded: each step is worked out from the index when it is asked for, so
 //! the inputs may be of any size.
 
+mod adapter;
 mod breakdown;
 mod events;
 mod explain;
@@ -11,9 +12,8 @@ mod outline;
 mod rows;
 mod running;
 mod sorted;
-mod source;
 mod totals;
 mod verdicts;
 
+pub use adapter::IndexedTrace;
 pub use join::IndexedJoin;
-pub use source::IndexedTrace;

@@ -56,11 +56,15 @@ pub fn parts_table(join: &IndexedJoin, shuffle: &Shuffle, progress: &Progress) -
 }
 
 /// The subjects behind a total, or those that have lines on one side only; the largest first.
-pub fn subjects_table(join: &Arc<IndexedJoin>, group: usize, filter: SubjectFilter) -> SharedTable {
+pub fn subjects_table(join: &Arc<IndexedJoin>, group: Option<usize>, filter: SubjectFilter) -> SharedTable {
     let join = Arc::clone(join);
     let plan = join.index.plan();
     let (shares, noun, measures) = match filter {
-        SubjectFilter::Counted => (join.breakdown.shares(group).to_vec(), plan.row_noun(), other_measures(plan)),
+        SubjectFilter::Counted => (
+            group.map_or(Vec::new(), |group| join.breakdown.shares(group).to_vec()),
+            plan.row_noun(),
+            other_measures(plan),
+        ),
         SubjectFilter::Unmatched(input) => {
             let side = Side::BOTH[input];
             (unmatched(&join, group, side), &plan.sides[side].noun[..], Vec::new())
@@ -89,7 +93,7 @@ pub fn subjects_table(join: &Arc<IndexedJoin>, group: usize, filter: SubjectFilt
             entry.tone = if labels.len() > 1 { Tone::Warning } else { Tone::Plain };
         }
         entry.number(rows).bar = share(rows as f64, shares[0].rows as f64);
-        if !measures.is_empty() {
+        if let Some(group) = group.filter(|_| !measures.is_empty()) {
             let values = measures_of(&join, subject, group);
             measures.iter().for_each(|measure| _ = entry.text(values.get(*measure).map_or("", String::as_str)));
         }
@@ -116,12 +120,11 @@ fn measures_of(join: &IndexedJoin, subject: u32, group: usize) -> Vec<String> {
 }
 
 /// Where the key decides the group, only the keys that would fall in this one.
-fn unmatched(join: &IndexedJoin, group: usize, side: Side) -> Vec<Share> {
+fn unmatched(join: &IndexedJoin, group: Option<usize>, side: Side) -> Vec<Share> {
     let (index, breakdown, results) = (&join.index, &join.breakdown, &join.results);
-    let belongs = |id: &u32| {
-        group >= results.len()
-            || group_of_key(index.plan(), index.key(*id)).is_none_or(|own| own == results.group_key(group))
-    };
+    let total = group.filter(|group| *group < results.len()).map(|group| results.group_key(group));
+    let belongs =
+        |id: &u32| total.is_none_or(|total| group_of_key(index.plan(), index.key(*id)).is_none_or(|own| own == total));
     let keys = (0..index.key_count()).filter(|id| index.lines(*id)[side] > 0 && !index.is_matched(*id)).filter(belongs);
     let lines = keys.map(|id| (breakdown.subject_of(id), index.lines(id)[side])).into_grouping_map().sum();
     let mut shares = lines.into_iter().map(|(subject, rows)| Share { subject, rows }).collect_vec();

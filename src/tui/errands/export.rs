@@ -74,8 +74,9 @@ impl Exporter {
         let Export { table, path, unchecked } = self.current.as_mut()?;
         if let Some(typed) = unchecked {
             let (guard, own) = (loader.output_guard(), path.clone());
-            self.checking.get(worker, (), Work::of("exporting"), move |_| guard(&own).map(|()| own.exists()));
-            match self.checking.take()? {
+            let outcome =
+                self.checking.poll(worker, (), Work::of("exporting"), move |_| guard(&own).map(|()| own.exists()));
+            match outcome? {
                 Ok(false) => *unchecked = None,
                 outcome => {
                     let question = format!("Replace {typed}?");
@@ -85,8 +86,8 @@ impl Exporter {
         }
         let (own_table, own_path, work) =
             (Arc::clone(table), path.clone(), Work::on_rows("exporting", table.row_count()));
-        self.writing.get(worker, (), work, move |progress| export(&*own_table, &own_path, progress));
-        Some(self.writing.take()?.map(|written| {
+        let outcome = self.writing.poll(worker, (), work, move |progress| export(&*own_table, &own_path, progress));
+        Some(outcome?.map(|written| {
             let others = match table.row_count() - written {
                 0 => String::new(),
                 lines => format!(" Not among them: {} with no record.", counted(lines, "line")),

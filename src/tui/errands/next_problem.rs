@@ -27,8 +27,7 @@ impl ProblemSearch {
     ) -> Option<LineId> {
         let &mut Self { from, forwards, ref mut found } = search.as_mut()?;
         let trace = Arc::clone(trace);
-        found.get(worker, (), Work::of("searching"), move |_| trace.next_problem(from, forwards));
-        let outcome = found.take()?;
+        let outcome = found.poll(worker, (), Work::of("searching"), move |_| trace.next_problem(from, forwards))?;
         *search = None;
         let line = dialogs.report(outcome)?;
         if line.is_none() {

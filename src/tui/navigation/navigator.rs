@@ -142,8 +142,9 @@ impl Navigator {
         }
     }
 
-    /// Keeps the place when one trace replaces another.
+    /// Keeps the place when one trace replaces another, and closes the pages that hold a table of the old one.
     pub fn move_onto(&mut self, new: &SharedTrace, old: &SharedTrace) {
+        self.pages.retain(|page| page.outlives_its_trace());
         for position in self.last_positions.values_mut().chain([&mut self.position]) {
             *position = new.position_like(&**old, *position);
         }
@@ -151,7 +152,6 @@ impl Navigator {
 
     /// Drops all that came from the data before `trace` was loaded.
     pub fn after_load(&mut self, trace: &SharedTrace) {
-        self.pages.retain(|page| page.outlives_a_load());
         self.tabs.iter_mut().chain(&mut self.pages).flat_map(|screen| screen.panes_mut()).for_each(Pane::forget);
         if let Some(step) = self.goal.take_if(|_| !trace.outline().is_partial) {
             self.go_to(trace.timeline().position_at(step));

@@ -55,7 +55,11 @@ impl Screen for CountsPage {
             .map_or(Opened::Nothing, |filter| Opened::Rows(Arc::clone(&self.table), filter))
     }
 
-    fn outlives_a_load(&self) -> bool {
+    fn is_repeatable(&self) -> bool {
+        false
+    }
+
+    fn outlives_its_trace(&self) -> bool {
         false
     }
 }
@@ -105,7 +109,11 @@ impl Screen for ListingPage {
         LINE_ACTIONS.map(Action::hint).into()
     }
 
-    fn outlives_a_load(&self) -> bool {
+    fn is_repeatable(&self) -> bool {
+        false
+    }
+
+    fn outlives_its_trace(&self) -> bool {
         false
     }
 

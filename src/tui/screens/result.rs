@@ -36,10 +36,10 @@ impl ResultScreen {
     fn show_subjects(&mut self, cx: &Context, area: Rect) {
         let (outline, filter) = (cx.trace().outline(), self.filter);
         let total = match outline.totals {
-            Some(_) => self.totals.selected_row().map_or(usize::MAX, |row| row as usize),
-            None => 0,
+            Some(_) => self.totals.selected_row().map(|row| row as usize),
+            None => Some(0),
         };
-        let name = cx.trace().total(total).and_then(|total| total.name);
+        let name = total.and_then(|total| cx.trace().total(total)?.name);
         let subjects = capitalised(&plural(&outline.subject_noun));
         let (title, subtitle) = match filter {
             SubjectFilter::Counted => (format!("{subjects} behind {}", name.as_deref().unwrap_or("the result")), None),

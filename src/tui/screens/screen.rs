@@ -66,11 +66,11 @@ pub trait Screen {
 
     /// Whether that command prints the rows of the focused pane, before any filter or sort.
     fn is_repeatable(&self) -> bool {
-        self.outlives_a_load()
+        true
     }
 
-    /// Whether it still means something once the files have been read again.
-    fn outlives_a_load(&self) -> bool {
+    /// Whether it still means something once the files have been read again, or the reducers have changed.
+    fn outlives_its_trace(&self) -> bool {
         true
     }
 

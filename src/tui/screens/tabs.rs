@@ -18,3 +18,5 @@ pub const TABS: &[Tab] = &[
     #[cfg(feature = "sql")]
     super::query::QUERY_TAB,
 ];
+
+const _: () = assert!(TABS.len() <= 9, "each tab needs a digit");

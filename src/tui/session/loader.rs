@@ -71,8 +71,8 @@ impl Loader {
     pub fn poll(&mut self, worker: &Worker, wants_preview: bool) -> Option<Result<Arc<IndexedTrace>>> {
         if let LoadPhase::Opening = self.phase {
             let (request, sources) = (self.request.clone(), Arc::clone(&self.sources));
-            self.bound.get(worker, (), Work::loading(None), move |_| open(&request, &sources));
-            self.phase = match self.bound.take()? {
+            let outcome = self.bound.poll(worker, (), Work::loading(None), move |_| open(&request, &sources));
+            self.phase = match outcome? {
                 Ok(bound) => {
                     let is_large = bound.size().is_none_or(|size| size > 8 * PREVIEW_BYTES);
                     if wants_preview && is_large { LoadPhase::Previewing(bound) } else { LoadPhase::Reading(bound) }
@@ -89,8 +89,9 @@ impl Loader {
             LoadPhase::Opening | LoadPhase::Idle => return None,
         };
         let own = Arc::clone(&bound);
-        self.trace.get(worker, (), Work::loading(bound.size()), move |progress| load(own, byte_limit, progress));
-        let loaded = self.trace.take()?;
+        let loaded = self
+            .trace
+            .poll(worker, (), Work::loading(bound.size()), move |progress| load(own, byte_limit, progress))?;
         self.phase =
             if byte_limit == PREVIEW_BYTES && loaded.is_ok() { LoadPhase::Reading(bound) } else { LoadPhase::Idle };
         self.fallback.take_if(|_| loaded.is_ok());

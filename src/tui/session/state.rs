@@ -117,8 +117,9 @@ impl Session {
         let (trace, shown) = (Arc::clone(&loaded.trace), loaded.trace.shuffle().reducers);
         let reducers = wanted.filter(|wanted| *wanted != shown)?;
         let key = (loaded.generation, reducers);
-        self.repartitioned.get(worker, key, Work::of("shuffling"), move |_| trace.with_reducers(reducers));
-        let trace = self.repartitioned.take()?.inspect_err(|_| *wanted = Some(shown)).ok()?;
+        let outcome =
+            self.repartitioned.poll(worker, key, Work::of("shuffling"), move |_| trace.with_reducers(reducers));
+        let trace = outcome?.inspect_err(|_| *wanted = Some(shown)).ok()?;
         Some(std::mem::replace(&mut loaded.trace, trace))
     }
 
@@ -127,8 +128,9 @@ impl Session {
         let Some(loaded) = &self.loaded else { return };
         if let Some(memo) = &mut self.key_choices {
             let bound = Arc::clone(&loaded.join.index.bound);
-            memo.get(worker, loaded.generation, Work::of("comparing columns"), move |_| key_choices(&bound.inputs));
-            if let Some(choices) = memo.take() {
+            let outcome = memo
+                .poll(worker, loaded.generation, Work::of("comparing columns"), move |_| key_choices(&bound.inputs));
+            if let Some(choices) = outcome {
                 dialogs.overlay = Some(other_key_menu(loaded.join.index.plan(), &choices.unwrap_or_default()));
                 self.key_choices = None;
             }
@@ -138,6 +140,7 @@ impl Session {
 
     /// Turns a failure to load into a question or a notice, where the explorer can go on.
     fn recover(&mut self, error: anyhow::Error, dialogs: &mut Dialogs) -> Result<()> {
+        self.is_reloading = false;
         if let Some(no_job) = error.downcast_ref::<NoJobFits>() {
             dialogs.overlay = Some(first_key_menu(no_job));
         } else if let Some(ambiguity) = error.downcast_ref() {

@@ -275,10 +275,10 @@ impl Pane {
         if let Some(seek) = self.seeking.clone() {
             let (table, key) = (Arc::clone(table), (arrangement.clone(), seek.clone()));
             let work = Work::on_rows("searching", table.row_count());
-            self.found.get(worker, key, work, move |progress| {
+            let outcome = self.found.poll(worker, key, work, move |progress| {
                 table::find(&*table, &seek.condition, seek.from, seek.forwards, progress)
             });
-            if let Some(found) = self.found.take() {
+            if let Some(found) = outcome {
                 (self.cursor, self.seeking) = (found.as_ref().ok().copied().flatten().unwrap_or(self.cursor), None);
                 self.news = Some(found.map(|row| row.is_some()));
             }

@@ -101,8 +101,8 @@ impl Console {
     pub fn save(&mut self, worker: &Worker) -> Result<()> {
         let Some(sql) = self.unsaved.clone() else { return Ok(()) };
         let stored = Arc::clone(&self.stored);
-        self.saving.get(worker, sql.clone(), Work::HOUSEKEEPING, move |_| lock(&stored).add(&sql));
-        self.saving.take().inspect(|_| self.unsaved = None).unwrap_or(Ok(()))
+        let outcome = self.saving.poll(worker, sql.clone(), Work::HOUSEKEEPING, move |_| lock(&stored).add(&sql));
+        outcome.inspect(|_| self.unsaved = None).unwrap_or(Ok(()))
     }
 }
 

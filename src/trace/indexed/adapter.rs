@@ -155,7 +155,7 @@ impl DrillDown for IndexedTrace {
         self.join.breakdown.group_number(&likeliest_group(self.index(), key)?)
     }
 
-    fn subjects(&self, total: usize, filter: SubjectFilter) -> SharedTable {
+    fn subjects(&self, total: Option<usize>, filter: SubjectFilter) -> SharedTable {
         subjects_table(&self.join, total, filter)
     }
 
