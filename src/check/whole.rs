@@ -13,7 +13,7 @@ use super::verdict::{Fault, Standard, Trial, Verdict};
 use crate::engine;
 use crate::engine::{BoundJob, NoJobFits, NoRows};
 use crate::input::{ScanOptions, Sources};
-use crate::job::{Changes, How, Job, Measure, Output, Side};
+use crate::job::{Changes, How, Job, Output, Side};
 use crate::streaming::Streaming;
 use crate::text::{byte_size, commas, counted};
 
@@ -117,10 +117,8 @@ impl Check<'_> {
     }
 
     fn reducer_counts(&self) -> RangeInclusive<u32> {
-        // Counts of distinct values cannot be added up across reducers.
-        let is_distinct = |measure: &Measure| matches!(measure, Measure::Distinct(_));
-        let needs_one =
-            matches!(&self.bound.plan.output, Output::Totals { measures, .. } if measures.iter().any(is_distinct));
+        // The reducers' totals are added up, which is wrong for such measures as a count of distinct values.
+        let needs_one = matches!(&self.bound.plan.output, Output::Totals { measures, .. } if !measures.iter().all(|measure| measure.is_additive()));
         self.reducers.or(needs_one.then_some(1)).map_or(DEFAULT_REDUCERS, |count| count..=count)
     }
 

@@ -40,6 +40,11 @@ pub enum Measure {
 }
 
 impl Measure {
+    /// Whether the totals of parts of the input add up to the total of all of it.
+    pub fn is_additive(self) -> bool {
+        matches!(self, Self::Count | Self::Folded(Fold::Sum, ..))
+    }
+
     /// How parts of a total are combined. Counts add up.
     #[inline]
     pub fn fold(self) -> Fold {

@@ -37,7 +37,7 @@ pub struct App {
     pub(super) follower: Follower,
     pub(super) table_keys: TableKeys,
     pub(super) exporter: Exporter,
-    pub(super) problem_search: Option<ProblemSearch>,
+    pub(super) problem_search: ProblemSearch,
 }
 
 impl App {
@@ -55,7 +55,7 @@ impl App {
             follower: Follower::default(),
             table_keys: TableKeys::default(),
             exporter: Exporter::default(),
-            problem_search: None,
+            problem_search: ProblemSearch::default(),
         };
         match launch.start {
             Start::Step(step) => app.navigator.goal = (step > 0).then_some(step),
@@ -156,13 +156,13 @@ impl App {
         self.session.adopt(trace, &mut self.dialogs);
         self.navigator.after_load(&new);
         self.follower.stop();
-        self.problem_search = None;
+        self.problem_search = ProblemSearch::default();
     }
 
     fn refresh_screen(&mut self, trace: &SharedTrace) {
         self.navigator.play(trace);
         self.exporter.poll(&self.worker, &self.session.loader, &mut self.dialogs);
-        if let Some(line) = ProblemSearch::poll(&mut self.problem_search, &self.worker, trace, &mut self.dialogs) {
+        if let Some(line) = self.problem_search.poll(&self.worker, trace, &mut self.dialogs) {
             self.navigator.show_line_at(Position::Input, line, trace);
         }
         self.arrange();
@@ -177,7 +177,14 @@ impl App {
     fn arrange(&mut self) {
         let Some(loaded) = &self.session.loaded else { return };
         let (position, is_retrying) = (self.navigator.position, self.navigator.has_acted);
-        let cx = Context { worker: &self.worker, theme: &self.theme, loaded, position, is_retrying };
+        let cx = Context {
+            worker: &self.worker,
+            theme: &self.theme,
+            loaded,
+            position,
+            is_retrying,
+            is_prompting: self.dialogs.prompt.is_some(),
+        };
         self.navigator.arrange(&cx, self.areas.body);
     }
 }

@@ -4,6 +4,8 @@
 //! Whatever reads a file or may take time runs on the `Worker`, so a frame never waits for more than a few
 //! milliseconds.
 
+#![cfg_attr(not(feature = "sql"), expect(dead_code, unused_imports, reason = "only the Query tab uses some helpers"))]
+
 mod app;
 mod course;
 mod dialogs;

@@ -46,10 +46,10 @@ impl App {
         match key.and_then(|key| action_for(key, self.navigator.tab)) {
             _ if self.session.loaded.is_none() => true,
             Some(Action::Show(_) | Action::Step(_) | Action::NextKey(_) | Action::Quit | Action::Interrupt) => {
-                self.problem_search.is_some() || self.exporter.is_running()
+                self.problem_search.is_running() || self.exporter.is_running()
             }
             Some(Action::Move(_) | Action::Page(_)) => {
-                self.problem_search.is_some() || self.navigator.screen().focused().table().is_none()
+                self.problem_search.is_running() || self.navigator.screen().focused().table().is_none()
             }
             _ => true,
         }
@@ -100,6 +100,7 @@ impl App {
 
     /// The actions that need nothing loaded.
     fn route(&mut self, action: Action) -> Option<Effect> {
+        self.exporter.note_action();
         match action {
             Action::Suspend => return Some(Effect::Suspend),
             Action::Interrupt => {
@@ -125,7 +126,10 @@ impl App {
     fn act(&mut self, action: Action, trace: &SharedTrace) -> Option<Effect> {
         let (navigator, dialogs, timeline) = (&mut self.navigator, &mut self.dialogs, trace.timeline());
         let was_playing = navigator.next_step.take().is_some();
-        (navigator.has_acted, self.problem_search) = (true, None);
+        navigator.has_acted = true;
+        if !matches!(action, Action::NextProblem(_)) {
+            self.problem_search = ProblemSearch::default();
+        }
         let screen = navigator.screen();
         match action {
             Action::Show(tab) => navigator.show_tab(tab, trace),
@@ -152,9 +156,7 @@ impl App {
                     self.follower.stop();
                 }
             }
-            Action::NextProblem(forwards) => {
-                self.problem_search = Some(ProblemSearch::new(screen.selected_line(), forwards))
-            }
+            Action::NextProblem(forwards) => self.problem_search.press(screen.selected_line(), forwards),
             Action::Edit => return offer_edit(screen.selected_line(), trace, dialogs),
             Action::Copy => {
                 let row = selected_row_to_copy(screen.focused())?;

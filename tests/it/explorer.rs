@@ -6,7 +6,7 @@ use joinscope::job::MeasureSpec;
 use joinscope::lesson::Lesson;
 use joinscope::tui::{Effect, Launch, Start};
 
-use crate::driver::{Explorer, files, sample};
+use crate::driver::{Explorer, files, key, sample};
 use crate::support::{ACTIVE, CLICKS, Folder, TOTALS};
 
 fn on_logs(folder: &Folder) -> Explorer {
@@ -340,4 +340,21 @@ fn an_empty_file_has_no_line_to_go_to() {
     let mut launch = files(&folder, "l", "r.csv");
     launch.request.changes.on = Some("id".into());
     Explorer::open(launch).press(":").enter("b.csv:1").shows("That file has no lines.");
+}
+
+#[test]
+fn searches_for_problems_that_overlap_each_take_a_step() {
+    let mut hasty = Explorer::open(sample("dirty"));
+    (0..3).for_each(|_| _ = hasty.app.handle(&key("e")));
+    assert_eq!(hasty.refresh().screen(), Explorer::open(sample("dirty")).press("e e e").screen());
+}
+
+#[test]
+fn a_question_about_replacing_a_file_is_not_asked_once_the_user_has_moved_on() {
+    let folder = Folder::new().with("old.csv", "kept");
+    let mut explorer = Explorer::open(sample("campus"));
+    explorer.press("x Ctrl+u").send(&Event::Paste(folder.path("old.csv").to_string_lossy().into()));
+    ["Enter", "2"].iter().for_each(|name| _ = explorer.app.handle(&key(name)));
+    explorer.refresh().shows("nothing was exported").press("y");
+    assert_eq!(std::fs::read_to_string(folder.path("old.csv")).unwrap(), "kept");
 }

@@ -130,14 +130,15 @@ impl Mapped<'_> {
 
     /// Drops each line that fails a filter. Any other line with a value that cannot be compared is an error.
     fn filter(&mut self, side: &SidePlan) {
-        let (batch, mut rows) = (self.read, std::mem::take(&mut self.rows).into_owned());
+        let (batch, rows) = (self.read, std::mem::take(&mut self.rows));
         let places = |filter: &Filter| {
             if filter.reads_numbers() { quick_places(side.style(filter.column), Type::Decimal) } else { 0 }
         };
         let readers = side.filters.iter().map(|filter| (batch.column(filter.column), places(filter))).collect_vec();
         let mut scratch = Vec::new();
         self.filtered.reserve(rows.len());
-        rows.retain(|&row| {
+        let mut kept = Vec::with_capacity(rows.len());
+        kept.extend(rows.iter().filter(|&&row| {
             let mut fault = None;
             for (filter, (reader, places)) in side.filters.iter().zip(&readers) {
                 let (padded, length) = reader.padded(row);
@@ -155,8 +156,8 @@ impl Mapped<'_> {
                 }
             }
             fault.map(|(cause, column)| self.note_unreadable(row, cause, column)).is_none()
-        });
-        self.rows = rows.into();
+        }));
+        self.rows = kept.into();
     }
 
     fn read_amounts(&mut self, side: &SidePlan) {

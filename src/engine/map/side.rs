@@ -1,4 +1,4 @@
-//! Mapping a whole side. Every command that reads lines for a job does so through this loop.
+//! Mapping a whole side. Only `joinscope map`, on lines of both sides mixed together, has a loop of its own.
 
 use std::sync::Mutex;
 

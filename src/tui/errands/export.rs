@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use itertools::Itertools;
 
 use crate::report::export;
@@ -27,6 +27,8 @@ struct Export {
     path: PathBuf,
     /// The path as it was typed, until it has been checked.
     unchecked: Option<String>,
+    /// The user has gone on to other things, so a question would take a key that was not meant for it.
+    is_unattended: bool,
 }
 
 impl Exporter {
@@ -54,12 +56,19 @@ impl Exporter {
     pub fn start(&mut self, pane: &Pane, typed: &str) {
         let in_home = typed.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let path = in_home.unwrap_or_else(|| typed.into());
-        self.current = pane.table().map(|table| Export { table, path, unchecked: Some(typed.into()) });
+        self.current =
+            pane.table().map(|table| Export { table, path, unchecked: Some(typed.into()), is_unattended: false });
     }
 
     /// Starts on a path that has been checked, and whose file the user has agreed to replace.
     pub fn overwrite(&mut self, pane: &Pane, path: &Path) {
-        self.current = pane.table().map(|table| Export { table, path: path.into(), unchecked: None });
+        self.current =
+            pane.table().map(|table| Export { table, path: path.into(), unchecked: None, is_unattended: false });
+    }
+
+    /// Called at each of the user's actions.
+    pub fn note_action(&mut self) {
+        self.current.iter_mut().for_each(|export| export.is_unattended = true);
     }
 
     pub fn poll(&mut self, worker: &Worker, loader: &Loader, dialogs: &mut Dialogs) {
@@ -71,13 +80,14 @@ impl Exporter {
 
     /// Returns how the export ended, once it has.
     fn advance(&mut self, worker: &Worker, loader: &Loader, dialogs: &mut Dialogs) -> Option<Result<()>> {
-        let Export { table, path, unchecked } = self.current.as_mut()?;
+        let Export { table, path, unchecked, is_unattended } = self.current.as_mut()?;
         if let Some(typed) = unchecked {
             let (guard, own) = (loader.output_guard(), path.clone());
             let outcome =
                 self.checking.poll(worker, (), Work::of("exporting"), move |_| guard(&own).map(|()| own.exists()));
             match outcome? {
                 Ok(false) => *unchecked = None,
+                Ok(true) if *is_unattended => return Some(Err(anyhow!("{typed} exists, so nothing was exported."))),
                 outcome => {
                     let question = format!("Replace {typed}?");
                     return Some(outcome.map(|_| dialogs.ask(Purpose::Overwrite(path.clone()), question, "y or n")));

@@ -1,5 +1,6 @@
 //! Looking for the next line that has a problem.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crate::input::LineId;
@@ -7,32 +8,40 @@ use crate::trace::SharedTrace;
 use crate::tui::dialogs::Dialogs;
 use crate::tui::worker::{Memo, Work, Worker};
 
+#[derive(Default)]
 pub struct ProblemSearch {
     from: Option<LineId>,
-    forwards: bool,
+    /// For each press that has not been answered yet, whether it goes forwards.
+    presses: VecDeque<bool>,
     found: Memo<(), Option<LineId>>,
 }
 
 impl ProblemSearch {
-    pub fn new(from: Option<LineId>, forwards: bool) -> Self {
-        Self { from, forwards, found: Memo::default() }
+    pub fn is_running(&self) -> bool {
+        !self.presses.is_empty()
     }
 
-    /// The line, once it is found. A search that has ended, with one or without, is taken out of `search`.
-    pub fn poll(
-        search: &mut Option<Self>,
-        worker: &Worker,
-        trace: &SharedTrace,
-        dialogs: &mut Dialogs,
-    ) -> Option<LineId> {
-        let &mut Self { from, forwards, ref mut found } = search.as_mut()?;
-        let trace = Arc::clone(trace);
-        let outcome = found.poll(worker, (), Work::of("searching"), move |_| trace.next_problem(from, forwards))?;
-        *search = None;
-        let line = dialogs.report(outcome)?;
-        if line.is_none() {
-            dialogs.say("No line has a problem.");
+    /// Searches from `selected`, or from wherever the searches that are under way will end.
+    pub fn press(&mut self, selected: Option<LineId>, forwards: bool) {
+        if !self.is_running() {
+            self.from = selected;
         }
-        line
+        self.presses.push_back(forwards);
+    }
+
+    /// The line that the last press leads to, once it is found.
+    pub fn poll(&mut self, worker: &Worker, trace: &SharedTrace, dialogs: &mut Dialogs) -> Option<LineId> {
+        loop {
+            let (trace, from, forwards) = (Arc::clone(trace), self.from, *self.presses.front()?);
+            let outcome =
+                self.found.poll(worker, (), Work::of("searching"), move |_| trace.next_problem(from, forwards))?;
+            self.presses.pop_front();
+            match dialogs.report(outcome) {
+                Some(Some(line)) if self.presses.is_empty() => return Some(line),
+                Some(Some(line)) => self.from = Some(line),
+                Some(None) => dialogs.say("No line has a problem."),
+                None => self.presses.clear(),
+            }
+        }
     }
 }

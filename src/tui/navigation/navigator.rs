@@ -153,7 +153,9 @@ impl Navigator {
     /// Drops all that came from the data before `trace` was loaded.
     pub fn after_load(&mut self, trace: &SharedTrace) {
         self.tabs.iter_mut().chain(&mut self.pages).flat_map(|screen| screen.panes_mut()).for_each(Pane::forget);
-        if let Some(step) = self.goal.take_if(|_| !trace.outline().is_partial) {
+        let goal = self.goal.take_if(|_| !trace.outline().is_partial);
+        // Leaving a text box would turn the rest of what is typed into commands.
+        if let Some(step) = goal.filter(|_| self.screen().typing_footer().is_none()) {
             self.go_to(trace.timeline().position_at(step));
         }
     }

@@ -22,6 +22,8 @@ pub struct Context<'a> {
     pub position: Position,
     /// The user has acted since the last frame, so work that was cancelled may start again.
     pub is_retrying: bool,
+    /// A prompt has the keys.
+    pub is_prompting: bool,
 }
 
 impl Context<'_> {

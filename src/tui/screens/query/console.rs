@@ -101,7 +101,7 @@ impl Console {
     pub fn save(&mut self, worker: &Worker) -> Result<()> {
         let Some(sql) = self.unsaved.clone() else { return Ok(()) };
         let stored = Arc::clone(&self.stored);
-        let outcome = self.saving.poll(worker, sql.clone(), Work::HOUSEKEEPING, move |_| lock(&stored).add(&sql));
+        let outcome = self.saving.poll(worker, sql.clone(), Work::of("saving"), move |_| lock(&stored).add(&sql));
         outcome.inspect(|_| self.unsaved = None).unwrap_or(Ok(()))
     }
 }

@@ -66,10 +66,12 @@ impl QueryScreen {
     }
 
     /// After a mistake in a typed query, puts the cursor on it: whatever is typed next is meant for the box.
-    fn return_to_mistake(&mut self) {
+    fn return_to_mistake(&mut self, cx: &Context) {
         let Some(outcome) = self.console.answer().filter(|_| self.was_typed) else { return };
         self.was_typed = false;
-        if let Some(QueryError { offset, .. }) = outcome.err().and_then(|error| error.downcast_ref()) {
+        if let Some(QueryError { offset, .. }) =
+            outcome.err().filter(|_| !cx.is_prompting).and_then(|error| error.downcast_ref())
+        {
             self.editor.get_or_insert_with(|| Editor::new(&self.console.sql, *offset));
         }
     }
@@ -176,7 +178,7 @@ impl Screen for QueryScreen {
             self.failed_save = Some(Sentence::of_error(&error));
         }
         self.console.refresh(cx);
-        self.return_to_mistake();
+        self.return_to_mistake(cx);
 
         let editor = self.editor_panel(cx.theme, area);
         let [_, rest] = Layout::vertical([Constraint::Length(editor.area.height), Constraint::Fill(1)]).areas(area);
