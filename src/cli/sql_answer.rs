@@ -1,8 +1,9 @@
 //! Running `joinscope sql`, in a build that has SQL.
 
+use std::sync::Arc;
+
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
-use std::sync::Arc;
 
 use super::args::{JoinArgs, OutputArgs};
 use super::status::Status;

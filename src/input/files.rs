@@ -1,7 +1,8 @@
 //! A side's files, with their dialects and the columns that they share.
 
-use itertools::Itertools;
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::format::Dialect;
 use super::guess::Ambiguity;

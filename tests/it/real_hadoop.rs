@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
-
 use joinscope::streaming::{Partitioner, map_line};
 
 use crate::interfaces;

@@ -1,7 +1,8 @@
 //! A job, bound to the files that it runs on.
 
-use anyhow::Result;
 use std::sync::Arc;
+
+use anyhow::Result;
 
 use super::settle::{refuse_compared_columns, require_one_reading, settle_styles};
 use crate::input::{Input, Source, Sources};

@@ -174,8 +174,8 @@ impl Mapped<'_> {
         *self.amounts = amounts;
     }
 
-    /// Reads a column as `kind`, gives `take` each row's number or else `missing`, and leaves out the rows that cannot be read.
-    /// Returns, for each row, whether it could be read.
+    /// Reads a column as `kind`, gives `take` each row's number or else `missing`, and leaves out the rows that cannot
+    /// be read. Returns, for each row, whether it could be read.
     #[inline(always)]
     fn read_column(
         &mut self,

@@ -1,12 +1,13 @@
 //! The state that planning shares: the numbered values, and the names that they go by.
 
+use std::cell::Cell;
+use std::sync::Arc;
+
 use anyhow::Result;
 use itertools::Itertools;
 use polars::prelude::{DataFrame, DataType, Expr, LazyFrame, Series, lit};
 use sqlparser::ast::{self, Spanned};
 use sqlparser::tokenizer::Location;
-use std::cell::Cell;
-use std::sync::Arc;
 
 use super::value::{ColumnOrigin, Id, SqlValue};
 use crate::input::Progress;

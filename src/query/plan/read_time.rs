@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use polars::prelude::{Column, DataType, Expr, Field, Int64Chunked, IntoColumn, IntoSeries, PolarsError};
-use sqlparser::ast::{self};
+use sqlparser::ast;
 
 use crate::query::column::{TIMESTAMP, physical};
 use crate::value::{Style, Timestamp, Type, Value};
