@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::labels::Labels;
-use crate::engine::{Account, BoundJob, KeyTable, Partials, key};
+use crate::engine::{Account, BoundJob, Buckets, KeyTable, Partials, key};
 use crate::input::{Chunk, Kind, LineId};
 use crate::job::{Pair, Plan, Side};
 use crate::streaming::map_line;
@@ -187,6 +187,11 @@ impl Index {
     pub(crate) fn keyed_lines(&self, side: Side) -> impl Iterator<Item = (u32, u64)> + Clone {
         let lines = self.sides[side].blocks.iter().flat_map(|block| block.fates.iter().copied().zip(block.first..));
         lines.filter(|(code, _)| *code < self.key_count())
+    }
+
+    /// The side's lines under their keys, each key's in the order read.
+    pub(crate) fn lines_by_key(&self, side: Side) -> Buckets<u64> {
+        Buckets::new(self.key_count() as usize, self.keyed_lines(side))
     }
 
     /// For each block, the sum over its lines of their keys' weights.

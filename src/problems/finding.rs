@@ -42,7 +42,7 @@ pub struct Change {
 
 impl Change {
     pub fn new(plan: &Plan, key: &[u8], before: Pair<u64>, after: Pair<u64>) -> Self {
-        let [before, after] = [before, after].map(|lines| plan.how.row_count(lines, key::is_matched(key, lines)));
+        let [before, after] = [before, after].map(|lines| key::row_count(plan.how, key, lines));
         let total = group_of_key(plan, key).map(|group| group_name(&group));
         Self { before, after, row_noun: plan.row_noun().into(), total }
     }

@@ -5,7 +5,7 @@
 
 use memchr::memchr;
 
-use crate::job::{Pair, SidePlan};
+use crate::job::{How, Pair, SidePlan};
 use crate::value::is_missing;
 
 pub const PART_END: u8 = 0xFE;
@@ -46,6 +46,11 @@ pub fn is_null(key: &[u8]) -> bool {
 #[inline]
 pub fn is_matched(key: &[u8], lines: Pair<u64>) -> bool {
     lines.left > 0 && lines.right > 0 && !is_null(key)
+}
+
+/// How many rows of the join this key makes, given how many lines each side has.
+pub fn row_count(how: How, key: &[u8], lines: Pair<u64>) -> u128 {
+    how.row_count(lines, is_matched(key, lines))
 }
 
 /// The value to group by. All missing values are one group, however they are written.

@@ -28,7 +28,7 @@ pub fn joined_rows(index: &Arc<Index>) -> SharedTable {
             row_count = row_count.saturating_add(rows);
         }
     }
-    let lines_by_key = Buckets::new(index.key_count() as usize, index.keyed_lines(leader.other()));
+    let lines_by_key = index.lines_by_key(leader.other());
     Arc::new(AllRows { index: Arc::clone(index), weights, blocks, lines_by_key, row_count })
 }
 

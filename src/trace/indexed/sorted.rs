@@ -61,8 +61,7 @@ impl SortedLines {
             NthLine { key: shuffle.key_at(rank), side, nth }
         };
         if indexes.len() as u64 > RECORDS_AROUND {
-            let of_side = |side| Buckets::new(index.key_count() as usize, index.keyed_lines(side));
-            let by_key = self.by_key.get_or_init(|| Pair::from_fn(of_side));
+            let by_key = self.by_key.get_or_init(|| Pair::from_fn(|side| index.lines_by_key(side)));
             let line = |NthLine { key, side, nth }| LineId::on(side, by_key[side].get(key)[nth as usize]);
             return indexes.iter().copied().map(wanted).map(line).collect();
         } else if last - first > RECORDS_AROUND {

@@ -12,7 +12,7 @@ const TOTALS_NAMED: usize = 3;
 
 /// How many rows of the join a key would make if it had these lines.
 pub fn row_count(index: &Index, id: u32, lines: Pair<u64>) -> u128 {
-    index.plan().how.row_count(lines, key::is_matched(index.key(id), lines))
+    key::row_count(index.plan().how, index.key(id), lines)
 }
 
 pub fn key_verdict(index: &Index, id: u32) -> KeyVerdict {

@@ -24,11 +24,11 @@ impl FileWatch {
             return;
         }
         let trace = Arc::clone(trace);
-        self.check.get(worker, (), Work::HOUSEKEEPING, move |_| {
+        let outcome = self.check.poll(worker, (), Work::HOUSEKEEPING, move |_| {
             let mut files = trace.outline().inputs.iter().flat_map(|input| &input.files);
             Ok(files.find(|file| file.staleness() == Some(Staleness::Changed)).map(|file| Arc::clone(&file.name)))
         });
-        if let Some(outcome) = self.check.take() {
+        if let Some(outcome) = outcome {
             (self.changed, self.checked) = (outcome.ok().flatten(), Some(Instant::now()));
         }
     }
