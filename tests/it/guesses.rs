@@ -41,6 +41,23 @@ fn a_preamble_as_wide_as_a_table_of_text_is_skipped() {
 }
 
 #[test]
+fn the_only_line_with_no_gaps_heads_a_survey_of_words() {
+    let questions = "Who are you?,,Tea?,,Coffee?,,Anything else?,\nName,Team,Yes,No,Yes,No,Drinks,Snacks\n";
+    let answers = ('a'..='l').map(|name| format!("{name},red,Yes,,,No,,\n")).collect::<String>();
+    run(&format!("{questions}{answers}"), "a\n", "--on 1=1 --how left --count").gives("12\n");
+}
+
+#[test]
+fn notes_that_outnumber_the_rows_are_no_part_of_the_table() {
+    let table =
+        "\"Sales\"\n\"Shop\";\"2021\";\"2022\";\"2023\"\n\"k1\";\"5\";\"6\";\"7\"\n\"k2\";\"15\";\"16\";\"17\"\n";
+    let notes = (1..80).map(|note| format!("\"Note {note} was revised.\"\n")).collect::<String>();
+    let left = format!("{table}\n{notes}\"Sign\";\"Meaning\"\n\"X\";\"Withheld\"\n");
+    run(&left, "zz\n", "--on 1=1 --how left --count --sum left.4").gives("2\t24\n");
+    run(&left, "zz\n", "--on 1=1 --how left --count").gives("2\n");
+}
+
+#[test]
 fn a_padded_title_is_no_header() {
     run("Stock list,,\n,,\n7,2,x\n8,3,y\n", "7\n", "--on 1=1 --select c3 --format csv").gives("c3\nx\n");
 }

@@ -11,8 +11,9 @@ use super::totals::{TotalRows, has_total_label};
 use crate::input::format::Dialect;
 use crate::job::Separator;
 
-/// A footer is looked for among this many of the last lines.
+/// A footer is looked for among this many of the last lines, or among more if none of these is a row.
 const LAST_LINES: usize = 60;
+const MOST_LINES: usize = 1000;
 const FEW_LINES: usize = 6;
 
 /// Adds the footer's lines and the rows of totals to the dialect's titles. `is_key` says whether a value is a key
@@ -55,10 +56,14 @@ pub fn skip_footer(dialect: &mut Dialect, ends: &Ends, reading: &Reading, is_key
 fn last_lines<'t>(tail: &'t [u8], dialect: &Dialect) -> SampleTable<'t> {
     let cut = |lines| {
         let start = tail.rfind_iter("\n").nth(lines).map_or(0, |end| end + 1);
-        SampleTable::cut(&tail[start..], dialect.separator.clone(), dialect.quotes)
+        SampleTable::cut_first(lines + 1, &tail[start..], dialect.separator.clone(), dialect.quotes)
     };
     let few = cut(FEW_LINES);
-    if few.lines.iter().all(|line| is_row(line, dialect)) { few } else { cut(LAST_LINES) }
+    if few.lines.iter().all(|line| is_row(line, dialect)) {
+        return few;
+    }
+    let last = cut(LAST_LINES);
+    if last.lines.iter().any(|line| is_row(line, dialect)) { last } else { cut(MOST_LINES) }
 }
 
 fn is_row(line: &SampleLine, dialect: &Dialect) -> bool {

@@ -25,7 +25,7 @@ pub struct HeaderSigns {
     pub mentioned: usize,
     /// Words above numbers, times or codes, and names that the job uses.
     pub strong: usize,
-    /// Common names, and text of another shape than that below it.
+    /// Common names, text of another shape than that below it, and names above the gaps of sparse rows.
     pub weak: usize,
     /// Values of their column's type or shape, and values that recur.
     pub against: usize,
@@ -37,7 +37,7 @@ impl HeaderSigns {
     /// `shift` is 1 if the rows below start with a field that the line does not name.
     pub fn of(line: &SampleLine, below: &[&SampleLine], shift: usize, expected: Expected) -> Self {
         let (names, mut signs) = (line.names(), Self::default());
-        let is_series = is_series(&names);
+        let (is_series, is_only_full_line) = (is_series(&names), is_only_full_line(line, below));
         for (field, name) in names.iter().enumerate().filter(|(_, name)| !is_placeholder(name.as_bytes())) {
             let is_among = |known: &[String]| known.iter().any(|known| same_name(known, name));
             let declared = expected.columns.get(field).filter(|_| expected.is_declared).map(|column| column.kind);
@@ -53,6 +53,9 @@ impl HeaderSigns {
             match (own, column) {
                 _ if is_named || is_mentioned => signs.strong += 1,
                 (Type::Decimal, _) if is_series && !values.iter().all(|value| value.len() == name.len()) => {
+                    signs.weak += 1
+                }
+                (Type::Text, Type::Text | Type::Unknown) if is_only_full_line && values.len() < below.len() => {
                     signs.weak += 1
                 }
                 _ if values.contains(&name.as_bytes()) || (own == column && own != Type::Text) => signs.against += 1,
@@ -98,6 +101,15 @@ fn is_series(names: &[String]) -> bool {
     let starts = matches!(numbers[..], [1800..2200, _, ..]) || (matches!(numbers[..], [0, ..]) && names[0].is_empty());
     let steps = numbers.iter().tuple_windows().map(|(a, b)| b.wrapping_sub(*a));
     starts && steps.clone().all_equal() && steps.clone().all(|step| [-1, 1, 5, 10].contains(&step))
+}
+
+/// Whether a wide line has no gap, and each of many rows below it has several, as the answers to a survey do.
+fn is_only_full_line(line: &SampleLine, below: &[&SampleLine]) -> bool {
+    let width = line.split.len();
+    width >= 8
+        && line.filled_fields() == width
+        && below.len() >= 10
+        && below.iter().all(|row| row.filled_fields() * 4 <= width * 3)
 }
 
 fn is_common_name(name: &str) -> bool {

@@ -35,9 +35,10 @@ impl<'t> Reading<'t> {
         };
         let mut data = table.lines.iter().enumerate().filter(is_data).map(|(_, line)| line).collect_vec();
         // Notes after a table with a clear header do not count against its separator.
-        let last_cut = data.iter().rposition(|line| line.split.len() > 1).filter(|_| layout.signs.are_beyond_chance());
-        data.truncate(last_cut.filter(|_| table.separator != Separator::Blanks).map_or(data.len(), |last| last + 1));
-        let rows = data.iter().copied().filter(|line| has_width(line, layout.width, table, expected)).collect_vec();
+        let is_row = |line: &&SampleLine| has_width(line, layout.width, table, expected);
+        let last_row = data.iter().rposition(is_row).filter(|_| layout.signs.are_beyond_chance());
+        data.truncate(last_row.filter(|_| table.separator != Separator::Blanks).map_or(data.len(), |last| last + 1));
+        let rows = data.iter().copied().filter(is_row).collect_vec();
         // With no data lines, a share is 1 if there is a header, and else 0.
         let share =
             |count: usize| if data.is_empty() { f64::from(header.is_some()) } else { count as f64 / data.len() as f64 };
