@@ -20,4 +20,4 @@ pub use scan::{Batch, Chunk, ColumnReader, ReadPath, Reader, Row, ScanOptions, T
 pub use source::{
     Bytes, Codec, SAMPLES, Sample, Source, Sources, Staleness, link_chain, locate, refuse_output_among, unpacked,
 };
-pub use threads::{Progress, lock, without_file_access};
+pub use threads::{Progress, both, lock, without_file_access};

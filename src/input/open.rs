@@ -10,7 +10,7 @@ use super::format::Dialect;
 use super::guess::{Candidates, Ends, Expected, FileEvidence, Guess, Neighbours, columns_named};
 use super::source::Source;
 use super::styles::learn_styles;
-use super::threads::each;
+use super::threads::{both, each};
 use crate::job::{Column, Demands, Job, Pair, Side};
 
 /// A side of many files has fewer lines of each sampled, or guessing would take longer than reading.
@@ -147,10 +147,8 @@ impl<'a> SideEvidence<'a> {
 
 /// Works on both sides, each on a thread of its own.
 fn at_once<T: Send>(work: impl Fn(Side) -> Result<T> + Sync) -> Result<Pair<T>> {
-    std::thread::scope(|scope| {
-        let right = scope.spawn(|| work(Side::Right));
-        Ok(Pair::new(work(Side::Left)?, right.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
-    })
+    let (left, right) = both(|| work(Side::Left), || work(Side::Right));
+    Ok(Pair::new(left?, right?))
 }
 
 /// The first header's columns, else as many as most lines have.

@@ -42,6 +42,14 @@ pub fn each<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync + Se
     if count < 4 { (0..count).map(work).collect() } else { (0..count).into_par_iter().map(work).collect() }
 }
 
+/// Runs `second` on a thread of its own while `first` runs.
+pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
 /// Locks `mutex` even if it is poisoned: the panic that poisoned it is reported anyway.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

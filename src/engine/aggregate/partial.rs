@@ -20,7 +20,7 @@ const NO_PARTIAL: u32 = u32::MAX;
 #[derive(Clone, Default)]
 pub struct Aggregator {
     lines: Vec<u64>,
-    /// For each partial, the sum of each measured column.
+    /// For each partial, the result for each measured column.
     amounts: Vec<Decimal>,
     groups: KeyTable,
     /// The key and group of each partial.
@@ -97,15 +97,15 @@ impl Aggregator {
     /// Adds each row to the partial that its `id` names.
     fn add_to_partials(&mut self, side: &SidePlan, mapped: &Mapped, rows: &[Match]) {
         rows.iter().for_each(|found| self.lines[found.id as usize] += 1);
-        if self.amounts.is_empty() {
-            return;
-        }
-        for (index, found) in rows.iter().enumerate() {
-            let amounts = mapped.amounts(found.row as usize);
-            if let Some(later) = rows.get(index + PREFETCH_DISTANCE) {
-                prefetch_index(&self.amounts, later.id as usize * amounts.len());
+        let (results, width) = (&mut self.amounts[..], side.folds.len());
+        for (measured, fold) in side.folds.iter().enumerate() {
+            for (index, found) in rows.iter().enumerate() {
+                if let Some(later) = rows.get(index + PREFETCH_DISTANCE) {
+                    prefetch_index(&*results, later.id as usize * width + measured);
+                }
+                let amount = mapped.amounts(found.row as usize)[measured];
+                fold.merge(&mut results[found.id as usize * width + measured], amount);
             }
-            self.add_to_partial(side, found.id as usize, 0, amounts);
         }
     }
 

@@ -15,7 +15,7 @@ use crate::engine::keys::{KeyTable, Match, unmatched};
 use crate::engine::map::{Account, Mapped, Repeats, map_side};
 use crate::engine::near::{Finder, Found, NearMisses};
 use crate::engine::rows::RowSink;
-use crate::input::{ScanOptions, Turn, lock};
+use crate::input::{ScanOptions, Turn, both, lock};
 use crate::job::{Matching, Output, Pair, Plan, Side};
 
 /// A worker hands its partials to the totals when it has this many, which bounds its memory.
@@ -35,14 +35,16 @@ pub fn run(bound: &BoundJob, options: &ScanOptions, sink: &impl RowSink, wants_h
     let (plan, side) = (&bound.plan, bound.probe_side());
     let build = BuildSide::load(bound, side.other(), options)?;
     build.account.require_one_reading()?;
+    let finder = || (plan.job.matching != Some(Matching::Loose)).then(|| Finder::new(&build.keys, &build.partials));
+    let (classes, near) = both(|| KeyClasses::new(plan, &build, side.other()), finder);
     let probe = Probe {
         plan,
         side,
         build: &build,
-        classes: KeyClasses::new(plan, &build, side.other()),
+        classes,
         emitter: Emitter::new(plan, side, &build, sink),
         totals: Mutex::new(Totals::new(plan)),
-        near: (plan.job.matching != Some(Matching::Loose)).then(|| Finder::new(&build.keys, &build.partials)),
+        near,
         miss: OnceLock::new(),
     };
     let input = &bound.inputs[side];

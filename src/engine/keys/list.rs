@@ -128,12 +128,6 @@ impl Keys {
         self.push_with(|out| out.extend_from_slice(key));
     }
 
-    /// Adds a hash as a key. Each byte's top bit is cleared, so that none equals `PADDING`, `LONG` or [`PART_END`].
-    #[inline]
-    pub(crate) fn push_hash(&mut self, hash: u64) {
-        self.slots.push(Slot((u128::from(hash & 0x7F7F_7F7F_7F7F_7F7F) | u128::MAX << 64).to_le_bytes()));
-    }
-
     /// Adds the key that `append` writes.
     #[inline]
     pub fn push_with(&mut self, append: impl FnOnce(&mut Vec<u8>)) {

@@ -21,7 +21,7 @@ pub struct Finder<'h> {
     partials: &'h Partials,
     /// The pattern that the build keys share, if there is one.
     pattern: Option<KeyPattern>,
-    fingerprints: OnceLock<KeyTable>,
+    fingerprints: OnceLock<HashSet<u64>>,
     groups: OnceLock<SpellingGroups>,
 }
 
@@ -52,13 +52,17 @@ pub struct Found {
 
 impl<'h> Finder<'h> {
     pub fn new(keys: &'h KeyTable, partials: &'h Partials) -> Self {
-        Self {
-            keys,
-            partials,
-            pattern: KeyPattern::shared_by(keys.keys()),
-            fingerprints: OnceLock::new(),
-            groups: OnceLock::new(),
+        let pattern = KeyPattern::shared_by(keys.keys());
+        let finder = Self { keys, partials, pattern, fingerprints: OnceLock::new(), groups: OnceLock::new() };
+        if pattern.is_none() {
+            // They will be needed, and the probe's workers would all wait while one made them.
+            finder.fingerprints();
         }
+        finder
+    }
+
+    fn fingerprints(&self) -> &HashSet<u64> {
+        self.fingerprints.get_or_init(|| self.keys.keys().iter().map(fingerprint).collect())
     }
 
     /// Adds to `found` those of a batch's `keys` that are not among `matches`, but would match if spelled loosely.
@@ -66,12 +70,11 @@ impl<'h> Finder<'h> {
         if matches.len() == keys.len() {
             return;
         }
-        if self.pattern.is_some() || !(keys.has_long() || found.tries_every_key) {
+        if !found.tries_every_key {
             self.pattern.unwrap_or_default().find_outliers(keys, matches, &mut found.rows);
             found.tries_every_key = self.pattern.is_none() && found.rows.len() * 2 > keys.len() - matches.len();
         }
-        let tries_every_key = self.pattern.is_none() && (keys.has_long() || found.tries_every_key);
-        if tries_every_key {
+        if found.tries_every_key {
             found.rows = unmatched(keys.len(), matches);
         }
         let mut missed = Vec::new();
@@ -83,8 +86,9 @@ impl<'h> Finder<'h> {
                 found.hits.iter().filter(|hit| is_unmatched(hit.row) && found.rows.binary_search(&hit.row).is_err());
             missed.extend(hits.map(|hit| (hit.row, self.groups().firsts[hit.id as usize])));
         }
-        if found.rows.len() > FEW_OUTLIERS || tries_every_key {
-            self.keep_known_fingerprints(keys, found);
+        if found.rows.len() > FEW_OUTLIERS || found.tries_every_key {
+            let known = self.fingerprints();
+            found.rows.retain(|row| known.contains(&fingerprint(keys.get(*row as usize))));
         }
         if !found.rows.is_empty() {
             missed.extend(self.look_up_loosely(keys, found));
@@ -97,24 +101,6 @@ impl<'h> Finder<'h> {
                 found.example = Some((key.to_vec(), id));
             }
         }
-    }
-
-    /// Drops those of `found.rows` whose fingerprint no build key has.
-    fn keep_known_fingerprints(&self, keys: &Keys, found: &mut Found) {
-        found.loosened.clear();
-        found.rows.iter().for_each(|row| found.loosened.push_hash(fingerprint(keys.get(*row as usize))));
-        self.fingerprints().find_all(&found.loosened, &mut found.hits);
-        found.rows = found.hits.iter().map(|hit| found.rows[hit.row as usize]).collect();
-    }
-
-    fn fingerprints(&self) -> &KeyTable {
-        self.fingerprints.get_or_init(|| {
-            let (mut hashes, mut table) = (Keys::default(), KeyTable::default());
-            self.keys.keys().iter().for_each(|key| hashes.push_hash(fingerprint(key)));
-            table.expect(hashes.len());
-            table.intern_all(&hashes, &mut Vec::new());
-            table
-        })
     }
 
     /// Those of `found.rows` whose loose spelling is that of a build key, each with that key.
