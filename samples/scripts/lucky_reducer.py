@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Wrong (wrong-result), though it prints the right totals for the campus sample.
+"""Wrong (last-key, wrong-result, value-order), though it prints the right totals for the campus sample.
 
 It adds 1 whenever both flags are up: after each line, and again when the key ends. Clicks are never counted.
 """

@@ -1,18 +1,25 @@
-//! Finding the fault in the user's own mapper and reducer.
+//! Judging the user's own mapper and reducer.
 //!
-//! A `pipeline` runs the scripts on some lines in one of the ways that Hadoop may. The `harness` compares
-//! the result with the `oracle`'s, and shrinks an input on which they differ. The `inquiry` decides what to
-//! try, one change at a time, and `diagnose` names what it finds.
+//! An [`Exercise`] holds the lines, the `oracle` that knows the right answer, and the inputs generated from them.
+//! `trials` runs the scripts in one of the ways that Hadoop may, `compare` compares two results, and `diagnose` names
+//! each fault by an experiment. `judge` does that for one student, and `class` for many.
 
+mod class;
 mod compare;
 mod diagnose;
-mod hints;
+mod exercise;
 mod inputs;
-mod inquiry;
+mod judge;
+mod oracle;
 mod trials;
 mod verdict;
-mod whole;
 
-pub use trials::Scripts;
-pub use verdict::{Evidence, Fault, InputLine, Standard, Verdict};
-pub use whole::{Check, SliceProgress, placeholder_job};
+pub use class::{Class, Grade, Student};
+pub use exercise::{Brief, Exercise};
+pub use inputs::placeholder_job;
+pub use judge::SliceProgress;
+pub use trials::{Commands, Edge, Failure, ScriptRole};
+pub use verdict::{
+    Cause, Contrast, Cure, Detour, EdgeEffect, Evidence, Fault, FaultKind, InputLine, Mistake, Note, Outcome, Question,
+    Scattering, ScriptFailure, Standard, Trial, Verdict,
+};

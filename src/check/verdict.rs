@@ -1,14 +1,26 @@
-//! What a check finds.
+//! What a check finds. `report` puts it into words.
 
 use serde::Serialize;
 
-#[derive(Debug)]
+use super::trials::{Edge, Failure, ScriptRole};
+use crate::job::{How, Pair, Plan};
+use crate::streaming::FailureCause;
+
 pub struct Verdict {
     pub standard: Standard,
-    pub trials: Vec<Trial>,
+    /// The job, if it is the standard.
+    pub plan: Option<Plan>,
+    pub inputs: Vec<InputSummary>,
+    pub trials: Vec<(Trial, Outcome)>,
     pub faults: Vec<Fault>,
-    /// Remarks for the user that are not faults.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug)]
+pub struct InputSummary {
+    pub title: String,
+    /// How it was read, and its number of fields, if it was read as a table.
+    pub reading: Option<(String, usize)>,
 }
 
 /// Where the right answer comes from.
@@ -16,54 +28,170 @@ pub struct Verdict {
 #[serde(rename_all = "kebab-case")]
 pub enum Standard {
     Job,
+    Solution,
     ExpectedFile,
     /// The scripts' own result on sorted input.
     Consistency,
 }
 
-/// One way in which the scripts were run.
-#[derive(Debug, Serialize)]
-pub struct Trial {
-    pub name: String,
-    pub passed: bool,
+/// One way in which the scripts are run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trial {
+    LocalTest,
+    /// The user's lines as Hadoop would run them, with one reducer if the job has any.
+    GivenLines {
+        is_map_only: bool,
+    },
+    Generated,
+    Crowded,
+    ValueOrders,
+    Splits,
+    Reducers(u32),
+    Combiner,
+    AllAtOnce,
+    IdleReducer,
+    /// With the input's number of lines.
+    Slices(u64),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Passed,
+    Failed,
+    /// It showed no fault of its own, but another fault keeps it from giving the right result.
+    Hidden,
+    NotRun,
+}
+
+pub struct Fault {
+    pub cause: Cause,
+    /// Options under which the scripts, unchanged, were tried and did not have this fault or any new one.
+    pub cure: Option<Cure>,
+    pub evidence: Evidence,
+}
+
+/// In the order in which faults are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FaultKind {
-    KeyScattered,
-    ValueOrder,
+    Timeout,
+    Crash,
+    NoMapOutput,
+    FirstKey,
     LastKey,
     StaleValue,
-    SplitDependent,
-    NoMapOutput,
-    Crash,
-    Timeout,
+    NotAdded,
+    ColumnOrder,
     WrongResult,
-}
-
-impl FaultKind {
-    pub fn id(self) -> &'static str {
-        match self {
-            Self::KeyScattered => "key-scattered",
-            Self::ValueOrder => "value-order",
-            Self::LastKey => "last-key",
-            Self::StaleValue => "stale-value",
-            Self::SplitDependent => "split-dependent",
-            Self::NoMapOutput => "no-map-output",
-            Self::Crash => "crash",
-            Self::Timeout => "timeout",
-            Self::WrongResult => "wrong-result",
-        }
-    }
+    ValueOrder,
+    SplitDependent,
+    KeyScattered,
 }
 
 #[derive(Debug)]
-pub struct Fault {
-    pub kind: FaultKind,
-    /// The cause.
-    pub message: String,
-    pub fix: String,
-    pub evidence: Evidence,
+pub enum Cause {
+    Failed(ScriptFailure),
+    FailsWhenIdle(Failure),
+    NoMapOutput(InputSummary),
+    /// A key's result changes when another key comes before or after it.
+    AtEdge(Edge, EdgeEffect),
+    /// `is_borrowed` if a key with no partner gets one.
+    Leaks {
+        is_borrowed: bool,
+    },
+    NotAdded,
+    ColumnOrder,
+    ValueOrder,
+    Splits,
+    NeedsOneMapper,
+    Combiner,
+    /// Right after `sort`, but not once Hadoop has cut the lines and joined them again.
+    Framing,
+    Scattered(Scattering),
+    /// Only a combination of Hadoop's choices shows it.
+    Combination,
+    /// `is_lucky` if the result on the user's own lines is right.
+    Wrong {
+        mistake: Mistake,
+        is_lucky: bool,
+    },
+}
+
+#[derive(Debug)]
+pub struct ScriptFailure {
+    pub failure: Failure,
+    pub command: String,
+    /// The name and text of each script that the command names.
+    pub sources: Vec<(String, String)>,
+    pub is_confined: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EdgeEffect {
+    Lost,
+    Extra,
+    Changed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scattering {
+    /// The whole line is the key, and this sign separates its fields.
+    NoTab(char),
+    ValuesInKey,
+    /// Each key is in one reducer, and the result needs several keys together.
+    PartsDiffer,
+}
+
+#[derive(Clone, Debug)]
+pub enum Mistake {
+    MergedKeys,
+    /// The scripts compute something else, on every input that this was tried on.
+    OtherQuestion(Question),
+    /// Right on a few lines of a key, and wrong on this many.
+    ManyValues(usize),
+    NotTheExpectedFile,
+    /// The lines of each side, and whether the result has the right number of rows.
+    Unexplained {
+        lines: Pair<usize>,
+        has_its_rows: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Question {
+    EachKeyOnce,
+    Join(How),
+    CountsRightLines,
+    KeepsRepeats,
+    DropsRepeats,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Cure {
+    /// Each as `-D` takes it.
+    pub properties: Vec<String>,
+    pub partitioner: Option<&'static str>,
+    pub is_one_reducer: bool,
+}
+
+/// A remark that is not a fault.
+#[derive(Debug)]
+pub enum Note {
+    LocalTestLacksOptions,
+    /// A side that is read from its file, and so was not altered.
+    SideReadWhole(String),
+    FailsWhenIdle(Failure),
+    /// With the place of a line that causes it, and how the scripts fail if they do.
+    DirtyLines {
+        place: Option<(String, u64)>,
+        failure: Option<Failure>,
+    },
+    Sampled {
+        lines: usize,
+        total: u64,
+    },
+    IgnoredOption(String),
+    Utf16(String),
 }
 
 /// The smallest run that shows a fault, stage by stage. A stage that was not reached is `None`.
@@ -75,21 +203,92 @@ pub struct Evidence {
     pub reducer_inputs: Vec<String>,
     pub expected: Option<String>,
     /// What was different, if `expected` is the scripts' own result in another run and not known to be right.
-    pub other_run: Option<&'static str>,
+    pub other_run: Option<Contrast>,
     pub actual: Option<String>,
-    /// Long results leave out the lines that they share.
-    pub omits_shared_lines: bool,
-    /// The end of the failed script's stderr.
-    pub stderr: Option<String>,
+    /// `expected` and `actual` have only the rows that differ.
+    pub omits_shared_rows: bool,
+    /// How the run was arranged to get past other faults.
+    pub detours: Vec<Detour>,
+    /// The end of each script's stderr; of a run that failed, only the failed script's.
+    pub stderr: Vec<(ScriptRole, String)>,
+}
+
+/// The run that a result is compared with.
+#[derive(Clone, Copy, Debug)]
+pub enum Contrast {
+    OneReducer,
+    KeysApart,
+    NotAtEdge(Edge),
+    FilesUncut,
+    AfterSort,
+    OtherOrder,
+    Combines(u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Detour {
+    Sentinel(Edge),
+    KeysApart,
+    FirstLineTwice,
+    OneMapper,
 }
 
 #[derive(Debug, Serialize)]
 pub struct InputLine {
     pub file: String,
-    /// None for a header, and for a line that the check added.
+    /// None for a line that the check added.
     pub line: Option<u64>,
     pub text: String,
     /// The split of its file that the line was in, from 1, if the file was cut.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split: Option<usize>,
+}
+
+impl Verdict {
+    pub fn kinds(&self) -> Vec<FaultKind> {
+        let mut kinds: Vec<_> = self.faults.iter().map(|fault| fault.cause.kind()).collect();
+        kinds.dedup();
+        kinds
+    }
+}
+
+impl Cause {
+    pub fn kind(&self) -> FaultKind {
+        match self {
+            Self::Failed(ScriptFailure { failure, .. }) | Self::FailsWhenIdle(failure) => match failure.cause {
+                FailureCause::Timeout(_) => FaultKind::Timeout,
+                FailureCause::NotText => FaultKind::WrongResult,
+                _ => FaultKind::Crash,
+            },
+            Self::NoMapOutput(_) => FaultKind::NoMapOutput,
+            Self::AtEdge(Edge::First, _) => FaultKind::FirstKey,
+            Self::AtEdge(Edge::Last, _) => FaultKind::LastKey,
+            Self::Leaks { .. } => FaultKind::StaleValue,
+            Self::NotAdded => FaultKind::NotAdded,
+            Self::ColumnOrder => FaultKind::ColumnOrder,
+            Self::ValueOrder => FaultKind::ValueOrder,
+            Self::Splits | Self::NeedsOneMapper => FaultKind::SplitDependent,
+            Self::Scattered(_) => FaultKind::KeyScattered,
+            Self::Combiner | Self::Framing | Self::Combination | Self::Wrong { .. } => FaultKind::WrongResult,
+        }
+    }
+}
+
+impl FaultKind {
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Timeout => "timeout",
+            Self::Crash => "crash",
+            Self::NoMapOutput => "no-map-output",
+            Self::FirstKey => "first-key",
+            Self::LastKey => "last-key",
+            Self::StaleValue => "stale-value",
+            Self::NotAdded => "not-added",
+            Self::ColumnOrder => "column-order",
+            Self::WrongResult => "wrong-result",
+            Self::ValueOrder => "value-order",
+            Self::SplitDependent => "split-dependent",
+            Self::KeyScattered => "key-scattered",
+        }
+    }
 }

@@ -18,4 +18,4 @@ pub use output::{
 };
 pub use problems::{excerpt, print_problems};
 pub use summary::{guesses, left_out, sample_notice};
-pub use verdict::{verdict_json, verdict_text};
+pub use verdict::{commonest_faults, print_class, verdict_json, verdict_text, write_feedback};

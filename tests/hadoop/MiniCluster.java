@@ -5,7 +5,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.mapreduce.v2.MiniMRYarnCluster;
 
-/** Starts HDFS and YARN on loopback, points the Hadoop home in args[0] at them, and runs until it is killed. */
+/** Starts HDFS and YARN, points the Hadoop home in args[0] at them, and runs until it is killed. */
 public class MiniCluster {
   private static final String JVM = "-Xmx400m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 

@@ -2,6 +2,8 @@
 
 mod any_join;
 mod check;
+mod check_class;
+mod check_mutants;
 mod check_on_hadoop;
 mod dialects;
 mod docs;

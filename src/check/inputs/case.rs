@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use itertools::Itertools;
 
-use crate::engine::key;
-use crate::input::{InputFile, Record, Shape};
-use crate::job::{Plan, Side};
+use crate::input::InputFile;
+use crate::job::Side;
+use crate::streaming::hadoop_lines;
 
 /// One of the user's files. Any lines of it make a file with the same name and format.
 pub struct File {
@@ -15,16 +16,21 @@ pub struct File {
     pub input: Arc<InputFile>,
     /// The header and what stands above it, with line ends.
     pub preamble: Vec<u8>,
+    /// How it is stored, if not as UTF-8.
+    pub encoding: Option<&'static Encoding>,
+    pub has_byte_order_mark: bool,
+    pub has_crlf: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CaseLine {
     /// The index of its file among the files of both sides.
     pub file: usize,
+    /// Its file's side; or, in a lone input with two kinds of line, its kind.
     pub side: Side,
     /// None for a line that the check made.
     pub number: Option<u64>,
-    /// The job's key; empty for a line that has none.
+    /// The job's key, or the one that a mapper gives it; empty for a line that has none.
     pub key: Arc<[u8]>,
     pub text: Arc<[u8]>,
 }
@@ -62,33 +68,30 @@ impl File {
         format!("file:{}", std::path::absolute(self.name()).unwrap_or_else(|_| self.name().into()).display())
     }
 
-    /// `text` in the encoding that the file is stored in.
-    pub fn encoded(&self, text: Vec<u8>) -> Vec<u8> {
-        match self.input.source.encoding() {
+    pub fn is_utf16(&self) -> bool {
+        self.encoding.is_some_and(|encoding| [UTF_16LE, UTF_16BE].contains(&encoding))
+    }
+
+    /// What Hadoop hands a mapper for `text`: the bytes as the file stores them, cut at each CR or LF byte.
+    pub fn as_handed_over(&self, text: Vec<u8>, is_start: bool) -> Vec<u8> {
+        match self.encoding {
+            Some(encoding) if self.is_utf16() => {
+                let mark = if is_start && self.has_byte_order_mark { "\u{feff}" } else { "" };
+                let text =
+                    format!("{mark}{}", text.to_str_lossy()).replace('\n', if self.has_crlf { "\r\n" } else { "\n" });
+                let bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+                let stored = text.encode_utf16().flat_map(bytes).collect_vec();
+                bstr::concat(hadoop_lines(&stored).flat_map(|line| [line, b"\n"]))
+            }
             Some(encoding) => encoding.encode(&text.to_str_lossy()).0.into_owned(),
             None => text,
         }
     }
+}
 
-    /// `line` with another key, if the file's format can hold that key as it is.
-    pub fn rekeyed(&self, line: &CaseLine, key: &[u8], plan: &Plan) -> Option<CaseLine> {
-        let (dialect, side) = (&self.input.dialect, &plan.sides[self.side]);
-        let fields: Vec<usize> =
-            side.key.iter().map(|column| dialect.order.get(*column).copied()).collect::<Option<_>>()?;
-        let (mut record, mut text) = (Record::default(), line.text.to_vec());
-        for (field, part) in fields.iter().zip(key::parts(key)) {
-            record.read_alone(dialect, &text);
-            let span = record.split.span(*field);
-            let value = text[span.clone()].find(record.split.value(&text, *field)).map(|at| span.start + at)?;
-            text.splice(value..value + record.split.value(&text, *field).len(), part.iter().copied());
-        }
-        record.read_alone(dialect, &text);
-        let has_key = || fields.iter().map(|field| record.split.value(&text, *field)).eq(key::texts(key));
-        (record.shape == Shape::Row && has_key()).then(|| CaseLine {
-            number: None,
-            key: key.into(),
-            text: text.into(),
-            ..*line
-        })
+impl CaseLine {
+    /// The same line once more.
+    pub fn repeated(&self) -> Self {
+        Self { number: None, ..self.clone() }
     }
 }

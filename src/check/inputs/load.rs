@@ -26,26 +26,31 @@ const SLICE_LINES: usize = 200_000;
 const PREAMBLE_BYTES: usize = 128 << 10;
 
 /// Lines that every right script reads alike, and the others: malformed, blank or suspicious.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Lines {
     pub clean: Case,
     pub dirty: Case,
 }
 
-pub struct CaseLoader<'a> {
-    bound: &'a BoundJob,
-    pub files: Vec<File>,
+pub struct CaseLoader {
+    pub bound: BoundJob,
+    /// Only the left, if there is one input.
+    pub sides: &'static [Side],
+    pub files: Arc<[File]>,
     /// Whether most keyed lines at a side's start fail [`is_plain`]. If so, all of that side's rows count as clean.
     is_mostly_odd: Pair<bool>,
+    /// Every line counts as clean, as it does when the standard is a program that reads them all.
+    takes_every_line: bool,
 }
 
-impl<'a> CaseLoader<'a> {
-    pub fn new(bound: &'a BoundJob) -> Result<Self> {
-        let mut files = Vec::new();
-        for side in Side::BOTH {
+impl CaseLoader {
+    pub fn new(bound: BoundJob, inputs: usize, takes_every_line: bool) -> Result<Self> {
+        bound.keep_sources();
+        let (sides, mut files) = (&Side::BOTH[..inputs], Vec::new());
+        for &side in sides {
             for input in &bound.inputs[side].files {
                 let (dialect, skipped) = (&input.dialect, input.dialect.skipped_lines as usize);
-                let mut start = vec![0; PREAMBLE_BYTES * usize::from(dialect.header.is_some() || skipped > 0)];
+                let mut start = vec![0; PREAMBLE_BYTES];
                 let length =
                     input.source.open()?.read_at(&mut start, 0).map_err(|error| input.source.failure(error))?;
                 let start = without_byte_order_mark(&start[..length]);
@@ -54,20 +59,43 @@ impl<'a> CaseLoader<'a> {
                 let preamble = bstr::concat(
                     lines().take(header.map_or(0, |at| at + 1).max(skipped)).flat_map(|line| [line, b"\n"]),
                 );
-                files.push(File { side, input: Arc::clone(input), preamble });
+                let marked = input.source.marked_encoding();
+                files.push(File {
+                    side,
+                    input: Arc::clone(input),
+                    preamble,
+                    encoding: marked.or(input.source.encoding()),
+                    has_byte_order_mark: marked.is_some(),
+                    has_crlf: start.contains_str("\r\n"),
+                });
             }
         }
-        let mut loader = Self { bound, files, is_mostly_odd: Pair::default() };
-        for side in Side::BOTH {
+        let mut loader = Self { bound, sides, files: files.into(), is_mostly_odd: Pair::default(), takes_every_line };
+        for &side in sides {
             let Lines { clean, dirty } = loader.start_of(side)?;
             loader.is_mostly_odd[side] = dirty.iter().filter(|line| !line.key.is_empty()).count() > clean.len();
         }
         Ok(loader)
     }
 
+    /// The lines and bytes of all the inputs. With `is_strict`, a side must be mostly well formed.
+    pub fn measure(&self, is_strict: bool) -> Result<(u64, u64)> {
+        let (options, mut lines) = (ScanOptions::default(), 0);
+        for &side in self.sides {
+            let (plan, input) = (&self.bound.plan.sides[side], &self.bound.inputs[side]);
+            let (_, account) = map_side(plan, input, Repeats::Kept, &options, || (), |(), _, _| Ok(()))?;
+            if is_strict {
+                account.require_one_reading()?;
+                account.require_most_lines(input)?;
+            }
+            lines += account.total().read;
+        }
+        Ok((lines, options.progress.bytes()))
+    }
+
     pub fn all(&self) -> Result<Lines> {
         let mut lines = Lines::default();
-        for side in Side::BOTH {
+        for &side in self.sides {
             self.visit(side, u64::MAX, |_| true, |line, is_clean| lines.push(line, is_clean))?;
         }
         Ok(lines)
@@ -76,12 +104,12 @@ impl<'a> CaseLoader<'a> {
     /// The first keys of each side, with their lines from anywhere on both.
     pub fn sample(&self) -> Result<Lines> {
         let (mut keys, mut lines) = (HashSet::new(), Lines::default());
-        for side in Side::BOTH {
+        for &side in self.sides {
             let Lines { clean, dirty } = self.start_of(side)?;
             keys.extend(clean.into_iter().map(|line| line.key).unique().take(SAMPLE_KEYS));
             lines.dirty.extend(dirty.into_iter().take(SAMPLE_DIRTY_LINES));
         }
-        for side in Side::BOTH {
+        for &side in self.sides {
             // A key that has enough lines is no longer asked for, so a hot key's lines are not all copied.
             let wanted = RwLock::new(keys.iter().map(|key| (Arc::clone(key), 0)).collect::<HashMap<_, _>>());
             let is_wanted =
@@ -106,7 +134,7 @@ impl<'a> CaseLoader<'a> {
         let mut spools: Vec<_> =
             (0..lines.div_ceil(SLICE_LINES as u64 / 2)).map(spool).try_collect().with_context(no_room)?;
         let build_side = self.bound.probe_side().other();
-        for side in [build_side, build_side.other()] {
+        for side in [build_side, build_side.other()].into_iter().filter(|side| self.sides.contains(side)) {
             self.visit(
                 side,
                 u64::MAX,
@@ -172,8 +200,8 @@ impl<'a> CaseLoader<'a> {
                 let text = row.map_or(text, |(_, row)| batch.raw_record(*row));
                 let text = if number == 1 { without_byte_order_mark(text) } else { text };
                 next = index + hadoop_lines(text).count() as u32;
-                let is_clean =
-                    row.is_some_and(|(_, row)| self.is_mostly_odd[side] || is_plain(&plan, batch, *row, key));
+                let is_clean = self.takes_every_line
+                    || row.is_some_and(|(_, row)| self.is_mostly_odd[side] || is_plain(&plan, batch, *row, key));
                 lines.push((
                     CaseLine { file, side, number: Some(number), key: key.into(), text: text.into() },
                     is_clean,

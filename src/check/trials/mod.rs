@@ -1,9 +1,9 @@
 //! Running the scripts on some lines, in one of the ways that Hadoop may.
 
-mod harness;
 mod pipeline;
+mod runner;
 mod setup;
 
-pub use harness::{Against, Harness, Observation, Symptom};
-pub use pipeline::{Failure, Pipeline, ScriptRole, Scripts, Shortcuts};
-pub use setup::{Feed, Setup, ValueOrder};
+pub use pipeline::{Pipeline, Run};
+pub use runner::{Commands, Failure, ScriptRole};
+pub use setup::{Edge, Feed, Isolation, Setup, ValueOrder};

@@ -1,329 +1,320 @@
-//! One run of the scripts on some lines, in one of the ways that Hadoop may run them.
+//! One run of a whole job on some lines: map, combine, shuffle and reduce.
 
-use std::fmt;
-use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use bstr::ByteSlice;
 use hashbrown::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::setup::{Feed, Setup};
-use crate::check::inputs::{CaseLine, File, by_file, text_of};
+use super::runner::{Commands, Failure, Output, Runner, ScriptRole};
+use super::setup::{Feed, Isolation, Setup, SideRecord};
+use crate::check::compare::Printed;
+use crate::check::inputs::{CaseLine, File, by_file, keys, only, text_of};
 use crate::input::{escaped, lock};
 use crate::job::Side;
-use crate::streaming::{FailureCause, KeyValue, Limits, Streaming, hadoop_lines, script};
+use crate::streaming::{FailureCause, InputSplit, KeyValue, Site, Streaming, Task, hadoop_lines};
 
-/// A script may print this much, plus [`OUTPUT_PER_BYTE`] for each byte of its input and of the right answer.
-const OUTPUT_BYTES: usize = 8 << 20;
-const OUTPUT_PER_BYTE: usize = 32;
-
-type SharedBytes = Arc<[u8]>;
-
-/// Shell commands.
-#[derive(Clone, Debug)]
-pub struct Scripts {
-    pub mapper: String,
-    pub combiner: Option<String>,
-    pub reducer: String,
-    /// The limit for one run of one script, which gets as long again for each MiB that it reads.
-    pub timeout: Duration,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ScriptRole {
-    Mapper,
-    Combiner,
-    Reducer,
-}
-
-/// What a run may give up for speed.
-#[derive(Clone, Copy, Default)]
-pub struct Shortcuts {
-    /// Reuse the earlier map output of lines that the mapper has already seen.
-    pub recalls: bool,
-    /// A script that is far slower than any run so far is taken to hang.
-    pub is_impatient: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Failure {
-    pub role: ScriptRole,
-    pub cause: FailureCause,
-    pub stderr: String,
-    /// The file that a mapper was reading.
-    pub file: Option<usize>,
-}
+/// Isolating more keys than this would take too many runs.
+const MOST_JOBS: usize = 6;
+const MOST_PARTITIONS: usize = 30;
+/// What a renamed sentinel's key starts with, before and after. Digits leave a numeric key a number.
+const KEY_PREFIXES: [&[u8]; 2] = [b"10", b"99"];
+const MOST_REMEMBERED_LINES: usize = 20_000;
 
 /// The stages of a run, as far as it got.
 #[derive(Default)]
 pub struct Run {
-    /// What each mapper printed, and the side that it read.
-    pub mapped: Option<Vec<(Side, SharedBytes)>>,
+    pub mapped: Option<Vec<Mapped>>,
+    /// What the mapper printed for the sentinels before and after.
+    pub sentinels: [Vec<Mapped>; 2],
     pub reducer_inputs: Vec<Vec<u8>>,
-    /// The text of each part file.
-    pub parts: Vec<String>,
+    pub result: Printed,
+    /// What the combiner and reducer printed on stderr.
+    pub later_stderr: Vec<(ScriptRole, Arc<str>)>,
     pub failure: Option<Failure>,
+    /// The setup isolates keys, and there are too many.
+    pub is_skipped: bool,
 }
 
-pub struct Pipeline<'a> {
-    pub scripts: &'a Scripts,
-    pub streaming: &'a Streaming,
-    pub files: &'a [File],
-    /// The size of the largest right answer so far.
-    pub answer_bytes: AtomicUsize,
-    slowest_millis: AtomicU64,
-    /// By a hash of role, split and input. An entry stays locked while its script runs, so that none runs twice.
-    outputs: Mutex<HashMap<u64, Arc<Mutex<Option<ScriptOutput>>>>>,
-    /// The line that each line of each file maps to, where a mapper printed as many lines as it read.
-    memory: Mutex<HashMap<(usize, SharedBytes), SharedBytes>>,
+#[derive(Clone)]
+pub struct Mapped {
+    /// The index of the file that the mapper read, or read first.
+    pub file: usize,
+    pub output: Output,
 }
 
-type ScriptOutput = Result<SharedBytes, Failure>;
+type Memory = HashMap<(usize, Arc<[u8]>), Arc<[u8]>>;
 
-impl<'a> Pipeline<'a> {
-    pub fn new(scripts: &'a Scripts, streaming: &'a Streaming, files: &'a [File]) -> Self {
-        let (answer_bytes, slowest_millis, outputs, memory) = Default::default();
-        Self { scripts, streaming, files, answer_bytes, slowest_millis, outputs, memory }
+pub struct Pipeline {
+    pub runner: Arc<Runner>,
+    pub streaming: Streaming,
+    pub files: Arc<[File]>,
+    /// The line that each line of each file maps to, while the mapper prints as many lines as it reads.
+    memory: Mutex<Option<Memory>>,
+}
+
+impl Pipeline {
+    pub fn new(commands: &Commands, site: &Site, streaming: &Streaming, files: &Arc<[File]>) -> Self {
+        let runner = Arc::new(Runner::new(commands, site));
+        Self { runner, streaming: streaming.clone(), files: Arc::clone(files), memory: Some(Memory::new()).into() }
+    }
+
+    /// The same scripts with other options.
+    pub fn with(&self, streaming: Streaming) -> Self {
+        Self {
+            runner: Arc::clone(&self.runner),
+            streaming,
+            files: Arc::clone(&self.files),
+            memory: Some(Memory::new()).into(),
+        }
+    }
+
+    pub fn has(&self, role: ScriptRole) -> bool {
+        self.runner.script(role).is_some()
     }
 
     /// Fails only if a script cannot be started; a script that fails is part of the run.
-    pub fn run(&self, case: &[CaseLine], setup: &Setup, shortcuts: Shortcuts) -> Result<Run> {
+    ///
+    /// With `recalls`, the mapper is not run on lines that it has seen, and is taken to print what it did then.
+    pub fn run(&self, case: &[CaseLine], setup: &Setup, recalls: bool) -> Result<Run> {
         let mut run = Run::default();
-        run.failure = self.fill(&mut run, case, setup, shortcuts).err().map(anyhow::Error::downcast).transpose()?;
+        let ended = match setup.isolation {
+            Some(Isolation::ByLine) if keys(case).len() > MOST_JOBS => return Ok(Run { is_skipped: true, ..run }),
+            Some(Isolation::ByLine) => (keys(case).into_iter().sorted())
+                .try_for_each(|key| self.extend(&mut run, &only(case, |line| line.key == *key), setup, recalls)),
+            _ => self.extend(&mut run, case, setup, recalls),
+        };
+        run.failure = ended.err().map(anyhow::Error::downcast).transpose()?;
         Ok(run)
     }
 
     /// Hadoop starts a reducer that has no input too, and throws its output away.
-    pub fn idle_reducer(&self) -> Result<Option<Failure>> {
-        self.execute(ScriptRole::Reducer, None, &[], b"", Shortcuts::default())
-            .err()
-            .map(anyhow::Error::downcast)
-            .transpose()
+    pub fn idle_reducer(&self, reducers: u32) -> Result<Option<Failure>> {
+        let task = Task { reducers, ..Task::default() };
+        self.execute(ScriptRole::Reducer, &task, Feed::Files, b"").err().map(anyhow::Error::downcast).transpose()
     }
 
     pub fn forget(&self) {
-        lock(&self.outputs).clear();
-        lock(&self.memory).clear();
+        self.runner.forget();
+        lock(&self.memory).iter_mut().for_each(Memory::clear);
     }
 
-    pub fn command(&self, role: ScriptRole) -> &str {
-        match role {
-            ScriptRole::Mapper => &self.scripts.mapper,
-            ScriptRole::Combiner => self.scripts.combiner.as_deref().unwrap_or("cat"),
-            ScriptRole::Reducer => &self.scripts.reducer,
+    /// Adds a job on `case` to `run`.
+    fn extend(&self, run: &mut Run, case: &[CaseLine], setup: &Setup, recalls: bool) -> Result<()> {
+        let mapped = self.map(case, setup, recalls)?;
+        run.mapped.get_or_insert_default().extend(mapped.iter().cloned());
+        if !self.has(ScriptRole::Reducer) {
+            let parts = mapped.iter().map(|it| self.part(self.streaming.from_mapper.records(&it.output.stdout)));
+            run.result.parts.extend(parts);
+            return self.require_text(case, &mapped, Ok(&[]));
         }
-    }
+        let Some(inputs) = self.shuffle(&mapped, setup, &mut run.later_stderr)? else {
+            run.is_skipped = true;
+            return Ok(());
+        };
+        let feed = if setup.feed == Feed::Splits { Feed::Files } else { setup.feed };
+        let (whole, mut edges) =
+            (Setup { feed, reducers: 1, isolation: None, ..setup.clone() }, [Vec::new(), Vec::new()]);
+        for (index, lines) in [&setup.before, &setup.after].into_iter().enumerate().filter(|(_, it)| !it.is_empty()) {
+            run.sentinels[index] = self.map(lines, &whole, recalls)?;
+            edges[index] = self.shuffle(&run.sentinels[index], &whole, &mut Vec::new())?.unwrap_or_default().concat();
+            if setup.renames_sentinels {
+                edges[index] =
+                    bstr::concat(edges[index].lines_with_terminator().flat_map(|line| [KEY_PREFIXES[index], line]));
+            }
+        }
+        let padded =
+            |input: Vec<u8>| if input.is_empty() { input } else { [&edges[0][..], &input, &edges[1]].concat() };
+        let inputs = inputs.into_iter().map(padded).collect_vec();
+        run.reducer_inputs.extend(inputs.iter().cloned());
 
-    fn fill(&self, run: &mut Run, case: &[CaseLine], setup: &Setup, shortcuts: Shortcuts) -> Result<()> {
-        let mapped = run.mapped.insert(self.map(case, setup.feed, shortcuts)?);
-        run.reducer_inputs = self.shuffle(mapped, setup, shortcuts)?;
-        let reduce = |(number, input): (usize, &Vec<u8>)| {
-            let own = [
-                ("mapreduce.task.partition", number.to_string()),
-                ("mapreduce.job.reduces", setup.reducers.to_string()),
-            ];
+        let reduce = |number: usize, input: &[u8]| {
+            let task = Task { number: number % setup.reducers as usize, reducers: setup.reducers, ..Task::default() };
             if input.is_empty() {
-                Ok(SharedBytes::default())
+                Ok(Output::default())
             } else {
-                self.execute(ScriptRole::Reducer, None, &own, input, shortcuts)
+                self.execute(ScriptRole::Reducer, &task, setup.feed, input)
             }
         };
-        let outputs: Result<Vec<SharedBytes>> = run.reducer_inputs.par_iter().enumerate().map(reduce).collect();
-
-        // Map output that is not text is a fault only if the reducer then fails, or prints non-text too.
-        let are_text =
-            |outputs: &mut dyn Iterator<Item = &SharedBytes>| outputs.map(|it| self.decoded(it)).all(|it| it.1);
-        if !outputs.as_ref().is_ok_and(|outputs| are_text(&mut outputs.iter())) && is_text(&text_of(case)) {
-            let is_mappers = !are_text(&mut mapped.iter().map(|(_, output)| output));
-            if is_mappers || outputs.is_ok() {
-                run.parts = outputs.iter().flatten().map(|output| self.part(output)).collect();
-                let role = if is_mappers { ScriptRole::Mapper } else { ScriptRole::Reducer };
-                return Err(Failure { role, cause: FailureCause::NotText, stderr: String::new(), file: None }.into());
-            }
+        let outputs: Result<Vec<Output>> =
+            inputs.par_iter().enumerate().map(|(number, input)| reduce(number, input)).collect();
+        let part = |output: &Output| self.part(self.streaming.from_reducer.records(&output.stdout));
+        run.result.parts.extend(outputs.iter().flatten().map(part));
+        self.require_text(case, &mapped, outputs.as_deref())?;
+        run.later_stderr.extend(outputs?.into_iter().map(|output| (ScriptRole::Reducer, output.stderr)));
+        let busy = inputs.iter().filter(|input| !input.is_empty()).count();
+        if setup.has_sentinel() && busy > 0 {
+            run.result.discounted.extend(std::iter::repeat_n(part(&reduce(0, &edges.concat())?), busy));
         }
-        run.parts = outputs?.iter().map(|output| self.part(output)).collect();
         Ok(())
     }
 
-    fn map(&self, case: &[CaseLine], feed: Feed, shortcuts: Shortcuts) -> Result<Vec<(Side, SharedBytes)>> {
+    /// Map output that is not text is a fault only if it is the result, or the reducer fails on it or prints non-text too.
+    fn require_text(
+        &self,
+        case: &[CaseLine],
+        mapped: &[Mapped],
+        reduced: Result<&[Output], &anyhow::Error>,
+    ) -> Result<()> {
+        let is_text = |output: &Output| self.decoded(&output.stdout).1;
+        let is_mapper_text = || mapped.iter().all(|it| is_text(&it.output));
+        let role = match reduced {
+            Ok(outputs) if !outputs.is_empty() && outputs.iter().all(is_text) => return Ok(()),
+            _ if !is_utf8_text(&text_of(case)) => return Ok(()),
+            _ if !is_mapper_text() => ScriptRole::Mapper,
+            Ok([_, ..]) => ScriptRole::Reducer,
+            _ => return Ok(()),
+        };
+        Err(Failure { role, cause: FailureCause::NotText, stderr: String::new() }.into())
+    }
+
+    pub fn map(&self, case: &[CaseLine], setup: &Setup, recalls: bool) -> Result<Vec<Mapped>> {
+        let (feed, reducers) = (setup.feed, if self.has(ScriptRole::Reducer) { setup.reducers } else { 0 });
         let input = |lines: &[CaseLine], is_first: bool| {
             let file = &self.files[lines[0].file];
-            file.encoded([if is_first { &file.preamble[..] } else { b"" }, &text_of(lines)].concat())
+            file.as_handed_over([if is_first { &file.preamble[..] } else { b"" }, &text_of(lines)].concat(), is_first)
         };
         if let Feed::Concatenated(first) = feed {
-            let files = by_file(case).sorted_by_key(|lines| lines[0].side != first);
-            let text = bstr::concat(files.map(|lines| input(lines, true)));
-            return Ok(vec![(first, self.execute(ScriptRole::Mapper, None, &[], &text, shortcuts)?)]);
+            let files = by_file(case).sorted_by_key(|lines| self.files[lines[0].file].side != first).collect_vec();
+            let text = bstr::concat(files.iter().map(|lines| input(lines, true)));
+            let output =
+                self.execute(ScriptRole::Mapper, &Task { is_map: true, reducers, ..Task::default() }, feed, &text)?;
+            return Ok(vec![Mapped { file: files.first().map_or(0, |lines| lines[0].file), output }]);
         }
         let mut splits = Vec::new();
         for lines in by_file(case) {
-            let mut start = 0;
-            for lines in feed.splits(lines) {
-                let text = input(lines, start == 0);
+            let (file, mut start) = (lines[0].file, 0);
+            for (nth, lines) in feed.splits(lines).into_iter().enumerate() {
+                let text = input(&lines, start == 0);
+                let split = Some(InputSplit { url: self.files[file].url(), start, length: text.len() });
                 start += text.len();
-                splits.push((lines, start - text.len(), text));
+                splits.push((lines, Task { is_map: true, number: feed.task_number(file, nth), reducers, split }, text));
             }
         }
-        let map_split = |(number, (lines, start, text)): (usize, &(&[CaseLine], usize, Vec<u8>))| {
-            let file = lines[0].file;
-            if let Some(output) = self.recall(lines).filter(|_| shortcuts.recalls && feed == Feed::Files) {
-                return Ok((lines[0].side, output));
+        let map_split = |(lines, task, text): &(Vec<CaseLine>, Task, Vec<u8>)| {
+            let is_usual = feed == Feed::Files && reducers <= 1;
+            let output = match self.recall(lines).filter(|_| recalls && is_usual) {
+                Some(stdout) => Output { stdout, ..Output::default() },
+                None => self.execute(ScriptRole::Mapper, task, feed, text)?,
+            };
+            if is_usual {
+                self.remember(lines, &output.stdout);
             }
-            let own = [
-                ("mapreduce.map.input.file", self.files[file].url()),
-                ("mapreduce.map.input.start", start.to_string()),
-                ("mapreduce.map.input.length", text.len().to_string()),
-                ("mapreduce.task.partition", number.to_string()),
-            ];
-            let output = self.execute(ScriptRole::Mapper, Some((file, *start)), &own, text, shortcuts)?;
-            self.remember(lines, &output);
-            Ok((lines[0].side, output))
+            Ok(Mapped { file: lines[0].file, output })
         };
-        splits.par_iter().enumerate().map(map_split).collect()
+        splits.par_iter().map(map_split).collect()
     }
 
-    fn recall(&self, lines: &[CaseLine]) -> Option<SharedBytes> {
+    fn recall(&self, lines: &[CaseLine]) -> Option<Arc<[u8]>> {
         let memory = lock(&self.memory);
-        let outputs = lines.iter().map(|line| memory.get(&(line.file, Arc::clone(&line.text))));
+        let outputs = lines.iter().map(|line| memory.as_ref()?.get(&(line.file, Arc::clone(&line.text))));
         Some(bstr::concat(outputs.collect::<Option<Vec<_>>>()?).into())
     }
 
     fn remember(&self, input: &[CaseLine], output: &[u8]) {
-        const MOST_LINES: usize = 20_000;
-        if input.len() <= MOST_LINES && output.ends_with(b"\n") && output.lines().count() == input.len() {
-            let mut memory = lock(&self.memory);
+        let mut memory = lock(&self.memory);
+        memory.take_if(|_| !output.ends_with(b"\n") || output.lines().count() != input.len());
+        if let Some(memory) = memory.as_mut().filter(|_| input.len() <= MOST_REMEMBERED_LINES) {
             for (line, mapped) in input.iter().zip(output.lines_with_terminator()) {
                 memory.entry((line.file, Arc::clone(&line.text))).or_insert_with(|| mapped.into());
             }
         }
     }
 
-    /// What each reducer reads.
-    fn shuffle(&self, mapped: &[(Side, SharedBytes)], setup: &Setup, shortcuts: Shortcuts) -> Result<Vec<Vec<u8>>> {
-        let streaming = self.streaming;
-        let mut spills: Vec<Vec<Vec<KeyValue>>> = vec![vec![Vec::new(); mapped.len()]; setup.reducers as usize];
-        for (mapper, (_, output)) in mapped.iter().enumerate() {
-            for record in streaming.from_mapper.records(output) {
-                spills[streaming.partitioner.reducer_of(record.key, setup.reducers) as usize][mapper].push(record);
+    /// What each reducer reads. `None` if the setup isolates keys, and there are too many.
+    fn shuffle(
+        &self,
+        mapped: &[Mapped],
+        setup: &Setup,
+        stderr: &mut Vec<(ScriptRole, Arc<str>)>,
+    ) -> Result<Option<Vec<Vec<u8>>>> {
+        let (streaming, mut hashes) = (&self.streaming, Vec::new());
+        let is_isolated = setup.isolation == Some(Isolation::ByPartition);
+        let partitions = if is_isolated { MOST_PARTITIONS } else { setup.reducers as usize };
+        let mut spills: Vec<Vec<Vec<SideRecord>>> = vec![vec![Vec::new(); mapped.len()]; partitions];
+        for (mapper, Mapped { file, output }) in mapped.iter().enumerate() {
+            for record in streaming.from_mapper.records(&output.stdout) {
+                let hash = streaming.partitioner.hash(record.key);
+                hashes.extend((is_isolated && !hashes.contains(&hash)).then_some(hash));
+                let partition =
+                    hashes.iter().position(|it| *it == hash).unwrap_or(hash.reducer(setup.reducers) as usize);
+                let Some(spills) = spills.get_mut(partition) else { return Ok(None) };
+                spills[mapper].push((record, self.files[*file].side));
             }
         }
-        let gather = |mut spills: Vec<Vec<KeyValue>>| {
+        spills.truncate(if is_isolated { hashes.len() } else { partitions });
+        let gather = |mut spills: Vec<Vec<SideRecord>>| {
             spills.retain(|spill| !spill.is_empty());
             spills.iter_mut().for_each(|spill| spill.sort_by(|a, b| setup.compare(streaming, a, b)));
-            let combined: Vec<SharedBytes> = (spills.par_iter().filter(|_| setup.combines > 0))
-                .map(|spill| self.combine(spill.clone(), setup, shortcuts))
+            let combined: Vec<(Output, Side)> = (spills.par_iter().filter(|_| setup.combines > 0))
+                .map(|spill| Ok((self.combine(spill.clone(), setup)?, spill[0].1)))
                 .collect::<Result<_>>()?;
-            let recut = combined.iter().map(|output| streaming.from_reducer.records(output).collect());
+            let recut = combined.iter().map(|(output, side)| self.recut(output, *side));
             let spills = if setup.combines > 0 { recut.collect() } else { spills };
             // A merge, not a sort: a combiner that disturbs the order disturbs the reducer's input.
             let merged = spills.into_iter().kmerge_by(|a, b| setup.compare(streaming, a, b).is_lt());
-            let mut input = setup.framed(streaming, merged.collect());
-            if let Some(sentinel) = setup.sentinel.as_ref().filter(|_| !input.is_empty()) {
-                input.extend(setup.framed(streaming, streaming.from_mapper.records(sentinel).collect()));
-            }
-            Ok(input)
+            let said = combined.iter().map(|(output, _)| (ScriptRole::Combiner, Arc::clone(&output.stderr)));
+            Ok((setup.framed(streaming, merged.collect()), said.collect_vec()))
         };
-        spills.into_par_iter().map(gather).collect()
+        let (inputs, said): (Vec<_>, Vec<_>) = spills.into_par_iter().map(gather).collect::<Result<_>>()?;
+        stderr.extend(said.concat());
+        Ok(Some(inputs))
     }
 
-    fn combine(&self, spill: Vec<KeyValue>, setup: &Setup, shortcuts: Shortcuts) -> Result<SharedBytes> {
-        let once =
-            |records| self.execute(ScriptRole::Combiner, None, &[], &setup.framed(self.streaming, records), shortcuts);
-        (1..setup.combines).try_fold(once(spill)?, |output, _| {
-            let input = setup.framed(self.streaming, self.streaming.from_reducer.records(&output).collect());
-            self.execute(ScriptRole::Combiner, None, &[], &input, shortcuts)
-        })
+    fn combine(&self, spill: Vec<SideRecord>, setup: &Setup) -> Result<Output> {
+        let (task, side) = (Task { is_map: true, reducers: setup.reducers, ..Task::default() }, spill[0].1);
+        let once = |input: Vec<u8>| self.execute(ScriptRole::Combiner, &task, setup.feed, &input);
+        let first = once(setup.framed(&self.streaming, spill))?;
+        (1..setup.combines).try_fold(first, |output, _| once(setup.framed(&self.streaming, self.recut(&output, side))))
     }
 
-    fn part(&self, output: &[u8]) -> String {
-        let records = self.streaming.from_reducer.records(output);
+    fn recut<'o>(&self, combined: &'o Output, side: Side) -> Vec<SideRecord<'o>> {
+        self.streaming.from_reducer.records(&combined.stdout).map(|record| (record, side)).collect()
+    }
+
+    fn part<'o>(&self, records: impl Iterator<Item = KeyValue<'o>>) -> String {
         self.decoded(&bstr::concat(records.flat_map(|it| [it.key, &self.streaming.to_part, it.value, b"\n"]))).0
     }
 
     /// What a script read or printed, and whether it is text in UTF-8 or in the files' own encoding.
     pub fn decoded(&self, bytes: &[u8]) -> (String, bool) {
-        let encoding = self.files.iter().find_map(|file| file.input.source.encoding()).filter(|_| !is_text(bytes));
-        match encoding.and_then(|it| it.output_encoding().decode_without_bom_handling_and_without_replacement(bytes)) {
+        let own = self.files.iter().filter(|file| !file.is_utf16()).find_map(|file| file.encoding);
+        match own
+            .filter(|_| !is_utf8_text(bytes))
+            .and_then(|it| it.decode_without_bom_handling_and_without_replacement(bytes))
+        {
             Some(text) => (text.into_owned(), true),
-            None => (escaped(bytes), is_text(bytes)),
+            None => (escaped(bytes), is_utf8_text(bytes)),
         }
     }
 
-    /// `split` is a mapper's file and offset. The error is a [`Failure`] if the script is at fault.
-    fn execute(
-        &self,
-        role: ScriptRole,
-        split: Option<(usize, usize)>,
-        properties: &[(&str, String)],
-        input: &[u8],
-        shortcuts: Shortcuts,
-    ) -> Result<SharedBytes> {
-        let run_hash = foldhash::quality::FixedState::default().hash_one((role, split, input));
-        let entry = Arc::clone(lock(&self.outputs).entry(run_hash).or_default());
-        let mut entry = lock(&entry);
-        if let Some(output) = &*entry {
-            return Ok(output.clone()?);
-        }
-        let mut time = self.scripts.timeout * (1 + (input.len() >> 20) as u32);
-        if shortcuts.is_impatient {
-            time = time.min(Duration::from_millis(1000 + 4 * self.slowest_millis.load(Relaxed)));
-        }
-        let output_bytes = OUTPUT_BYTES + OUTPUT_PER_BYTE * (input.len() + self.answer_bytes.load(Relaxed));
-        let is_map = [("mapreduce.task.ismap", (role != ScriptRole::Reducer).to_string())];
-        let variables = self.streaming.variables(&[properties, &is_map].concat());
-        let started = Instant::now();
-        let ended = script::run(self.command(role), &variables, input, Limits { time, output_bytes })
-            .with_context(|| format!("cannot run the {role}"))?;
-        let output = match ended.failure {
-            Some(cause) => Err(Failure { role, cause, stderr: escaped(&ended.stderr), file: split.map(|it| it.0) }),
-            None => {
-                self.slowest_millis.fetch_max(started.elapsed().as_millis() as u64, Relaxed);
-                Ok(ended.stdout.into())
-            }
+    fn execute(&self, role: ScriptRole, task: &Task, feed: Feed, input: &[u8]) -> Result<Output> {
+        let variables = || {
+            let urls = self.files.iter().map(File::url).collect_vec();
+            self.streaming.variables(task, urls.len() * feed.maps_per_file(), &urls)
         };
-        Ok(entry.insert(output).clone()?)
+        self.runner.run(role, (task, &self.streaming.properties), variables, input)
     }
 }
 
 impl Run {
-    pub fn result(&self) -> String {
-        self.parts.concat()
+    pub fn map_lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.mapped.iter().flatten().flat_map(|it| hadoop_lines(&it.output.stdout))
     }
 
-    pub fn map_lines(&self) -> impl Iterator<Item = &[u8]> {
-        self.mapped.iter().flatten().flat_map(|(_, output)| hadoop_lines(output))
+    pub fn has_result(&self) -> bool {
+        self.failure.is_none() && !self.is_skipped
     }
 
     /// Whether the side was mapped, and nothing came of it.
-    pub fn is_silent(&self, side: Side) -> bool {
-        let mut outputs = self.mapped.iter().flatten().filter(|(own, _)| *own == side).peekable();
-        outputs.peek().is_some() && outputs.all(|(_, output)| output.trim().is_empty())
+    pub fn is_silent(&self, side: Side, files: &[File]) -> bool {
+        let mut outputs = self.mapped.iter().flatten().filter(|it| files[it.file].side == side).peekable();
+        outputs.peek().is_some() && outputs.all(|it| it.output.stdout.trim().is_empty())
     }
 }
 
-fn is_text(bytes: &[u8]) -> bool {
+fn is_utf8_text(bytes: &[u8]) -> bool {
     bytes.is_utf8() && !bytes.contains(&0)
 }
-
-impl fmt::Display for ScriptRole {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Mapper => "mapper",
-            Self::Combiner => "combiner",
-            Self::Reducer => "reducer",
-        })
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.role, self.cause)
-    }
-}
-
-impl std::error::Error for Failure {}

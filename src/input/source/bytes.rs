@@ -82,6 +82,13 @@ impl Source {
         self.encoding
     }
 
+    /// The encoding that an ordinary file's byte-order mark names.
+    pub fn marked_encoding(&self) -> Option<&'static Encoding> {
+        let mut start = Vec::new();
+        decompressed(Box::new(self.snapshot()?.open().ok()?)).ok()?.take(3).read_to_end(&mut start).ok()?;
+        Encoding::for_bom(&start).map(|(encoding, _)| encoding)
+    }
+
     /// Device and inode, which two names for one file share.
     pub fn identity(&self) -> Option<(u64, u64)> {
         self.snapshot().map(|snapshot| snapshot.identity())

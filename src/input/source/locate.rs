@@ -23,12 +23,21 @@ pub type Sources = Pair<Vec<Arc<Source>>>;
 pub fn locate(arguments: &Pair<PathBuf>, encodings: Pair<Option<&str>>) -> Result<Sources> {
     let is_stdin = |side| arguments[side] == Path::new("-");
     ensure!(!Side::BOTH.into_iter().all(is_stdin), "only one side can be read from stdin");
-    let sources = Pair::try_from_fn(|side| {
-        let paths = expand(&arguments[side])?;
-        each(paths.len(), |index| Source::at(&paths[index], encodings[side]))
-    })?;
+    let sources = Pair::try_from_fn(|side| sources_at(&arguments[side], encodings[side]))?;
     refuse_repeats(&sources)?;
     Ok(sources)
+}
+
+/// Like [`locate`], for a lone input.
+pub fn locate_one(argument: &Path, encoding: Option<&str>) -> Result<Vec<Arc<Source>>> {
+    let sources = Pair::new(sources_at(argument, encoding)?, Vec::new());
+    refuse_repeats(&sources)?;
+    Ok(sources.left)
+}
+
+fn sources_at(argument: &Path, encoding: Option<&str>) -> Result<Vec<Arc<Source>>> {
+    let paths = expand(argument)?;
+    each(paths.len(), |index| Source::at(&paths[index], encoding))
 }
 
 fn expand(argument: &Path) -> Result<Vec<PathBuf>> {

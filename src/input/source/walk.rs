@@ -24,8 +24,8 @@ pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files.map(DirEntry::into_path).sorted().collect())
 }
 
-/// The ordinary files that `glob` matches, or that lie under a folder that it matches, in order of name.
-pub fn files_matching(glob: &Path) -> Result<Vec<PathBuf>> {
+/// The paths that `glob` matches, which need not exist where its last parts have no wildcard.
+fn paths_matching(glob: &Path) -> Result<Vec<PathBuf>> {
     let mut matches = vec![PathBuf::new()];
     // A folder that matches is read to any depth, so `**` at the end adds nothing.
     let start = glob.parent().filter(|_| glob.ends_with("**")).unwrap_or(glob);
@@ -42,9 +42,24 @@ pub fn files_matching(glob: &Path) -> Result<Vec<PathBuf>> {
         }
         matches = longer;
     }
+    Ok(matches)
+}
+
+/// The folders that `glob` matches, in order of name.
+pub fn folders_matching(glob: &Path) -> Result<Vec<PathBuf>> {
+    Ok(paths_matching(glob)?
+        .into_iter()
+        .map(|path| or_here(&path).to_owned())
+        .filter(|path| path.is_dir())
+        .sorted()
+        .collect())
+}
+
+/// The ordinary files that `glob` matches, or that lie under a folder that it matches, in order of name.
+pub fn files_matching(glob: &Path) -> Result<Vec<PathBuf>> {
     let wants_folders = glob.as_os_str().as_encoded_bytes().ends_with(b"/");
     let mut files = Vec::new();
-    for path in matches {
+    for path in paths_matching(glob)? {
         match or_here(&path).metadata() {
             Ok(metadata) if metadata.is_dir() => files.extend(files_under(or_here(&path))?.into_iter().map(bare)),
             Ok(metadata) => files.extend((metadata.is_file() && !wants_folders).then_some(path)),

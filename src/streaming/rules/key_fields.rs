@@ -9,6 +9,8 @@ use bstr::ByteSlice;
 pub struct KeyFields {
     separator: Vec<u8>,
     spans: Vec<Span>,
+    /// The options that are none of `-k…`, `-n`, `-r` and `-nr`.
+    pub(super) ignored: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,12 +31,16 @@ struct KeyPosition {
 impl KeyFields {
     pub fn parse(options: &str, separator: &[u8]) -> Result<Self> {
         let (mut spans, mut whole) = (Vec::new(), Span { start: KeyPosition { field: 1, byte: 0 }, ..Span::default() });
+        let mut ignored = Vec::new();
         for option in options.replace("-k ", "-k").split_whitespace() {
             let (is_numeric, is_reversed) = (option.contains('n'), option.contains('r'));
             let positions = option.replace(['n', 'r'], "");
-            if positions == "-" {
+            if ["-n", "-r", "-nr"].contains(&option) {
                 whole.is_numeric |= is_numeric;
                 whole.is_reversed |= is_reversed;
+                continue;
+            } else if !option.starts_with("-k") {
+                ignored.push(option.to_owned());
                 continue;
             }
             let (start, end) = parse_positions(&positions)
@@ -47,7 +53,7 @@ impl KeyFields {
         if spans.is_empty() && !options.trim().is_empty() {
             spans.push(whole);
         }
-        Ok(Self { separator: separator.to_vec(), spans })
+        Ok(Self { separator: separator.to_vec(), spans, ignored })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -62,7 +68,7 @@ impl KeyFields {
     pub fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
         let by_span = |span: &Span| {
             let order = match (self.cut(span, a), self.cut(span, b)) {
-                (Some(a), Some(b)) if span.is_numeric => leading_number(a).total_cmp(&leading_number(b)),
+                (Some(a), Some(b)) if span.is_numeric => compare_numbers(a, b),
                 (a, b) => a.cmp(&b),
             };
             if span.is_reversed { order.reverse() } else { order }
@@ -72,8 +78,13 @@ impl KeyFields {
 
     fn cut<'k>(&self, span: &Span, key: &'k [u8]) -> Option<&'k [u8]> {
         let field = |position: KeyPosition| {
-            let field = key.split_str(&self.separator).nth(position.field - 1)?;
-            Some((field.as_ptr().addr() - key.as_ptr().addr(), field.len()))
+            let (mut at, mut searched) = (0, 0);
+            for _ in 1..position.field {
+                // Hadoop searches on from a separator's second byte, so with `::` each later field is measured too long.
+                let length = key[searched..].find(&self.separator)?;
+                (at, searched) = (at + length + self.separator.len(), searched + length + 1);
+            }
+            Some((at, key[searched..].find(&self.separator).unwrap_or(key.len() - searched)))
         };
         let start = field(span.start)?.0 + span.start.byte.saturating_sub(1);
         let end = span.end.and_then(|end| field(end).map(|(at, all)| at + if end.byte == 0 { all } else { end.byte }));
@@ -96,9 +107,20 @@ fn parse_positions(option: &str) -> Option<(KeyPosition, Option<KeyPosition>)> {
     }
 }
 
-fn leading_number(text: &[u8]) -> f64 {
-    let length = text.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-')).count();
-    text[..length].to_str_lossy().parse().unwrap_or(0.0)
+/// Compares the numbers that two fields start with, digit by digit. A field with none counts as zero.
+fn compare_numbers(a: &[u8], b: &[u8]) -> Ordering {
+    fn parts(text: &[u8]) -> (bool, (usize, &[u8], &[u8])) {
+        let digits = |text| <[u8]>::split(text, |byte| !byte.is_ascii_digit()).next().unwrap_or_default();
+        let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+        let whole = digits(unsigned);
+        let fraction = digits(unsigned[whole.len()..].strip_prefix(b".").unwrap_or_default());
+        let (whole, fraction) = (whole.trim_start_with(|c| c == '0'), fraction.trim_end_with(|c| c == '0'));
+        (unsigned.len() < text.len() && whole.len() + fraction.len() > 0, (whole.len(), whole, fraction))
+    }
+    match (parts(a), parts(b)) {
+        ((true, a), (true, b)) => b.cmp(&a),
+        ((a_is_negative, a), (b_is_negative, b)) => b_is_negative.cmp(&a_is_negative).then(a.cmp(&b)),
+    }
 }
 
 #[cfg(test)]

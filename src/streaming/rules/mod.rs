@@ -5,8 +5,10 @@ mod key_fields;
 mod partition;
 mod properties;
 mod sort;
+mod variables;
 
 pub use cut::{Cut, KeyValue, hadoop_lines};
 pub use partition::{KeyHash, Partitioner, part_file};
-pub use properties::Streaming;
+pub use properties::{FIELD_COMPARATOR, FIELD_PARTITIONER, Streaming};
 pub use sort::Comparator;
+pub use variables::{InputSplit, Task};

@@ -29,6 +29,14 @@ impl Partitioner {
         })
     }
 
+    /// The bytes of `key` that decide its reducer.
+    pub fn deciding_part(&self, key: &[u8]) -> Vec<u8> {
+        match self {
+            Self::Fields(fields) if !fields.is_empty() => bstr::join("\t", fields.of(key)),
+            _ => key.to_vec(),
+        }
+    }
+
     /// The reducer, from 0, that gets `key`.
     pub fn reducer_of(&self, key: &[u8], reducers: u32) -> u32 {
         self.hash(key).reducer(reducers)

@@ -8,7 +8,17 @@ use super::partition::Partitioner;
 use super::sort::Comparator;
 use crate::job::MAX_REDUCERS;
 
-const REDUCERS: &str = "mapreduce.job.reduces";
+pub const FIELD_PARTITIONER: &str = "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner";
+pub const FIELD_COMPARATOR: &str = "org.apache.hadoop.mapred.lib.KeyFieldBasedComparator";
+/// The classes that are modelled, the default first. Streaming takes no partitioner of the newer `mapreduce` API.
+const PARTITIONERS: [&str; 2] = ["org.apache.hadoop.mapred.lib.HashPartitioner", FIELD_PARTITIONER];
+const COMPARATORS: [&str; 3] = [
+    "org.apache.hadoop.io.Text$Comparator",
+    FIELD_COMPARATOR,
+    "org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator",
+];
+
+pub(super) const REDUCERS: &str = "mapreduce.job.reduces";
 const PARTITIONER: &str = "mapred.partitioner.class";
 const PARTITION_OPTIONS: &str = "mapreduce.partition.keypartitioner.options";
 const COMPARATOR: &str = "mapreduce.job.output.key.comparator.class";
@@ -17,7 +27,7 @@ const KEY_SEPARATOR: &str = "mapreduce.map.output.key.field.separator";
 const PART_SEPARATOR: &str = "mapreduce.output.textoutputformat.separator";
 
 /// Today's name for a property, and the old one that Hadoop keeps equal to it.
-const OLD_NAMES: [(&str, &str); 12] = [
+pub(super) const OLD_NAMES: [(&str, &str); 21] = [
     (REDUCERS, "mapred.reduce.tasks"),
     (PARTITION_OPTIONS, "mapred.text.key.partitioner.options"),
     (COMPARATOR, "mapred.output.key.comparator.class"),
@@ -25,6 +35,15 @@ const OLD_NAMES: [(&str, &str); 12] = [
     (KEY_SEPARATOR, "map.output.key.field.separator"),
     (PART_SEPARATOR, "mapred.textoutputformat.separator"),
     ("mapreduce.job.name", "mapred.job.name"),
+    ("mapreduce.job.id", "mapred.job.id"),
+    ("mapreduce.job.maps", "mapred.map.tasks"),
+    ("mapreduce.job.user.name", "user.name"),
+    ("mapreduce.job.working.dir", "mapred.working.dir"),
+    ("mapreduce.input.fileinputformat.inputdir", "mapred.input.dir"),
+    ("mapreduce.output.fileoutputformat.outputdir", "mapred.output.dir"),
+    ("mapreduce.task.id", "mapred.tip.id"),
+    ("mapreduce.task.attempt.id", "mapred.task.id"),
+    ("mapreduce.task.output.dir", "mapred.work.output.dir"),
     ("mapreduce.map.input.file", "map.input.file"),
     ("mapreduce.map.input.start", "map.input.start"),
     ("mapreduce.map.input.length", "map.input.length"),
@@ -34,7 +53,7 @@ const OLD_NAMES: [(&str, &str); 12] = [
 
 #[derive(Clone, Debug)]
 pub struct Streaming {
-    properties: Vec<(String, String)>,
+    pub(crate) properties: Vec<(String, String)>,
     /// The number of reducers, if a property gives it.
     pub reducers: Option<u32>,
     pub(crate) from_mapper: Cut,
@@ -53,13 +72,19 @@ impl Streaming {
         for definition in definitions {
             let (name, value) =
                 definition.split_once('=').with_context(|| format!("-D {definition} should be -D NAME=VALUE"))?;
+            ensure!(
+                !definition.contains(|c: char| c < ' ' && !"\t\n\r".contains(c)),
+                "-D {name} holds a control character, which Hadoop cannot read back from the job's XML file"
+            );
             let name = OLD_NAMES.iter().find(|(_, old)| *old == name).map_or(name, |(new, _)| new);
             properties.push((name.to_owned(), value.to_owned()));
         }
+        properties.extend(partitioner.map(|class| (PARTITIONER.to_owned(), class.to_owned())));
         let get = |name: &str| properties.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.as_str());
-        let number = |name: &str| {
-            let parse = |value: &str| value.trim().parse().ok().filter(|number| (1..=MAX_REDUCERS).contains(number));
-            let failure = || format!("{name} should be a number from 1 to {MAX_REDUCERS}");
+        let number = |name: &str, least: u32| {
+            let parse =
+                |value: &str| value.trim().parse().ok().filter(|number| (least..=MAX_REDUCERS).contains(number));
+            let failure = || format!("{name} should be a number from {least} to {MAX_REDUCERS}");
             get(name).map(|value| parse(value).with_context(failure)).transpose()
         };
         let separator = |name: &str| {
@@ -71,26 +96,22 @@ impl Streaming {
         let cut = |stage: &str| -> Result<Cut> {
             Ok(Cut {
                 separator: separator(&format!("stream.{stage}.output.field.separator"))?,
-                key_fields: number(&format!("stream.num.{stage}.output.key.fields"))?.unwrap_or(1) as usize,
+                key_fields: number(&format!("stream.num.{stage}.output.key.fields"), 1)?.unwrap_or(1) as usize,
             })
         };
         let key_fields = |options: Option<&str>| KeyFields::parse(options.unwrap_or(""), &separator(KEY_SEPARATOR)?);
 
-        let first_fields = number("num.key.fields.for.partition")?.map(|fields| format!("-k1,{fields}"));
-        let partitioner = match partitioner.or(get(PARTITIONER)).map(class_name) {
-            None | Some("HashPartitioner") => Partitioner::WholeKey,
-            Some("KeyFieldBasedPartitioner") => {
-                Partitioner::Fields(key_fields(first_fields.as_deref().or(get(PARTITION_OPTIONS)))?)
-            }
-            Some(other) => bail!("cannot model the partitioner {other}; use KeyFieldBasedPartitioner or the default"),
+        let first_fields = number("num.key.fields.for.partition", 1)?.map(|fields| format!("-k1,{fields}"));
+        let partitioner = match is_by_fields("partitioner", get(PARTITIONER), &PARTITIONERS)? {
+            true => Partitioner::Fields(key_fields(first_fields.as_deref().or(get(PARTITION_OPTIONS)))?),
+            false => Partitioner::WholeKey,
         };
-        let comparator = match get(COMPARATOR).map(class_name) {
-            None | Some("Text$Comparator") => Comparator::Bytes,
-            Some("KeyFieldBasedComparator") => Comparator::Fields(key_fields(get(COMPARISON_OPTIONS))?),
-            Some(other) => bail!("cannot model the comparator {other}; use KeyFieldBasedComparator or the default"),
+        let comparator = match is_by_fields("comparator", get(COMPARATOR), &COMPARATORS)? {
+            true => Comparator::Fields(key_fields(get(COMPARISON_OPTIONS))?),
+            false => Comparator::Bytes,
         };
         Ok(Self {
-            reducers: number(REDUCERS)?,
+            reducers: number(REDUCERS, 0)?,
             from_mapper: cut("map")?,
             from_reducer: cut("reduce")?,
             to_reducer: separator("stream.reduce.input.field.separator")?,
@@ -101,22 +122,28 @@ impl Streaming {
         })
     }
 
-    /// The environment of a task with these properties of its own.
-    pub(crate) fn variables(&self, own: &[(&str, String)]) -> Vec<(String, String)> {
-        let of_job = self.properties.iter().map(|(name, value)| (name.as_str(), value));
-        let mut variables = Vec::new();
-        for (name, value) in of_job.chain(own.iter().map(|(name, value)| (*name, value))) {
-            let old = OLD_NAMES.iter().find(|(new, _)| *new == name).map(|(_, old)| *old);
-            for name in [name].into_iter().chain(old) {
-                variables.push((name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), value.clone()));
-            }
-        }
-        variables
+    /// These options with further ones, which win.
+    pub fn with(&self, definitions: &[String], partitioner: Option<&str>) -> Result<Self> {
+        let own = self.properties.iter().map(|(name, value)| format!("{name}={value}"));
+        Self::new(&own.chain(definitions.iter().cloned()).collect::<Vec<_>>(), partitioner)
+    }
+
+    /// The words of the comparator's options that Hadoop passes over in silence, such as `-rn`.
+    pub fn ignored_options(&self) -> &[String] {
+        if let Comparator::Fields(fields) = &self.comparator { &fields.ignored } else { &[] }
     }
 }
 
-fn class_name(class: &str) -> &str {
-    class.rsplit('.').next().unwrap_or(class)
+/// Whether `class` is one of the `known` that look at a key's fields.
+fn is_by_fields(role: &str, class: Option<&str>, known: &[&str]) -> Result<bool> {
+    let class = class.map_or(known[0], str::trim);
+    if known.contains(&class) {
+        return Ok(class != known[0]);
+    }
+    match known.iter().find(|full| full.rsplit('.').next() == class.rsplit('.').next()) {
+        Some(full) => bail!("Hadoop Streaming cannot use the {role} {class}; its name is {full}"),
+        None => bail!("cannot model the {role} {class}; use {} or the default", known[1]),
+    }
 }
 
 #[cfg(test)]
@@ -127,7 +154,7 @@ mod tests {
     #[test]
     fn key_fields_go_where_hadoop_sends_them() {
         let old_names = ["map.output.key.field.separator=,", "mapred.text.key.partitioner.options=-k1,1"];
-        let streaming = Streaming::new(&old_names.map(String::from), Some("KeyFieldBasedPartitioner")).unwrap();
+        let streaming = Streaming::new(&old_names.map(String::from), Some(FIELD_PARTITIONER)).unwrap();
         for (key, reducers) in [("", [0, 0]), ("a", [1, 6]), ("学费_ios", [3, 2]), ("4368907,1,10001082,4,02", [5, 1])]
         {
             assert_eq!([6, 7].map(|count| streaming.partitioner.reducer_of(key.as_bytes(), count)), reducers);

@@ -1,25 +1,21 @@
 //! What to try when a script fails.
 
-use std::io::Read;
-
-use bstr::ByteSlice;
-
-use super::trials::{Failure, ScriptRole};
+use crate::check::{ScriptFailure, ScriptRole};
 use crate::streaming::FailureCause;
 
-const SOURCE_BYTES: u64 = 1 << 20;
-
-pub fn fix_for(failure: &Failure, command: &str) -> String {
+pub fn fix_for(failed: &ScriptFailure) -> String {
+    let failure = &failed.failure;
     match (failure.cause, failure.role) {
-        (FailureCause::Exit(status), _) => return fix_for_exit(&failure.stderr, status.code(), command),
+        (FailureCause::Exit(status), _) => return fix_for_exit(failed, status.code()),
         (FailureCause::UnreadInput, _) => {
-            "Read stdin to its end. Hadoop hands the lines over there, and fails a task that leaves any."
+            "Read stdin to its end. Hadoop fails a task once it cannot hand over more lines."
         }
         (FailureCause::Timeout(_), _) => {
             "Look for a loop that never ends, such as one that reads on past the end of stdin. \
              If the script is only slow, raise --timeout."
         }
         (FailureCause::Flood(_), _) => "Look for a loop that prints and never ends.",
+        (FailureCause::Excess(_), _) => "Look for a loop that starts programs or keeps values, and never ends.",
         (FailureCause::NotText, ScriptRole::Mapper | ScriptRole::Combiner) => {
             "Print UTF-8, a line for each key and value."
         }
@@ -28,8 +24,8 @@ pub fn fix_for(failure: &Failure, command: &str) -> String {
     .to_owned()
 }
 
-fn fix_for_exit(stderr: &str, code: Option<i32>, command: &str) -> String {
-    let scripts = scripts_in(command);
+fn fix_for_exit(failed: &ScriptFailure, code: Option<i32>) -> String {
+    let (ScriptFailure { command, sources: scripts, .. }, stderr) = (failed, &failed.failure.stderr);
     let any_line = |fits: &dyn Fn(&str) -> bool| scripts.iter().flat_map(|(_, source)| source.lines()).any(fits);
     let says = |words: &str| stderr.contains(words);
     let is_syntax = says("SyntaxError") || says("syntax error");
@@ -70,19 +66,11 @@ fn fix_for_exit(stderr: &str, code: Option<i32>, command: &str) -> String {
     if is_syntax && stderr.lines().any(|line| line.contains(" //")) {
         fixes.push("A Python comment starts with #, not //.".into());
     }
+    if failed.is_confined && (says("Permission denied") || says("Operation not permitted")) {
+        fixes.push("A graded script can read only its own folder and the inputs, write only where it runs, and open no connection.".into());
+    }
     if fixes.is_empty() {
         fixes.push("Its stderr, below, says where. On Hadoop, any exit status but 0 fails the task.".into());
     }
     fixes.join(" ")
-}
-
-/// The name and text of each script that a command names.
-fn scripts_in(command: &str) -> Vec<(String, String)> {
-    let read = |name: String| {
-        let mut bytes = Vec::new();
-        std::fs::metadata(&name).ok().filter(std::fs::Metadata::is_file)?;
-        std::fs::File::open(&name).ok()?.take(SOURCE_BYTES).read_to_end(&mut bytes).ok()?;
-        (!bytes.contains(&0)).then(|| (name, bytes.to_str_lossy().into_owned()))
-    };
-    shlex::split(command).into_iter().flatten().filter_map(read).collect()
 }

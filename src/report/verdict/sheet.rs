@@ -1,82 +1,48 @@
-//! The verdict of `check`, as text for a student or as JSON for a grade.
+//! A verdict as a page of text.
 
-use anyhow::Result;
 use crossterm::style::{Color, Stylize};
 use itertools::Itertools;
-use serde_json::json;
 
-use super::output::Destination;
-use crate::check::{Evidence, Fault, InputLine, Standard, Verdict};
-use crate::engine::BoundJob;
-use crate::job::Side;
-use crate::text::{base_name, counted, escape_controls, escape_invisible, fit, listed, pad, width};
+use super::words;
+use crate::check::{Evidence, Fault, InputLine, Outcome, Standard, Verdict};
+use crate::job::Plan;
+use crate::text::{base_name, capitalised, counted, escape_controls, escape_invisible, fit, listed, pad, width};
 
 const WIDTH: usize = 80;
 const LABEL_WIDTH: usize = 16;
+const STAGE_WIDTH: usize = WIDTH - LABEL_WIDTH - 3;
 const LINES_PER_STAGE: usize = 12;
 
-pub fn verdict_json(verdict: &Verdict, mut destination: Destination) -> Result<()> {
-    let fault = |Fault { kind, message, fix, evidence }: &Fault| {
-        json!({
-            "kind": kind.id(),
-            "message": message,
-            "fix": fix,
-            "input": evidence.input,
-            "map_output": evidence.map_output,
-            "reducer_inputs": evidence.reducer_inputs,
-            "expected": evidence.expected,
-            "actual": evidence.actual,
-            "stderr": evidence.stderr,
-        })
-    };
-    let document = json!({
-        "verdict": if verdict.faults.is_empty() { "pass" } else { "fail" },
-        "faults": verdict.faults.iter().map(fault).collect_vec(),
-        "standard": verdict.standard,
-        "trials": verdict.trials,
-        "notes": verdict.notes,
-    });
-    let text = document.to_string();
-    destination.put(
-        format!("{}\n", if destination.is_terminal() { escape_controls(&text) } else { text.as_str().into() })
-            .as_bytes(),
-    )?;
-    destination.finish()
-}
-
-pub fn verdict_text(verdict: &Verdict, bound: &BoundJob, mut destination: Destination) -> Result<()> {
-    let has_colour = destination.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+pub fn verdict_text(verdict: &Verdict, has_colour: bool) -> String {
     let mut sheet = Sheet { text: String::new(), has_colour };
-    let plan = &bound.plan;
-    let answer = match verdict.standard {
-        Standard::Job => format!("the result of the job {}: {}", plan.job.name, plan.summary()),
-        Standard::ExpectedFile => "the expected file".into(),
-        Standard::Consistency => "unknown, as the files fit no job; give --on or --expected".into(),
-    };
-    sheet.paragraph("Answer", &answer);
-    for (label, side) in ["Input", ""].into_iter().zip(Side::BOTH) {
-        sheet.paragraph(label, &format!("{} ({})", bound.inputs[side].title(), bound.inputs[side].summary()));
+    sheet.paragraph("Answer", &words::answer(verdict));
+    for (label, input) in ["Input", ""].into_iter().zip(&verdict.inputs) {
+        let reading = input.reading.iter().map(|(how, _)| format!(" ({how})")).join("");
+        sheet.paragraph(label, &format!("{}{reading}", input.title));
     }
     sheet.line("");
-    for trial in &verdict.trials {
-        let mark =
-            if trial.passed { sheet.painted("✓", Color::DarkGreen) } else { sheet.painted("✗", Color::DarkRed) };
-        sheet.line(&format!("  {mark} {}", trial.name));
+    for (trial, outcome) in &verdict.trials {
+        let name = words::trial_name(*trial);
+        sheet.line(&match outcome {
+            Outcome::Passed => format!("  {} {name}", sheet.painted("✓", Color::DarkGreen)),
+            Outcome::Failed => format!("  {} {name}", sheet.painted("✗", Color::DarkRed)),
+            Outcome::Hidden => format!("  · {name} {}", sheet.faint("(hidden by a fault)")),
+            Outcome::NotRun => format!("  · {name} {}", sheet.faint("(not run)")),
+        });
     }
-    verdict.faults.iter().for_each(|fault| sheet.fault(fault));
+    verdict.faults.iter().for_each(|fault| sheet.fault(fault, verdict.plan.as_ref()));
     sheet.line("");
-    verdict.notes.iter().for_each(|note| sheet.paragraph("Note", note));
-    let kinds = listed(verdict.faults.iter().map(|fault| fault.kind.id()));
+    verdict.notes.iter().for_each(|note| sheet.paragraph("Note", &words::note(note)));
+    let kinds = listed(verdict.kinds().into_iter().map(|kind| kind.id()));
     let (word, colour, sentence) = match (verdict.faults.len(), verdict.standard) {
         (0, Standard::Consistency) => {
             ("PASS", Color::DarkGreen, "Only consistency was checked: each trial gave the same result.".into())
         }
-        (0, _) => ("PASS", Color::DarkGreen, "The scripts gave the right result in every trial.".into()),
+        (0, _) => ("PASS", Color::DarkGreen, "The scripts gave the right result in every trial that ran.".into()),
         (faults, _) => ("FAIL", Color::DarkRed, format!("{}: {kinds}.", counted(faults, "fault"))),
     };
-    sheet.line(&format!("{}    {sentence}", sheet.painted(word, colour)));
-    destination.put(sheet.text.as_bytes())?;
-    destination.finish()
+    sheet.labelled(word, colour, &sentence);
+    sheet.text
 }
 
 struct Sheet {
@@ -94,22 +60,39 @@ impl Sheet {
         if self.has_colour { text.with(colour).bold().to_string() } else { text.to_owned() }
     }
 
+    fn faint(&self, text: &str) -> String {
+        if self.has_colour { text.dim().to_string() } else { text.to_owned() }
+    }
+
     fn paragraph(&mut self, label: &str, text: &str) {
+        self.labelled(label, Color::Reset, text);
+    }
+
+    fn labelled(&mut self, label: &str, colour: Color, text: &str) {
         let (text, options) = (
             escape_controls(text),
             textwrap::Options::new(WIDTH - 8).word_splitter(textwrap::WordSplitter::NoHyphenation),
         );
         for (line, label) in textwrap::wrap(&text, options).iter().zip([label].into_iter().chain(std::iter::repeat("")))
         {
-            self.line(&format!("{}{line}", self.painted(&pad(label, 8, false), Color::Reset)));
+            self.line(&format!("{}{line}", self.painted(&pad(label, 8, false), colour)));
         }
     }
 
-    fn fault(&mut self, Fault { kind, message, fix, evidence }: &Fault) {
+    fn fault(&mut self, fault: &Fault, plan: Option<&Plan>) {
+        let (kind, (cause, fix), evidence) = (fault.cause.kind(), words::cause_and_fix(fault, plan), &fault.evidence);
         let rule = "━".repeat(WIDTH - 4 - kind.id().len());
         self.line(&format!("\n━━ {} {rule}\n", self.painted(kind.id(), Color::DarkRed)));
-        self.paragraph("Cause", message);
-        self.paragraph("Fix", fix);
+        self.paragraph("Cause", &cause);
+        self.paragraph("Fix", &fix);
+        if let Some(cure) = &fault.cure {
+            self.paragraph("Or", "Leave the scripts as they are, and add this, which was tried:");
+            words::options(cure).iter().for_each(|option| self.line(&format!("        {option}")));
+        }
+        if !evidence.detours.is_empty() {
+            let detours = evidence.detours.iter().copied().map(words::detour).join("; ");
+            self.paragraph("Below", &format!("To get past another fault, {detours}."));
+        }
         self.line("\nThe smallest input that shows it (→ is a tab):\n");
         self.evidence(evidence);
     }
@@ -134,11 +117,16 @@ impl Sheet {
             let label = if is_one { "Reducer reads".into() } else { format!("Reducer {number} reads") };
             self.stage(&label, lines(input), Color::Reset);
         }
-        // Hadoop ends a line that has no tab with one, which is no news here.
-        let result = |text: &str| text.lines().map(|line| line.trim_end_matches('\t').to_owned()).collect_vec();
-        let [expected, actual] = match (evidence.omits_shared_lines, evidence.other_run) {
-            (true, _) => ["Missing", "Unexpected"],
-            (false, other_run) => [other_run.unwrap_or("Expected"), "Actual"],
+        // Hadoop ends a line that has no tab with one, which is no news here. A row is wrapped, as it may differ anywhere.
+        let wrap = |line: &str| {
+            let (line, options) = (escape_invisible(line.trim_end_matches('\t')), textwrap::Options::new(STAGE_WIDTH));
+            textwrap::wrap(&line, options.subsequent_indent("  ")).into_iter().map(String::from).collect_vec()
+        };
+        let result = |text: &str| text.lines().flat_map(wrap).collect_vec();
+        let [expected, actual] = match (evidence.omits_shared_rows, evidence.other_run) {
+            (_, Some(other_run)) => [words::contrast(other_run), "Actual"],
+            (true, None) => ["Missing", "Unexpected"],
+            (false, None) => ["Expected", "Actual"],
         };
         if let Some(text) = &evidence.expected {
             self.stage(expected, result(text), Color::DarkGreen);
@@ -146,10 +134,14 @@ impl Sheet {
         if let Some(text) = &evidence.actual {
             self.stage(actual, result(text), Color::DarkRed);
         }
-        if let Some(stderr) = &evidence.stderr {
+        for (role, stderr) in &evidence.stderr {
             let last = stderr.trim_end().lines().tail(LINES_PER_STAGE - 4);
-            let wrapped = last.flat_map(|line| textwrap::wrap(line, WIDTH - LABEL_WIDTH - 4)).map(String::from);
-            self.stage("Its stderr", wrapped.tail(LINES_PER_STAGE).collect(), Color::DarkRed);
+            let wrapped = last.flat_map(wrap);
+            self.stage(
+                &format!("{} stderr", capitalised(&role.to_string())),
+                wrapped.tail(LINES_PER_STAGE).collect(),
+                Color::Reset,
+            );
         }
     }
 
@@ -170,7 +162,7 @@ impl Sheet {
             } else {
                 bar
             };
-            self.line(&format!(" {label} {bar} {}", fit(&escape_invisible(line), WIDTH - LABEL_WIDTH - 3)));
+            self.line(&format!(" {label} {bar} {}", fit(&escape_invisible(line), STAGE_WIDTH)));
         }
     }
 }

@@ -1,0 +1,324 @@
+//! The order of the experiments, and what each trial is reported to have shown.
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::harness::{Against, Harness, Hunt, Observation, Symptom};
+use super::variations::Variation;
+use crate::check::inputs::Case;
+use crate::check::trials::{ScriptRole, Setup, ValueOrder};
+use crate::check::verdict::{Cause, Fault, FaultKind, Note, Outcome, Trial};
+
+/// The crowded input takes about this many times as long as the mixed one.
+const CROWDED_COST: u32 = 20;
+
+#[derive(Default)]
+pub struct Findings {
+    pub trials: Vec<(Trial, Outcome)>,
+    pub faults: Vec<Fault>,
+    pub notes: Vec<Note>,
+}
+
+pub struct Inquiry<'a> {
+    harness: &'a Harness<'a>,
+    /// The setup that masks every fault found so far.
+    base: Setup,
+    findings: Findings,
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn hold(harness: &'a Harness<'a>) -> Result<Findings> {
+        let mut inquiry = Self { harness, base: Setup::PLAIN, findings: Findings::default() };
+        inquiry.list_trials();
+        let ended = inquiry.find_faults();
+        if let Some(first) = harness.runaway.get() {
+            let smallest = harness.shrunk(first, &Observation::fails, false)?;
+            // The first run had the user's own time limit.
+            let cause = first.run.failure.iter().map(|failure| harness.failed(failure));
+            inquiry.findings.faults.extend(cause.map(|cause| harness.fault(cause, smallest.as_ref().unwrap_or(first))));
+            inquiry.record(inquiry.trial_of(first), Outcome::Failed);
+        } else {
+            ended?;
+        }
+        let mut faults = std::mem::take(&mut inquiry.findings.faults);
+        faults.sort_by_key(|fault| fault.cause.kind());
+        inquiry.findings.faults =
+            faults.into_iter().unique_by(|it| (it.cause.kind(), std::mem::discriminant(&it.cause))).collect();
+        Ok(inquiry.findings)
+    }
+
+    fn list_trials(&mut self) {
+        let Harness { pipeline, exercise, material, .. } = self.harness;
+        let (has_reducer, reducers) = (pipeline.has(ScriptRole::Reducer), *exercise.reducer_counts(material).start());
+        let trials = [
+            (Trial::LocalTest, has_reducer),
+            (Trial::GivenLines { is_map_only: !has_reducer }, true),
+            (Trial::Generated, exercise.oracle.answers_any_input()),
+            (Trial::Crowded, exercise.oracle.answers_any_input()),
+            (Trial::ValueOrders, has_reducer),
+            (Trial::Splits, true),
+            (Trial::Reducers(reducers), has_reducer && reducers > 1),
+            (Trial::Combiner, has_reducer && pipeline.has(ScriptRole::Combiner)),
+            (Trial::AllAtOnce, has_reducer),
+        ];
+        self.findings.trials =
+            trials.into_iter().filter(|it| it.1).map(|(trial, _)| (trial, Outcome::NotRun)).collect();
+    }
+
+    fn record(&mut self, trial: Trial, outcome: Outcome) {
+        let is_same = |listed: &Trial| std::mem::discriminant(listed) == std::mem::discriminant(&trial);
+        self.findings
+            .trials
+            .iter_mut()
+            .filter(|(listed, _)| is_same(listed))
+            .for_each(|entry| *entry = (trial, outcome));
+    }
+
+    fn trial_of(&self, seen: &Observation) -> Trial {
+        let (setup, material) = (&seen.setup, &self.harness.material);
+        match () {
+            () if setup.reducers > 1 => Trial::Reducers(setup.reducers),
+            () if setup.combines > 0 => Trial::Combiner,
+            () if setup.order != ValueOrder::Sorted => Trial::ValueOrders,
+            () if setup.feed != Setup::PLAIN.feed => Trial::Splits,
+            () if setup.is_pipe => Trial::LocalTest,
+            () if seen.case == material.given => {
+                Trial::GivenLines { is_map_only: !self.harness.pipeline.has(ScriptRole::Reducer) }
+            }
+            () if seen.case == material.generated.crowded => Trial::Crowded,
+            () => Trial::Generated,
+        }
+    }
+
+    fn add(&mut self, cause: Cause, seen: &Observation) {
+        self.findings.faults.push(self.harness.fault(cause, seen));
+    }
+
+    fn has(&self, kind: FaultKind) -> bool {
+        self.findings.faults.iter().any(|fault| fault.cause.kind() == kind)
+    }
+
+    fn find_faults(&mut self) -> Result<()> {
+        let harness = self.harness;
+        let is_given_right = self.try_given_lines()?;
+        self.base = harness.kindest_setup()?;
+        if self.find_silence()? || self.find_failure()? {
+            return Ok(());
+        }
+        self.find_layout_faults()?;
+        let wrong = loop {
+            let wrong = self.hunt_wrong(&|_| true)?;
+            let is_in_doubt = wrong.is_some() || !harness.exercise.oracle.answers_any_input();
+            let suspect = wrong.as_ref().map(|seen| &seen.case);
+            let Some((fault, mask)) =
+                is_in_doubt.then(|| harness.boundary_fault(&self.base, suspect)).transpose()?.flatten()
+            else {
+                break wrong;
+            };
+            self.findings.faults.push(fault);
+            self.base = mask;
+        };
+        let is_sound = wrong.is_none() && self.base == Setup::PLAIN && self.findings.faults.is_empty();
+        self.record_generated_trials(is_sound)?;
+        self.try_variations(is_sound)?;
+        if wrong.is_some() {
+            self.name_what_is_left(is_given_right)?;
+        }
+        self.try_all_at_once(is_sound)?;
+        // With a fault of its own, one reducer would not make the job right.
+        let is_alone = self.findings.faults.len() == 1;
+        self.findings
+            .faults
+            .iter_mut()
+            .for_each(|fault| _ = fault.cure.take_if(|cure| cure.is_one_reducer && !is_alone));
+        Ok(())
+    }
+
+    /// Whether the user's own lines give the right result.
+    fn try_given_lines(&mut self) -> Result<bool> {
+        let is_flawless = |setup| {
+            Ok::<_, anyhow::Error>(
+                !self.harness.observe(&self.harness.material.given, &setup, &Against::Standard)?.is_flawed(),
+            )
+        };
+        let is_right = is_flawless(Setup::PLAIN)?;
+        let is_locally_right = is_flawless(Setup { is_pipe: true, ..Setup::PLAIN });
+        let outcome = |is_right| if is_right { Outcome::Passed } else { Outcome::Failed };
+        self.record(
+            Trial::GivenLines { is_map_only: !self.harness.pipeline.has(ScriptRole::Reducer) },
+            outcome(is_right),
+        );
+        match is_locally_right? {
+            false if is_right => {
+                self.findings.trials.retain(|(trial, _)| *trial != Trial::LocalTest);
+                self.findings.notes.push(Note::LocalTestLacksOptions);
+            }
+            is_locally_right => self.record(Trial::LocalTest, outcome(is_locally_right)),
+        }
+        Ok(is_right)
+    }
+
+    /// Whether the mapper prints nothing for a side that the answer needs.
+    fn find_silence(&mut self) -> Result<bool> {
+        let Harness { exercise, material, pipeline, .. } = self.harness;
+        let seen = self.harness.observe(&material.given, &self.base, &Against::Standard)?;
+        let sides = exercise.loader.sides.iter().copied();
+        let silent =
+            sides.filter(|side| Some(*side) != material.whole_side && seen.run.is_silent(*side, &pipeline.files));
+        let silent = silent.collect_vec();
+        let is_fault = seen.differs() || (seen.expected.is_none() && silent.len() == exercise.loader.sides.len());
+        let Some(&side) = silent.first().filter(|_| is_fault) else { return Ok(false) };
+        let first = material.given.iter().find(|line| pipeline.files[line.file].side == side).cloned();
+        let mut seen = self.harness.observe_in_full(first.as_slice(), &Setup::PLAIN, &Against::Standard)?;
+        (seen.run.reducer_inputs, seen.run.result, seen.comparison) = Default::default();
+        self.add(Cause::NoMapOutput(exercise.summary_of(side)), &seen);
+        Ok(true)
+    }
+
+    /// Whether a script fails so readily that nothing else can be learned.
+    fn find_failure(&mut self) -> Result<bool> {
+        let harness = self.harness;
+        let Some(seen) =
+            harness.hunt(&self.judged_cases(), &self.base, &Against::Standard, &Observation::fails)?.found()
+        else {
+            return Ok(false);
+        };
+        seen.run.failure.iter().for_each(|failure| self.add(harness.failed(failure), &seen));
+        let fails_on = |case| Ok::<_, anyhow::Error>(harness.observe(case, &self.base, &Against::Standard)?.fails());
+        let core = &harness.material.generated.core;
+        Ok(fails_on(&harness.material.given)? && (core.is_empty() || fails_on(core)?))
+    }
+
+    /// A few rows can look reordered or repeated by chance, so it takes a large input to show these faults.
+    fn find_layout_faults(&mut self) -> Result<()> {
+        let (harness, material) = (self.harness, &self.harness.material);
+        let generated = harness.exercise.oracle.answers_any_input().then_some(&material.generated.mixed);
+        let largest = generated.into_iter().chain([&material.given]).max_by_key(|case| case.len());
+        let symptoms: [(Cause, Symptom); 2] =
+            [(Cause::NotAdded, &Observation::is_not_added), (Cause::ColumnOrder, &Observation::is_reordered)];
+        for (cause, symptom) in symptoms {
+            if let Some(seen) = harness.hunt(largest.as_slice(), &self.base, &Against::Standard, symptom)?.found() {
+                self.add(cause, &seen);
+            }
+        }
+        Ok(())
+    }
+
+    /// The inputs that the right answer may be known for.
+    fn judged_cases(&self) -> Vec<&'a Case> {
+        let Harness { exercise, material, pipeline, .. } = self.harness;
+        let mut cases = vec![&material.given];
+        if exercise.oracle.answers_any_input() {
+            cases.push(&material.generated.mixed);
+            cases.extend(self.harness.small_cases());
+            cases.extend((!pipeline.runner.is_too_slow_for(CROWDED_COST)).then_some(&material.generated.crowded));
+        }
+        cases.retain(|case| !case.is_empty());
+        cases
+    }
+
+    /// Whether a result differs in a way that no fault found so far accounts for.
+    fn deviation(&self) -> impl Fn(&Observation) -> bool + Sync + use<> {
+        let (is_not_added, is_reordered) = (self.has(FaultKind::NotAdded), self.has(FaultKind::ColumnOrder));
+        move |seen| seen.differs() || (seen.is_not_added() && !is_not_added) || (seen.is_reordered() && !is_reordered)
+    }
+
+    fn hunt_wrong(&self, also: Symptom) -> Result<Option<Observation>> {
+        let deviates = self.deviation();
+        let symptom = |seen: &Observation| deviates(seen) && also(seen);
+        Ok(self.harness.hunt(&self.judged_cases(), &self.base, &Against::Standard, &symptom)?.found())
+    }
+
+    /// These trials are reported as Hadoop would run them, with no fault masked.
+    fn record_generated_trials(&mut self, is_sound: bool) -> Result<()> {
+        let (harness, generated) = (self.harness, &self.harness.material.generated);
+        let judged = self.judged_cases();
+        let most = [&generated.mixed].into_iter().chain(harness.small_cases()).collect_vec();
+        for (trial, cases) in [(Trial::Generated, most), (Trial::Crowded, vec![&generated.crowded])] {
+            let mut outcome = Outcome::NotRun;
+            for case in cases.into_iter().filter(|case| judged.contains(case)) {
+                let seen = harness.observe(case, &Setup::PLAIN, &Against::Standard)?;
+                if seen.is_flawed() {
+                    outcome = Outcome::Failed;
+                    break;
+                } else if seen.agrees() {
+                    outcome = if is_sound { Outcome::Passed } else { Outcome::Hidden };
+                }
+            }
+            self.record(trial, outcome);
+        }
+        Ok(())
+    }
+
+    /// Unless `is_sound`, the result is wrong in every variation, and so none is passed.
+    fn try_variations(&mut self, is_sound: bool) -> Result<()> {
+        let (harness, deviates) = (self.harness, self.deviation());
+        let (reducers, cases) = (harness.most_spreading_reducers(&self.base)?, harness.varied_cases(&self.base)?);
+        let variations = harness.variations(&self.base, reducers);
+        let symptom = |seen: &Observation| seen.fails() || deviates(seen);
+        let hunts: Vec<Hunt> =
+            variations.par_iter().map(|it| harness.vary(it, &cases, &symptom)).collect::<Result<_>>()?;
+        for (variation, hunt) in variations.iter().zip(hunts) {
+            let outcome = match hunt {
+                Hunt::Found(seen) => {
+                    let mut fault = harness.dependence(*seen)?;
+                    fault.cure = harness.cure_for(&fault.cause, &self.base, &cases, reducers)?;
+                    self.findings.faults.push(fault);
+                    Outcome::Failed
+                }
+                Hunt::Clean if is_sound => Outcome::Passed,
+                Hunt::Clean | Hunt::Incomplete => Outcome::Hidden,
+            };
+            variation.trial.into_iter().for_each(|trial| self.record(trial, outcome));
+        }
+        Ok(())
+    }
+
+    /// A result that some order of values makes right is no fault apart from that one.
+    fn name_what_is_left(&mut self, is_lucky: bool) -> Result<()> {
+        let (harness, orders) =
+            (self.harness, if self.has(FaultKind::ValueOrder) { &ValueOrder::ALL[..] } else { &[] });
+        let is_right_in = |seen: &Observation, order: &ValueOrder| {
+            let setup = Setup { order: *order, ..seen.setup.clone() };
+            harness.observe(&seen.case, &setup, &Against::Standard).is_ok_and(|seen| seen.agrees())
+        };
+        let is_own_fault = |seen: &Observation| !orders.iter().any(|order| is_right_in(seen, order));
+        if let Some(seen) = self.hunt_wrong(&is_own_fault)? {
+            let cause = match () {
+                () if seen.differs() || !seen.is_not_added() => {
+                    Cause::Wrong { mistake: harness.mistake(&seen)?, is_lucky }
+                }
+                () => Cause::NotAdded,
+            };
+            self.add(cause, &seen);
+        }
+        Ok(())
+    }
+
+    /// On the user's own lines, makes every change that has shown no fault, and then each alone if that shows one.
+    fn try_all_at_once(&mut self, is_sound: bool) -> Result<()> {
+        let (harness, deviates) = (self.harness, self.deviation());
+        let symptom = |seen: &Observation| seen.fails() || deviates(seen);
+        let mut variations = harness.variations(&self.base, harness.most_spreading_reducers(&self.base)?);
+        variations.retain(|it| it.trial.is_some_and(|trial| !self.findings.trials.contains(&(trial, Outcome::Failed))));
+        let (setup, is_clean) = (Variation::all_at_once(&variations, &self.base), self.findings.faults.is_empty());
+        let hunt = harness.hunt(&[&harness.material.given], &setup, &Against::Own(self.base.clone()), &symptom)?;
+        let is_passed = is_sound && is_clean && matches!(hunt, Hunt::Clean);
+        let Some(seen) = hunt.found() else {
+            self.record(Trial::AllAtOnce, if is_passed { Outcome::Passed } else { Outcome::Hidden });
+            return Ok(());
+        };
+        self.record(Trial::AllAtOnce, Outcome::Failed);
+        for variation in variations {
+            if let Some(seen) = harness.vary(&variation, &[&harness.material.given], &symptom)?.found() {
+                self.findings.faults.push(harness.dependence(seen)?);
+                variation.trial.into_iter().for_each(|trial| self.record(trial, Outcome::Failed));
+            }
+        }
+        if self.findings.faults.is_empty() {
+            self.add(Cause::Combination, &seen);
+        }
+        Ok(())
+    }
+}

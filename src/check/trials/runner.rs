@@ -1,0 +1,165 @@
+//! Running one of the user's scripts as one task, within limits, and never twice on the same input.
+
+use std::fmt;
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use hashbrown::HashMap;
+
+use crate::check::compare::Printed;
+use crate::input::{escaped, lock};
+use crate::streaming::{FailureCause, Limits, Script, Site, Task};
+
+/// A script may print this much, plus [`OUTPUT_PER_BYTE`] for each byte of its input and of the right answer.
+const OUTPUT_BYTES: usize = 8 << 20;
+const OUTPUT_PER_BYTE: usize = 32;
+/// Once a script has hung, a run is taken to hang if it takes this much longer than the slowest that ended.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// Shell commands.
+#[derive(Clone, Debug)]
+pub struct Commands {
+    pub mapper: String,
+    pub combiner: Option<String>,
+    /// A map-only job has none.
+    pub reducer: Option<String>,
+    /// The limit for one run of one script, which gets as long again for each MiB that it reads.
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScriptRole {
+    Mapper,
+    Combiner,
+    Reducer,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub role: ScriptRole,
+    pub cause: FailureCause,
+    pub stderr: String,
+}
+
+#[derive(Clone, Default)]
+pub struct Output {
+    pub stdout: Arc<[u8]>,
+    pub stderr: Arc<str>,
+}
+
+type Outcome = Result<Output, Failure>;
+
+pub struct Runner {
+    scripts: [Option<Script>; 3],
+    timeout: Duration,
+    /// The size of the largest right answer so far.
+    answer_bytes: AtomicUsize,
+    slowest_millis: AtomicU64,
+    has_hung: AtomicBool,
+    /// By a hash of all that a run depends on. An entry stays locked while its script runs, so that none runs twice.
+    outcomes: Mutex<HashMap<u64, Arc<Mutex<Option<Outcome>>>>>,
+}
+
+impl Commands {
+    pub fn all(&self) -> [Option<&str>; 3] {
+        [Some(&self.mapper), self.combiner.as_deref(), self.reducer.as_deref()]
+    }
+}
+
+impl Runner {
+    pub fn new(commands: &Commands, site: &Site) -> Self {
+        let scripts = commands.all().map(|command| command.map(|command| Script::new(command, site)));
+        let (answer_bytes, slowest_millis, has_hung, outcomes) = Default::default();
+        Self { scripts, timeout: commands.timeout, answer_bytes, slowest_millis, has_hung, outcomes }
+    }
+
+    pub fn script(&self, role: ScriptRole) -> Option<&Script> {
+        self.scripts[role as usize].as_ref()
+    }
+
+    /// Whether an input `times` as large as any so far could run out of time.
+    pub fn is_too_slow_for(&self, times: u32) -> bool {
+        self.slowest() * times > self.timeout
+    }
+
+    fn slowest(&self) -> Duration {
+        Duration::from_millis(self.slowest_millis.load(Relaxed))
+    }
+
+    /// Allows for a result as large as `answer`.
+    pub fn expect_answer(&self, answer: Option<&Printed>) {
+        self.answer_bytes.fetch_max(answer.iter().flat_map(|it| &it.parts).map(String::len).sum(), Relaxed);
+    }
+
+    pub fn forget(&self) {
+        lock(&self.outcomes).clear();
+    }
+
+    /// The error is a [`Failure`] if the script is at fault. `options` are the job's, and `variables` follow from them and `task`.
+    pub fn run(
+        &self,
+        role: ScriptRole,
+        (task, options): (&Task, &[(String, String)]),
+        variables: impl FnOnce() -> Vec<(String, String)>,
+        input: &[u8],
+    ) -> Result<Output> {
+        let hash = foldhash::quality::FixedState::default().hash_one((role, task, options, input));
+        let entry = Arc::clone(lock(&self.outcomes).entry(hash).or_default());
+        let mut entry = lock(&entry);
+        if let Some(outcome) = &*entry {
+            return Ok(outcome.clone()?);
+        }
+        let allowed = self.timeout * (1 + (input.len() >> 20) as u32);
+        let time = if self.has_hung.load(Relaxed) { allowed.min(GRACE + 4 * self.slowest()) } else { allowed };
+        let output_bytes = OUTPUT_BYTES + OUTPUT_PER_BYTE * (input.len() + self.answer_bytes.load(Relaxed));
+        let (script, started) = (self.script(role).context("the job has no such script")?, Instant::now());
+        let ended = script
+            .run(&variables(), input, Limits { time, output_bytes })
+            .with_context(|| format!("cannot run the {role}"))?;
+        let stderr = escaped(&ended.stderr);
+        let outcome = match ended.failure {
+            Some(FailureCause::Timeout(_)) => {
+                self.has_hung.store(true, Relaxed);
+                Err(Failure { role, cause: FailureCause::Timeout(time), stderr })
+            }
+            Some(cause) => Err(Failure { role, cause, stderr }),
+            None => {
+                self.slowest_millis.fetch_max(started.elapsed().as_millis() as u64, Relaxed);
+                Ok(Output { stdout: ended.stdout.into(), stderr: stderr.into() })
+            }
+        };
+        Ok(entry.insert(outcome).clone()?)
+    }
+}
+
+impl Failure {
+    /// Whether the script had to be stopped, which makes every further run costly.
+    pub fn is_runaway(&self) -> bool {
+        matches!(self.cause, FailureCause::Timeout(_) | FailureCause::Flood(_) | FailureCause::Excess(_))
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.role == other.role && std::mem::discriminant(&self.cause) == std::mem::discriminant(&other.cause)
+    }
+}
+
+impl fmt::Display for ScriptRole {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Mapper => "mapper",
+            Self::Combiner => "combiner",
+            Self::Reducer => "reducer",
+        })
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {}", self.role, self.cause)
+    }
+}
+
+impl std::error::Error for Failure {}

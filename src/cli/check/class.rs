@@ -1,0 +1,77 @@
+//! `joinscope check --each`
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::args::CheckArgs;
+use crate::check::{Class, Exercise, Grade, Student};
+use crate::cli::args::destination;
+use crate::cli::signals;
+use crate::cli::status::{Status, tell};
+use crate::input::lock;
+use crate::report::{Format, commonest_faults, print_class, write_feedback};
+use crate::streaming::{Script, require_confinement, stop_all};
+
+impl CheckArgs {
+    pub(super) fn check_class(&self, pattern: &Path) -> Result<Status> {
+        let (commands, class) = (self.commands()?, self.class(pattern)?);
+        let scratch = class.scratch().to_owned();
+        signals::before_dying(move || {
+            stop_all();
+            _ = std::fs::remove_dir_all(scratch);
+        })?;
+        let destination = destination(self.output.as_deref())?;
+        let has_own_inputs = [&self.join.left, &self.join.right, &self.expected]
+            .into_iter()
+            .flatten()
+            .any(|it| Student::is_named_in(it));
+        let shared = (!has_own_inputs).then(|| self.exercise(None)).transpose()?;
+
+        let style = ProgressStyle::with_template("Checking {wide_bar} {pos} of {len} folders, {elapsed}")?;
+        let bar = ProgressBar::new(class.students.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+        bar.enable_steady_tick(Duration::from_millis(500));
+        let judge_on = |student: &Student, (exercise, files): &(Exercise, Vec<PathBuf>)| {
+            let site = class.site(student, files.iter().flat_map(std::fs::canonicalize).collect())?;
+            exercise.judge(&commands, &site, |_| {})
+        };
+        let judge = |student: &Student| match &shared {
+            Some(exercise) => judge_on(student, exercise),
+            None => judge_on(student, &self.exercise(Some(student))?),
+        };
+        let unwritten = Mutex::new(Vec::new());
+        let grades = class.grade(judge, |student, grade| {
+            let error = self.feedback.as_ref().and_then(|name| write_feedback(student, name, grade).err());
+            lock(&unwritten).extend(error.map(|error| format!("warning: {error:#}")));
+            bar.inc(1);
+        })?;
+        bar.finish_and_clear();
+
+        print_class(&class.students, &grades, destination, self.format())?;
+        let gap = (self.format() == Format::Table && self.output.is_none()).then(String::new);
+        tell(gap.into_iter().chain(commonest_faults(&class.students, &grades)).chain(lock(&unwritten).clone()));
+        let has_passed = |grade: &Grade| matches!(grade, Grade::Judged(verdict) if verdict.faults.is_empty());
+        Ok(if grades.iter().all(has_passed) && lock(&unwritten).is_empty() { Status::Complete } else { Status::Flawed })
+    }
+
+    fn class(&self, pattern: &Path) -> Result<Class> {
+        let solution = self.solution()?;
+        let words = solution.iter().flat_map(|solution| solution.all()).flatten().flat_map(Script::words_of);
+        let secrets = words.map(PathBuf::from).chain(self.expected.clone()).filter(|path| path.is_file());
+        if !self.unconfined {
+            require_confinement()
+                .context("cannot confine the scripts here; --unconfined runs them with your own rights")?;
+        }
+        let class = Class::new(pattern, &self.commands()?, (!self.unconfined).then(|| secrets.collect()))?;
+        if let Some(name) = &self.feedback {
+            ensure!(name.file_name() == Some(name.as_os_str()), "--feedback takes a file's name, with no folder");
+            let is_input =
+                [&self.join.left, &self.join.right, &self.expected].into_iter().flatten().any(|it| it.ends_with(name));
+            ensure!(!class.runs(name) && !is_input, "--feedback {} would replace a script or an input", name.display());
+        }
+        Ok(class)
+    }
+}

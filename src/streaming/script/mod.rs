@@ -1,0 +1,13 @@
+//! Running the user's scripts: how one starts, what it may touch, and the limits on it.
+
+mod command;
+#[cfg_attr(not(target_os = "linux"), path = "unconfinable.rs")]
+mod confine;
+mod group;
+mod readable;
+mod run;
+
+pub use command::{Script, Site};
+pub use confine::require_confinement;
+pub use group::stop_all;
+pub use run::{FailureCause, Limits};
