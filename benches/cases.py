@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -118,6 +119,22 @@ class Bench:
         commands = [["run"], ["trace"], ["problems"], ["explain", "20170001"], ["sql", "select count(*) from joined"]]
         rows = [Row(f"`{command[0]}`, sample", self.joinscope(command), seconds=0.01) for command in commands]
         return [*rows, Row("`map`, sample", self.joinscope(["map"], log), seconds=0.01)]
+
+    def check(self) -> list[Row]:
+        """The Python sample scripts. Of the class's 30 students, 14 are right, and the others have 8 wrong reducers."""
+        scripts, folder = Path(__file__).parent.parent / "samples/scripts", self.ours.with_name("class")
+        wrong = ["lucky", "students", "pairs", "last_key", "first_key", "stale", "unadded", "crashing"]
+        for number, name in enumerate(wrong * 2 + ["campus"] * 14):
+            (folder / str(number)).mkdir(parents=True)
+            shutil.copy(scripts / "campus_mapper.py", folder / f"{number}/m.py")
+            shutil.copy(scripts / f"{name}_reducer.py", folder / f"{number}/r.py")
+        one: Command = ["check", "--mapper", scripts / "campus_mapper.py", "--reducer"]
+        each: Command = ["check", "--each", folder / "*", "--mapper", "m.py", "--reducer", "r.py"]
+        return [
+            Row("`check`, right scripts", self.joinscope([*one, scripts / "campus_reducer.py"]), seconds=1),
+            Row("`check`, three faults", self.joinscope([*one, scripts / "lucky_reducer.py"], status=1), seconds=1),
+            Row("`check --each`, 30 students", self.joinscope(each, status=1), seconds=15),
+        ]
 
 
 Case = Callable[[Bench], list[Row]]

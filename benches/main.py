@@ -23,7 +23,7 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Case]]] = {
     "large": ("Large inputs", 1, TARGETS),
     "small": ("A hundredth of the size", 100, TARGETS),
     "shapes": ("Other shapes", 1, SHAPES),
-    "samples": ("The samples", 1, {"commands": Bench.samples}),
+    "samples": ("The samples", 1, {"commands": Bench.samples, "check": Bench.check}),
 }
 
 
@@ -47,7 +47,9 @@ def cells(row: Row) -> dict[str, str]:
         if row.ratio:
             targets[f"{row.ratio:.2g}x"] = ratio >= row.ratio
     if row.seconds:
-        targets[f"{row.seconds * 1000:.0f} ms"] = row.ours.seconds <= row.seconds
+        targets[f"{row.seconds:.0f} s" if row.seconds >= 1 else f"{row.seconds * 1000:.0f} ms"] = (
+            row.ours.seconds <= row.seconds
+        )
     if row.megabytes:
         targets[f"{row.megabytes} MB"] = row.ours.megabytes <= row.megabytes
     verdicts = ", ".join(f"{target} {'met' if is_met else '**missed**'}" for target, is_met in targets.items())

@@ -356,6 +356,34 @@ fn scripts_that_cannot_start_get_hints() {
     check(&folder, "python3 old.py", "cat", "").says("curly quotes").says("Python 2").finds(&["crash"]);
 }
 
+/// A command with `;` goes through the shell each time, and one without is forked from a Python that is kept.
+#[test]
+fn a_forked_python_script_behaves_as_one_started_afresh() {
+    let report = r#"
+import atexit, os, sys
+import json
+atexit.register(lambda: sys.stderr.write("at exit\n"))
+with open("/dev/stdin") as lines:
+    first = lines.read().split()[0]
+facts = [__name__, __file__, sys.argv, sys.path[0], sorted(globals()), getattr(json, "is_own", 0), os.environ["mapred_task_id"]]
+sys.stderr.write(repr(facts) + "\n")
+"#;
+    let scripts = [
+        format!("{report}int('x')"),
+        format!("{report}sys.exit('no')"),
+        format!("{report}os.abort()"),
+        "print(1 +".into(),
+    ];
+    for (script, own_module) in scripts.iter().cartesian_product(["other.py", "json.py"]) {
+        let folder = Folder::new().with("lib/r.py", script).with(&format!("lib/{own_module}"), "is_own = 1");
+        let [forked, afresh] = ["python3 lib/r.py 'a b'", ":; exec python3 lib/r.py 'a b'"].map(|command| {
+            let fault = check(&folder, MAP, command, "").finds(&["crash"])["faults"][0].take();
+            [fault["message"].clone(), fault["stderr"].clone()]
+        });
+        assert_eq!(forked, afresh);
+    }
+}
+
 #[test]
 fn nothing_outlives_a_timeout_or_a_signal() {
     let folder = Folder::new();

@@ -13,6 +13,7 @@ use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::confine::Access;
+use super::fork_server::{Channel, is_python, server_line};
 use super::group::ProcessGroup;
 use super::readable::{children, toolchain};
 use crate::input::lock;
@@ -37,21 +38,33 @@ pub struct Site {
     pub secrets: Option<Vec<PathBuf>>,
 }
 
-#[derive(Debug)]
 pub struct Script {
     pub typed: String,
     /// What the shell is given.
-    line: String,
+    pub(super) line: String,
+    /// What starts a fork server for it, if it can have one.
+    pub(super) server_line: Mutex<Option<String>>,
+    pub(super) idle_servers: Mutex<Vec<(Process, Channel)>>,
     search_path: OsString,
     site: Site,
     /// If the script is confined.
     readable: Option<Vec<PathBuf>>,
 }
 
-/// A running script. Its processes end before its folder is removed.
-pub(super) struct Task {
+/// A started command. Its processes end before its folder is removed.
+pub(super) struct Process {
     pub group: ProcessGroup,
-    _scratch: Option<TempDir>,
+    /// With the number of links that were put in it.
+    scratch: Option<(TempDir, usize)>,
+}
+
+impl Process {
+    pub fn has_clean_folder(&self) -> bool {
+        self.scratch.iter().all(|(folder, links)| {
+            let entries = children(folder.path()).collect_vec();
+            entries.len() == *links && entries.iter().all(|entry| entry.is_symlink())
+        })
+    }
 }
 
 impl Site {
@@ -94,6 +107,11 @@ impl Script {
             shlex::try_join(interpreter.iter().map(|word| word.trim_start())).ok().filter(|_| needs_interpreter);
         let line = start.map_or(typed.to_owned(), |start| format!("{start} {typed}"));
 
+        let is_started_by_shebang =
+            shebang.is_some() && (needs_interpreter || site.file(first).is_some_and(is_executable));
+        let server_line =
+            server_line(typed, if is_started_by_shebang { &interpreter } else { &[] }, |word| site.source(word));
+
         let programs =
             words.iter().map(String::as_str).chain(interpreter).filter(|word| !word.contains('/')).collect_vec();
         let mut folders = programs.iter().filter_map(|program| folder_behind_shim(program)).collect_vec();
@@ -109,7 +127,15 @@ impl Script {
         });
         // Hadoop finds `mapper.py` in the task's folder.
         let search_path = std::env::join_paths(folders.into_iter().chain([".".into()])).unwrap_or_default();
-        Self { typed: typed.to_owned(), line, search_path, site: site.clone(), readable }
+        Self {
+            typed: typed.to_owned(),
+            line,
+            server_line: server_line.into(),
+            idle_servers: Mutex::default(),
+            search_path,
+            site: site.clone(),
+            readable,
+        }
     }
 
     pub fn words_of(command: &str) -> Vec<String> {
@@ -128,12 +154,14 @@ impl Script {
             .collect()
     }
 
-    pub(super) fn start(
+    pub(super) fn spawn(
         &self,
+        line: &str,
         variables: &[(String, String)],
         [stdin, stdout, stderr]: [Stdio; 3],
-    ) -> io::Result<Task> {
-        let (scratch, mut command, mut line) = (self.site.scratch()?, Command::new("/bin/sh"), self.line.clone());
+    ) -> io::Result<Process> {
+        let (scratch, mut command, mut line) = (self.site.scratch()?, Command::new("/bin/sh"), line.to_owned());
+        let links = scratch.iter().flat_map(|scratch| children(scratch.path())).count();
         if self.is_confined() {
             let is_inherited =
                 |name: &OsString| INHERITED.iter().any(|start| name.to_string_lossy().starts_with(start));
@@ -148,7 +176,7 @@ impl Script {
         let access = self.readable.as_deref().zip(scratch.as_ref());
         let access = access.map(|(readable, scratch)| Access { readable, scratch: scratch.path() });
         let group = ProcessGroup::start(command.stdin(stdin).stdout(stdout).stderr(stderr), access.as_ref())?;
-        Ok(Task { group, _scratch: scratch })
+        Ok(Process { group, scratch: scratch.map(|scratch| (scratch, links)) })
     }
 }
 
@@ -156,13 +184,11 @@ impl Script {
 /// long to start as Python does, so it is asked once.
 fn folder_behind_shim(program: &str) -> Option<PathBuf> {
     static KNOWN: LazyLock<Mutex<HashMap<String, Option<PathBuf>>>> = LazyLock::new(Mutex::default);
-    let version = program.strip_prefix("python")?;
     let ask = || {
         let shim = which::which(program).ok().filter(|path| path.parent().is_some_and(|it| it.ends_with("shims")))?;
         let question = ["-S", "-c", "import sys; sys.stdout.write(sys.executable)"];
         let answer = Command::new(shim).args(question).stdin(Stdio::null()).output().ok()?.stdout;
         Some(answer.to_path().ok()?.parent()?.to_owned())
     };
-    let is_python = version.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    is_python.then(|| lock(&KNOWN).entry(program.to_owned()).or_insert_with(ask).clone()).flatten()
+    is_python(program).then(|| lock(&KNOWN).entry(program.to_owned()).or_insert_with(ask).clone()).flatten()
 }

@@ -3,9 +3,11 @@
 mod command;
 #[cfg_attr(not(target_os = "linux"), path = "unconfinable.rs")]
 mod confine;
+mod fork_server;
 mod group;
 mod readable;
 mod run;
+mod task;
 
 pub use command::{Script, Site};
 pub use confine::require_confinement;

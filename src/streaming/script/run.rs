@@ -11,6 +11,7 @@ use rustix::io::{Errno, ioctl_fionbio};
 
 use super::command::Script;
 use super::group::Excess;
+use super::task::Task;
 use crate::text::byte_size;
 
 /// How much of the end of stderr is kept.
@@ -71,21 +72,21 @@ impl Script {
         let ((stdin, feed), (stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         ioctl_fionbio(&feed, true)?;
         // A copy of the reading end stays open, so that feeding a script which has closed stdin waits and does not fail.
-        let mut task = self.start(variables, [stdin.try_clone()?.into(), out.into(), err.into()])?;
+        let mut task = Task::start(self, variables, [stdin.try_clone()?.into(), out.into(), err.into()], limits.time)?;
         let (deadline, mut next_census) = (Instant::now() + limits.time, Instant::now() + CENSUS_INTERVAL);
         let (mut feed, mut rest) = (Some(feed), input);
         let [mut stdout, mut stderr] = [stdout, stderr].map(|pipe| Drain { pipe: Some(pipe), bytes: Vec::new() });
 
         let failure = loop {
             feed.take_if(|_| rest.is_empty());
-            let has_ended = task.group.has_ended()?;
-            if has_ended {
+            let has_ended = task.has_ended()?;
+            if has_ended && (stdout.has_writer()? || stderr.has_writer()?) {
                 // The script's background processes would hold the pipes open.
-                task.group.kill();
+                task.kill();
             }
             let is_drained = stdout.pipe.is_none() && stderr.pipe.is_none();
             if has_ended && is_drained {
-                let (status, is_cut_off) = (task.group.finish()?, rest.len() > input.len() % STDIN_BLOCK_BYTES);
+                let (status, is_cut_off) = (task.finish()?, rest.len() > input.len() % STDIN_BLOCK_BYTES);
                 break (!status.success())
                     .then_some(FailureCause::Exit(status))
                     .or(is_cut_off.then_some(FailureCause::UnreadInput));
@@ -94,7 +95,7 @@ impl Script {
             } else if Instant::now() > deadline {
                 break Some(FailureCause::Timeout(limits.time));
             } else if Instant::now() > next_census {
-                if let Some(excess) = task.group.excess() {
+                if let Some(excess) = task.process.group.excess() {
                     break Some(FailureCause::Excess(excess));
                 }
                 next_census = Instant::now() + CENSUS_INTERVAL;
@@ -131,6 +132,13 @@ struct Drain {
 }
 
 impl Drain {
+    fn has_writer(&self) -> io::Result<bool> {
+        let Some(pipe) = &self.pipe else { return Ok(false) };
+        let mut polled = [PollFd::new(pipe, PollFlags::IN)];
+        rustix::io::retry_on_intr(|| poll(&mut polled, Some(&Timespec::default())))?;
+        Ok(!polled[0].revents().contains(PollFlags::HUP))
+    }
+
     fn read(&mut self) -> io::Result<()> {
         let mut buffer = [0; 1 << 16];
         match self.pipe.as_mut().map(|pipe| pipe.read(&mut buffer)).transpose()? {
