@@ -12,6 +12,7 @@ import os
 import sys
 
 DIGITS = 8
+IS_PYTHON_2 = not hasattr(os, "environb")
 
 
 def read_exactly(count):
@@ -27,7 +28,7 @@ def read_exactly(count):
 
 def receive_descriptor():
     # type: () -> int
-    if str is bytes:
+    if IS_PYTHON_2:
         return int(__import__("_multiprocessing").recvfd(0))
     sockets = __import__("_socket")
     channel = sockets.socket(sockets.AF_UNIX, sockets.SOCK_STREAM, 0, 0)
@@ -46,7 +47,7 @@ def preload(modules, folder):
     """Imports what the script is about to. Gives up if the script would get a file of its own in place of one."""
     del sys.path[: int(sys.path[0] == "")]
     loaded = set(sys.modules)
-    for name in modules + ["_multiprocessing" if str is bytes else "_socket"]:
+    for name in modules + ["_multiprocessing" if IS_PYTHON_2 else "_socket"]:
         __import__(name)
     if (set(sys.modules) - loaded) & {name.split(".")[0] for name in os.listdir(folder)}:
         os._exit(0)
@@ -68,7 +69,8 @@ def serve():
                 os.dup2(end, number)
             os.close(end)
         if not fork:
-            getattr(os, "environb", os.environ).update(variable.split(b"=", 1) for variable in variables)
+            environment = getattr(os, "environ" if IS_PYTHON_2 else "environb")
+            environment.update(variable.split(b"=", 1) for variable in variables)
             return
         reply(os.waitpid(fork, 0)[1])
 
@@ -78,12 +80,12 @@ def run(script):
     """Does what `python script` does, down to its traceback."""
     main = type(sys)("__main__")
     main.__file__ = os.path.abspath(script) if sys.version_info >= (3, 9) else script
-    builtins = sys.modules["__builtin__" if str is bytes else "builtins"]
-    main.__dict__["__builtins__"] = builtins
+    builtins = sys.modules["__builtin__" if IS_PYTHON_2 else "builtins"]
+    main.__dict__.update({} if IS_PYTHON_2 else {"__annotations__": {}, "__cached__": None}, __builtins__=builtins)
     # Python 2 empties a module that nothing refers to.
     sys.modules["fork_server"], sys.modules["__main__"] = sys.modules["__main__"], main
     try:
-        if str is bytes:
+        if IS_PYTHON_2:
             builtins.execfile(script, main.__dict__)
         else:
             with open(script, "rb") as source:
@@ -93,7 +95,7 @@ def run(script):
         raise
     except BaseException as error:
         frames = getattr(sys.exc_info()[2], "tb_next", None)
-        sys.excepthook(type(error), error if str is bytes else error.with_traceback(frames), frames)
+        sys.excepthook(type(error), error if IS_PYTHON_2 else error.with_traceback(frames), frames)
         sys.exit(1)
 
 

@@ -58,7 +58,10 @@ impl Class {
                 if is_script || (!is_program && students.iter().any(|student| student.folder.join(&word).is_file())) {
                     scripts.push(word);
                 } else if index == 0 && !is_program && word.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c)) {
-                    bail!("{word} is not a program on PATH, and no student's folder has it");
+                    bail!(
+                        "{word} is not a program on PATH, nor in any folder that {} matches; --each takes a pattern such as 'class/*'",
+                        pattern.display()
+                    );
                 }
             }
         }

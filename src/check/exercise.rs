@@ -60,6 +60,8 @@ pub struct Material {
     pub form: Form,
     /// Whether the results for separate keys add up to the result for all.
     pub is_divisible: bool,
+    /// Whether a solution's result is a choice among all the keys, such as the top ten.
+    pub picks_among_keys: bool,
     /// A side that the scripts read from its file, so that every input must have all of it.
     pub whole_side: Option<Side>,
 }
@@ -115,7 +117,7 @@ impl Exercise {
         let generated =
             Generated::from(&given, Keying::Columns(plan, &self.loader.files), |it| self.has_result(it, &form))?;
         let is_divisible = plan.totals().1.iter().all(|measure| measure.is_additive());
-        Ok(Material { given, generated, form, is_divisible, whole_side: None })
+        Ok(Material { given, generated, form, is_divisible, picks_among_keys: false, whole_side: None })
     }
 
     fn material_of_solution(&self, Solution { pipeline: solution, setup }: &Solution) -> Result<Material> {
@@ -132,6 +134,12 @@ impl Exercise {
         let (whole, parted) = (whole?.result, parted?.result);
         material.form = self.form_of(&[&run.result, &whole]);
         material.is_divisible = material.form.compare(&whole, &parted, || input_text(mixed)).distance == 0.0;
+        material.picks_among_keys = !material.is_divisible
+            || material.given.iter().filter(|it| !it.key.is_empty()).map(|it| &it.key).all_equal();
+        ensure!(
+            [&run.result, &whole].iter().any(|result| !result.text().trim().is_empty()),
+            "the solution's result is empty, so it cannot tell right scripts from wrong ones; is an input missing?"
+        );
         Ok(material)
     }
 
@@ -145,7 +153,14 @@ impl Exercise {
         let mut lenient = form.clone();
         lenient.zeros_count = false;
         let generated = Generated::from(&given, Keying::Words, |lines| self.has_result(lines, &lenient))?;
-        Ok(Material { given, generated, form, is_divisible: self.brief.reducers != Some(1), whole_side: None })
+        Ok(Material {
+            given,
+            generated,
+            form,
+            is_divisible: self.brief.reducers != Some(1),
+            picks_among_keys: false,
+            whole_side: None,
+        })
     }
 
     fn form_of(&self, examples: &[&Printed]) -> Form {

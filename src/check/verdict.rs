@@ -145,6 +145,8 @@ pub enum Scattering {
 #[derive(Clone, Debug)]
 pub enum Mistake {
     MergedKeys,
+    /// Of the keys that share a total, only one is in it.
+    TotalReplaced,
     /// The scripts compute something else, on every input that this was tried on.
     OtherQuestion(Question),
     /// Right on a few lines of a key, and wrong on this many.
@@ -231,6 +233,7 @@ pub enum Detour {
     KeysApart,
     FirstLineTwice,
     OneMapper,
+    AnyColumnOrder,
 }
 
 #[derive(Debug, Serialize)]

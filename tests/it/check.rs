@@ -209,6 +209,32 @@ fn a_solution_judges_any_job_on_one_input() {
 }
 
 #[test]
+fn generated_words_are_letters_and_generated_ties_may_go_either_way() {
+    let folder = Folder::new().with("w", "the cat sat on the mat\nthe dog\nis a dog\nnull word count\n");
+    let letters = WORDS.replace("{ for", r#"{ gsub(/[^a-z]/, " "); for"#);
+    check(&folder, &letters, ADD, &format!("w {}", solution(WORDS, ADD))).finds(&[]);
+    let top = |order: &str| format!("{ADD} | sort -k2,2nr {order} | head -n 2");
+    let rest = format!("w {}", solution(WORDS, &top("-k1,1")));
+    check(&folder, WORDS, &top("-k1,1r"), &rest).finds(&[]);
+    check(&folder, WORDS, &top("").replace("2nr", "2n"), &rest).finds(&["wrong-result"]);
+    check(&folder, WORDS, ADD, &format!("w {}", solution(WORDS, "cat >/dev/null"))).refuses("result is empty");
+}
+
+#[test]
+fn a_fault_that_only_resembles_another_is_not_given_its_name() {
+    let folder = Folder::new().with("w", "to be or\nnot to be\n");
+    let rest = format!("w {}", solution(WORDS, ADD));
+    check(&folder, WORDS, &format!("{ADD}; echo done"), &rest).finds(&["wrong-result"]);
+    check(&folder, WORDS, r"cat >/dev/null; printf 'to 2\nbe 2\nor 1\nnot 1\n'", &rest)
+        .says("by luck")
+        .finds(&["wrong-result"]);
+    check(&folder, MAP, &reducer("if (a && n) t[os] = n", "settle()"), "")
+        .says("do not assign")
+        .finds(&["wrong-result"]);
+    check(&folder, MAP, &right().replace("t[os] }", "int(t[os] / 2) }"), "").finds(&["wrong-result"]);
+}
+
+#[test]
 fn a_map_only_job_is_judged_on_what_its_mappers_print() {
     let folder = Folder::new();
     let rest = format!("clicks.log {}", solution("grep -v android; :", "NONE"));

@@ -30,7 +30,8 @@ struct Job {
     /// The flags and the text of each input.
     flags: &'static str,
     given: &'static [&'static str],
-    keys: [&'static str; 2],
+    /// The first two are tried in every shape. The third shares the first one's group, if the job has groups.
+    keys: [&'static str; 3],
     /// The values that a key may have on each side.
     values: [&'static [&'static [i32]]; 2],
     line: fn(side: usize, key: &str, value: i32) -> String,
@@ -68,7 +69,7 @@ const SEMI_JOIN: Job = Job {
     ],
     flags: "--job campus",
     given: &["1 a ios 5 x\n2 b android 6 y\n1 a ios 7 z\n", "1 a 20 ios\n2 b 21 android\n"],
-    keys: ["7 k ios", "70 k android"],
+    keys: ["7 k ios", "70 k android", "8 k ios"],
     values: [&[&[], &[1], &[1, 1], &[1, 2, 3]], &[&[], &[1], &[1, 2]]],
     line: |side, key, value| {
         if side == 0 { format!("{key} {value} w") } else { key.replace(" k ", &format!(" k {value} ")) }
@@ -106,7 +107,7 @@ const LEFT_JOIN: Job = Job {
     ],
     flags: "--on 1=1 --how left --select left.1,left.2,right.2",
     given: &["u1,15,x\nu2,16,x\nu1,17,x\n", "u1,t1\nu2,t2\n"],
-    keys: ["u7", "u70"],
+    keys: ["u7", "u70", "u8"],
     values: [&[&[], &[11], &[11, 11], &[11, 12, 13]], &[&[], &[1]]],
     line: |side, key, value| if side == 0 { format!("{key},{value},x") } else { format!("{key},{key}t{value}") },
     answer: |(key, [orders, users])| {
@@ -142,7 +143,7 @@ const MEAN: Job = Job {
     ],
     flags: "",
     given: &["oslo 3\nrome 20\noslo -9\nlima 17\nrome 22\n"],
-    keys: ["ely", "elys"],
+    keys: ["ely", "elys", "rye"],
     values: [&[&[], &[6], &[-1], &[6, 6], &[6, -1, 12, 18]], &[&[]]],
     line: |_, key, value| format!("{key} {value}"),
     answer: |(key, [values, _])| {
@@ -205,7 +206,7 @@ impl Awk {
 }
 
 impl Job {
-    /// Two keys with every pair of shapes, and a key with very many lines.
+    /// Two keys with every pair of shapes, a key with very many lines, and three keys.
     fn inputs(&self) -> Vec<Vec<Key>> {
         let shapes = self.values[0]
             .iter()
@@ -213,7 +214,8 @@ impl Job {
             .map(|(left, right)| [left.to_vec(), right.to_vec()]);
         let pairs = shapes.clone().cartesian_product(shapes).map(|(a, b)| vec![(self.keys[0], a), (self.keys[1], b)]);
         let crowd = [vec![6; CROWD], self.values[1].last().unwrap().to_vec()];
-        pairs.chain([vec![(self.keys[0], crowd)]]).collect()
+        let fullest = self.values.map(|values| values[values.len() - 1].to_vec());
+        pairs.chain([vec![(self.keys[0], crowd)], self.keys.map(|key| (key, fullest.clone())).to_vec()]).collect()
     }
 
     fn is_right(&self, [mapper, reducer]: &[String; 2], awk: &mut Awk) -> bool {

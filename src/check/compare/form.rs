@@ -86,6 +86,18 @@ impl Form {
         self.job_columns.is_some()
     }
 
+    /// Whether the results differ only in which labels have the same totals, as two ways to break a tie do.
+    pub fn is_tie(&self, comparison: &Comparison) -> bool {
+        let totals = |row: &String| {
+            let numbers =
+                Cutter::BY_EVERY_SIGN.pieces(row).filter(|piece| Amount::parse(piece).is_some()).collect_vec();
+            numbers.last().map(|last| Cutter::BY_EVERY_SIGN.word(last))
+        };
+        let [missing, unexpected] =
+            [&comparison.missing, &comparison.unexpected].map(|rows| rows.iter().map(totals).sorted().collect_vec());
+        self.measures > 0 && missing == unexpected && missing.iter().all(Option::is_some)
+    }
+
     /// `input` gives the text of the lines that both results were made from.
     pub fn compare(&self, expected: &Printed, actual: &Printed, input: impl FnOnce() -> String) -> Comparison {
         let words = LazyCell::new(|| Cutter::BY_EVERY_SIGN.words(&input()).into_iter().collect::<HashSet<_>>());
@@ -167,7 +179,10 @@ impl Form {
     fn grids<'r>(&self, expected: &'r [Row], cutter: &'r Cutter) -> Vec<Grid<'r>> {
         let grid = |separators: &[char]| Grid::new(expected, cutter, separators);
         let Some(columns) = &self.job_columns else {
-            return vec![grid(&['\t']), grid(&['\t', ',', ';', '|']), grid(&['\t', ',', ';', '|', ':', ' '])];
+            // Rows that these cut into different numbers of cells hold lists or phrases, and not more columns.
+            let finer = [&['\t', ',', ';', '|'][..], &['\t', ',', ';', '|', ':', ' ']].into_iter();
+            let even = finer.filter(|signs| expected.iter().map(|row| row.text.matches(*signs).count()).all_equal());
+            return [&['\t'][..]].into_iter().chain(even).map(grid).collect();
         };
         let has_tabs = expected.iter().any(|row| row.text.contains('\t'));
         let whole = grid(if has_tabs { &['\t'] } else { &[','] }).at_least(columns.len());
@@ -335,5 +350,16 @@ mod tests {
         ];
         let form = Form::of_examples(&[&Printed::of(expected)], false);
         check(&form, expected, &cases.each_ref().map(|(actual, wanted)| (&actual[..], *wanted)));
+    }
+
+    #[test]
+    fn a_solutions_lists_quotes_and_arrows_are_separators() {
+        for (expected, actual) in [
+            ("a\td1,d3\nb\td1\nc\td2\n", "a\td1; d3\nb\td1\nc\td2\n"),
+            ("Heat (1995)\t4.5\nUp, Up (2009)\t3\nBig\t2\n", "Heat (1995)\t4.5\n\"Up, Up (2009)\"\t3\nBig\t2\n"),
+            ("Bo\t12.5\nCy\t-3\n", "Bo -> $12.50\nCy -> $-3.00\n"),
+        ] {
+            check(&Form::of_examples(&[&Printed::of(expected)], false), expected, &[(actual, "same")]);
+        }
     }
 }

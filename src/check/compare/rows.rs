@@ -103,7 +103,9 @@ impl RowReader {
         let is_edge = |next: Option<char>| next.is_none_or(|c| c.is_whitespace() || ",;|:=()".contains(c));
         let is_call = text.starts_with("({") && !before.is_empty();
         (self.literals != Literals::Text && is_edge(before.chars().next_back()) && !is_call).then_some(())?;
-        let literal = Literal::read(&mut text)?;
+        let (is_bracketed, literal) = (text.starts_with('('), Literal::read(&mut text)?);
+        // `(1995)` is no tuple.
+        (!is_bracketed || literal.values().len() > 1).then_some(())?;
         is_edge(text.chars().next()).then_some((literal, text))
     }
 

@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 /// The signs that may separate a script's columns, beside blanks.
-const SEPARATORS: &str = ",;|:=_#&\"'()[]\x01，；：";
+const SEPARATORS: &str = ",;|:=>_#&\"'()[]\x01，；：$€£¥%";
+/// What may part the items of a list, and quote one that holds such a sign.
+const IN_LISTS: [char; 4] = [',', ';', '|', '"'];
 /// The usual words for a missing value, in lower case.
 const MISSING: [&str; 10] = ["null", "none", "nil", "na", "n/a", "nan", "\\n", "-", "unknown", "missing"];
 
@@ -29,14 +31,24 @@ pub struct Amount {
 impl Cutter {
     pub const BY_EVERY_SIGN: Self = Self { separators: None, folds_case: true, places: None };
 
-    /// Cuts at the signs that most rows of either result have. Any other sign is part of a value, as in `be,`.
+    /// Cuts at the signs that most rows of either result have, and at those of lists. Any other sign is part of a value, as in `be,`.
     pub fn for_rows(results: [&[&str]; 2], folds_case: bool) -> Self {
         let is_cut = |row: &&&str| row.contains(|c: char| c.is_whitespace() || SEPARATORS.contains(c));
         let samples = results.map(|rows| rows.iter().filter(is_cut).take(1000).collect_vec());
         let is_common = |sign: &char| {
             samples.iter().any(|rows| rows.iter().filter(|row| row.contains(*sign)).count() * 2 > rows.len())
         };
-        Self { separators: Some(SEPARATORS.chars().filter(is_common).collect()), folds_case, places: None }
+        let has_list = |row: &&&str| {
+            let is_between =
+                |cell: &str| cell.trim().trim_matches(|c: char| !c.is_alphanumeric()).contains(&IN_LISTS[..3]);
+            if row.contains('\t') { row.split('\t').any(is_between) } else { row.split(' ').any(is_between) }
+        };
+        let in_lists = IN_LISTS.into_iter().filter(|_| samples.iter().flatten().any(has_list));
+        Self {
+            separators: Some(SEPARATORS.chars().filter(is_common).chain(in_lists).collect()),
+            folds_case,
+            places: None,
+        }
     }
 
     /// The words of `text` as they are printed.
@@ -48,7 +60,9 @@ impl Cutter {
             None if c.is_ascii() => !c.is_alphanumeric() && !is_in_number(c),
             None => SEPARATORS.contains(c),
         };
+        let has_arrows = self.separators.as_ref().is_some_and(|separators| separators.contains(&'>'));
         text.split(is_separator).flat_map(move |piece| {
+            let piece = if has_arrows { piece.trim_end_matches('-') } else { piece };
             let is_whole = self.separators.is_some() || !piece.contains(is_in_number) || Amount::parse(piece).is_some();
             piece.split(move |c| !is_whole && is_in_number(c)).filter(|piece| !piece.is_empty())
         })

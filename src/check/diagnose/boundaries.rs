@@ -5,10 +5,11 @@ use itertools::Itertools;
 
 use super::harness::{Against, Harness, Observation};
 use crate::check::compare::Printed;
+use crate::check::exercise::input_text;
 use crate::check::inputs::{Case, keys, only};
 use crate::check::oracle::Answer;
 use crate::check::trials::{Edge, Isolation, ScriptRole, Setup};
-use crate::check::verdict::{Cause, EdgeEffect, Fault};
+use crate::check::verdict::{Cause, EdgeEffect, Fault, Mistake};
 use crate::job::Side;
 
 /// A fault, and the setup that masks it.
@@ -73,17 +74,22 @@ impl Harness<'_> {
             padded.len() > 1 && padded.iter().all(|it| self.agree(&padded[0].run.result, &it.run.result, case));
         let mask = match cures[..] {
             [_, ..] if cures.len() >= padded.len().min(2) => self.least_harmful(&cures)?,
-            _ if are_alike && self.material.is_divisible && keys(case).len() == 1 => &padded[0],
+            _ if are_alike
+                && self.material.is_divisible
+                && keys(case).len() == 1
+                && self.is_all_or_nothing(&plain, &padded[0]) =>
+            {
+                &padded[0]
+            }
             _ => return Ok(None),
         };
         let against = if mask.agrees() { Against::Standard } else { Against::Own(mask.setup.clone()) };
         let Some(seen) = self.shrunk_for_edge(case, base, &against, &mask.setup)? else { return Ok(None) };
         let Some(comparison) = &seen.comparison else { return Ok(None) };
-        // A row that is printed for no key goes with the discounted rows at either edge. Where it stands tells which.
-        if edge == Edge::Last && self.starts_with_spare_row(&seen, base)? {
+        if self.is_stray_row(edge, &seen, base)? {
             return Ok(None);
         }
-        let is_empty = |result: &Printed| self.agree(&Printed::default(), result, case);
+        let is_empty = |result: &Printed| self.is_empty(result, case);
         let effect = match () {
             () if comparison.unexpected.is_empty() || is_empty(&seen.run.result) => EdgeEffect::Lost,
             () if comparison.missing.is_empty() || seen.expected.as_ref().is_some_and(is_empty) => EdgeEffect::Extra,
@@ -128,15 +134,29 @@ impl Harness<'_> {
         self.shrunk(&self.observe(case, base, against)?, &|seen| seen.differs() && is_cured(seen), true)
     }
 
-    fn starts_with_spare_row(&self, seen: &Observation, base: &Setup) -> Result<bool> {
-        let (Some(comparison), Some(mask)) = (&seen.comparison, self.masks(Edge::First, base).into_iter().next())
-        else {
-            return Ok(false);
-        };
-        let first_row = seen.run.result.parts.iter().flat_map(|part| part.lines()).next().unwrap_or_default();
-        Ok(comparison.unexpected.iter().any(|row| row.trim() == first_row.trim())
-            && base.before.is_empty()
-            && self.observe(&seen.case, &mask, &seen.against)?.agrees())
+    fn is_empty(&self, result: &Printed, case: &Case) -> bool {
+        self.agree(&Printed::default(), result, case)
+    }
+
+    /// Whether the key has a result in only one of the runs, and that is not simply what is printed for any input.
+    fn is_all_or_nothing(&self, plain: &Observation, padded: &Observation) -> bool {
+        let for_sentinel = Printed { parts: padded.run.result.discounted.clone(), ..Printed::default() };
+        self.is_empty(&plain.run.result, &plain.case)
+            || (self.is_empty(&padded.run.result, &plain.case)
+                && !self.agree(&for_sentinel, &plain.run.result, &plain.case))
+    }
+
+    /// A row that is printed for no key is discounted with a sentinel at either edge. It is the first key's fault only
+    /// if it comes first, as `None 0` does.
+    fn is_stray_row(&self, edge: Edge, seen: &Observation, base: &Setup) -> Result<bool> {
+        let other = if edge == Edge::First { Edge::Last } else { Edge::First };
+        let mask = self.masks(other, base).into_iter().next().filter(|_| base.sentinel(other).is_empty());
+        let (Some(comparison), Some(mask)) = (&seen.comparison, mask) else { return Ok(false) };
+        let text = seen.run.result.text();
+        let is_first =
+            text.lines().next().is_some_and(|first| comparison.unexpected.iter().any(|row| row.trim() == first.trim()));
+        let is_own = edge == Edge::First && is_first && text.lines().count() > 1;
+        Ok(!is_own && comparison.missing.is_empty() && self.observe(&seen.case, &mask, &seen.against)?.agrees())
     }
 
     /// Gives each key a reducer of its own, and sees whether the result changes. With `must_cure`, it must become right.
@@ -159,16 +179,37 @@ impl Harness<'_> {
         let is_borrowed = is_join && keys(case).into_iter().cloned().any(is_one_sided);
         let rows = |seen: &Observation| seen.run.result.text().lines().count();
         // A result such as the greatest of all keys differs too, and rightly.
-        let should_be_alike = match &together.expected {
-            Some(answer) => self.is_sum_of_its_keys(answer, case)?,
-            None => self.material.is_divisible && (is_borrowed || rows(&together) >= rows(&apart)),
+        let distance = |seen: &Observation| seen.comparison.as_ref().map_or(0.0, |comparison| comparison.distance);
+        let gains_a_row = || {
+            !self
+                .material
+                .form
+                .compare(&apart.run.result, &together.run.result, || input_text(case))
+                .unexpected
+                .is_empty()
         };
-        if !apart.agrees() && (must_cure || !should_be_alike) {
+        let should_be_alike = match &together.expected {
+            Some(answer) => {
+                self.is_sum_of_its_keys(answer, case)? && (gains_a_row() || distance(&apart) <= distance(&together))
+            }
+            None => self.material.is_divisible && (is_borrowed && gains_a_row() || rows(&together) >= rows(&apart)),
+        };
+        let is_constant = apart.run.result.parts.len() > 1
+            && apart.run.result.parts.iter().all(|part| *part == together.run.result.text());
+        if !apart.agrees() && (must_cure || !should_be_alike || is_constant) {
             return Ok(None);
         }
         let against = if apart.agrees() || apart.fails() { Against::Standard } else { Against::Own(mask.clone()) };
         let seen = self.observe_in_full(case, base, &against)?;
-        Ok((seen.differs() || apart.fails()).then(|| (self.fault(Cause::Leaks { is_borrowed }, &seen), mask)))
+        // Keys that share a label, and a result that is one of theirs alone.
+        let has_one_share = |part: &String| self.agree(&Printed::of(part), &together.run.result, case);
+        let has_one_label =
+            together.comparison.as_ref().is_some_and(|it| it.missing.len() == 1 && it.unexpected.len() == 1);
+        let cause = match !is_borrowed && has_one_label && apart.run.result.parts.iter().any(has_one_share) {
+            true => Cause::Wrong { mistake: Mistake::TotalReplaced, is_lucky: false },
+            false => Cause::Leaks { is_borrowed },
+        };
+        Ok((seen.differs() || apart.fails()).then(|| (self.fault(cause, &seen), mask)))
     }
 
     fn is_sum_of_its_keys(&self, answer: &Printed, case: &Case) -> Result<bool> {

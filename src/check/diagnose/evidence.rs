@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use hashbrown::HashSet;
 use itertools::Itertools;
 
 use super::harness::{Against, Harness, Observation};
@@ -16,7 +17,9 @@ const LINES_SHOWN_WHOLE: usize = 8;
 
 impl Harness<'_> {
     pub fn fault(&self, cause: Cause, seen: &Observation) -> Fault {
-        Fault { cause, cure: None, evidence: self.evidence(seen) }
+        let mut evidence = self.evidence(seen);
+        evidence.detours.extend((seen.is_reordered() && seen.differs()).then_some(Detour::AnyColumnOrder));
+        Fault { cause, cure: None, evidence }
     }
 
     pub fn failed(&self, failure: &Failure) -> Cause {
@@ -32,6 +35,9 @@ impl Harness<'_> {
         input.retain(|_| has_sentinels);
         input.extend(self.input_lines(&self.lines_of(&seen.case), setup.feed));
         input.extend(self.input_lines(&setup.after, Feed::Files).into_iter().filter(|_| has_sentinels));
+        // A sentinel is mapped below a header too.
+        let mut shown = HashSet::new();
+        input.retain(|line| line.line.is_none_or(|number| shown.insert((line.file.clone(), number))));
         let mapped = || run.sentinels[0].iter().chain(run.mapped.iter().flatten()).chain(&run.sentinels[1]);
 
         let (mut expected, mut actual) = (seen.expected.as_ref().map(|it| it.text()), Some(run.result.text()));

@@ -184,7 +184,10 @@ impl Harness<'_> {
         };
         let comparison = expected.as_ref().filter(|_| run.has_result()).map(|expected| {
             let input = || [&lines, &setup.before, &setup.after].map(|lines| input_text(lines)).concat();
-            self.material.form.compare(expected, &run.result, input)
+            let comparison = self.material.form.compare(expected, &run.result, input);
+            // A generated input may make a tie for the top places that the exercise says nothing about.
+            let is_excused = self.material.picks_among_keys && case != *given && self.material.form.is_tie(&comparison);
+            if is_excused { Comparison { distance: 0.0, ..comparison } } else { comparison }
         });
         Ok(Observation { case, setup: setup.clone(), against: against.clone(), run, expected, comparison })
     }

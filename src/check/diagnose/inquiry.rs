@@ -212,7 +212,11 @@ impl<'a> Inquiry<'a> {
         if exercise.oracle.answers_any_input() {
             cases.push(&material.generated.mixed);
             cases.extend(self.harness.small_cases());
-            cases.extend((!pipeline.runner.is_too_slow_for(CROWDED_COST)).then_some(&material.generated.crowded));
+            // A script that is merely slow must not fail for an input far larger than the user's.
+            let crowded = &material.generated.crowded;
+            let runs_out =
+                || self.harness.observe_any(crowded, &self.base, &Against::Standard).is_ok_and(|it| it.is_runaway());
+            cases.extend((!(pipeline.runner.is_too_slow_for(CROWDED_COST) && runs_out())).then_some(crowded));
         }
         cases.retain(|case| !case.is_empty());
         cases
@@ -254,21 +258,22 @@ impl<'a> Inquiry<'a> {
     /// Unless `is_sound`, the result is wrong in every variation, and so none is passed.
     fn try_variations(&mut self, is_sound: bool) -> Result<()> {
         let (harness, deviates) = (self.harness, self.deviation());
-        let (reducers, cases) = (harness.most_spreading_reducers(&self.base)?, harness.varied_cases(&self.base)?);
-        let variations = harness.variations(&self.base, reducers);
-        let symptom = |seen: &Observation| seen.fails() || deviates(seen);
-        let hunts: Vec<Hunt> =
-            variations.par_iter().map(|it| harness.vary(it, &cases, &symptom)).collect::<Result<_>>()?;
+        let reducers = harness.most_spreading_reducers(&self.base)?;
+        let (variations, symptom) =
+            (harness.variations(&self.base, reducers), |seen: &Observation| seen.fails() || deviates(seen));
+        let vary = |variation: &Variation| harness.vary(variation, &harness.varied_cases(&variation.base)?, &symptom);
+        let hunts: Vec<Hunt> = variations.par_iter().map(vary).collect::<Result<_>>()?;
         for (variation, hunt) in variations.iter().zip(hunts) {
-            let outcome = match hunt {
-                Hunt::Found(seen) => {
-                    let mut fault = harness.dependence(*seen)?;
-                    fault.cure = harness.cure_for(&fault.cause, &self.base, &cases, reducers)?;
-                    self.findings.faults.push(fault);
+            let is_passed = is_sound && matches!(hunt, Hunt::Clean);
+            let outcome = match hunt.found().map(|seen| harness.dependence(seen)).transpose()?.flatten() {
+                Some(fault) => {
+                    let cure =
+                        harness.cure_for(&fault.cause, &self.base, &harness.varied_cases(&self.base)?, reducers)?;
+                    self.findings.faults.push(Fault { cure, ..fault });
                     Outcome::Failed
                 }
-                Hunt::Clean if is_sound => Outcome::Passed,
-                Hunt::Clean | Hunt::Incomplete => Outcome::Hidden,
+                None if is_passed => Outcome::Passed,
+                None => Outcome::Hidden,
             };
             variation.trial.into_iter().for_each(|trial| self.record(trial, outcome));
         }
@@ -302,8 +307,10 @@ impl<'a> Inquiry<'a> {
         let symptom = |seen: &Observation| seen.fails() || deviates(seen);
         let mut variations = harness.variations(&self.base, harness.most_spreading_reducers(&self.base)?);
         variations.retain(|it| it.trial.is_some_and(|trial| !self.findings.trials.contains(&(trial, Outcome::Failed))));
-        let (setup, is_clean) = (Variation::all_at_once(&variations, &self.base), self.findings.faults.is_empty());
-        let hunt = harness.hunt(&[&harness.material.given], &setup, &Against::Own(self.base.clone()), &symptom)?;
+        variations.retain(|it| it.base.isolation.is_none());
+        let base = Setup { isolation: None, ..self.base.clone() };
+        let (setup, is_clean) = (Variation::all_at_once(&variations, &base), self.findings.faults.is_empty());
+        let hunt = harness.hunt(&[&harness.material.given], &setup, &Against::Own(base), &symptom)?;
         let is_passed = is_sound && is_clean && matches!(hunt, Hunt::Clean);
         let Some(seen) = hunt.found() else {
             self.record(Trial::AllAtOnce, if is_passed { Outcome::Passed } else { Outcome::Hidden });
@@ -311,8 +318,10 @@ impl<'a> Inquiry<'a> {
         };
         self.record(Trial::AllAtOnce, Outcome::Failed);
         for variation in variations {
-            if let Some(seen) = harness.vary(&variation, &[&harness.material.given], &symptom)?.found() {
-                self.findings.faults.push(harness.dependence(seen)?);
+            if let Some(seen) = harness.vary(&variation, &[&harness.material.given], &symptom)?.found()
+                && let Some(fault) = harness.dependence(seen)?
+            {
+                self.findings.faults.push(fault);
                 variation.trial.into_iter().for_each(|trial| self.record(trial, Outcome::Failed));
             }
         }

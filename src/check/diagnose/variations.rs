@@ -15,7 +15,7 @@ use crate::check::verdict::{Cause, Fault, Scattering, Trial};
 pub struct Variation {
     /// `None` if another trial stands for it.
     pub trial: Option<Trial>,
-    base: Setup,
+    pub base: Setup,
     setups: Vec<Setup>,
 }
 
@@ -40,6 +40,8 @@ pub fn harshest(harness: &Harness, reducers: u32) -> Setup {
 
 impl Harness<'_> {
     pub fn variations(&self, base: &Setup, reducers: u32) -> Vec<Variation> {
+        // Only more reducers change which keys meet. The other changes are tried on large inputs, which cannot be isolated.
+        let (isolated, base) = (base, &Setup { isolation: None, ..base.clone() });
         let of = |trial, setups| Variation { trial, base: base.clone(), setups };
         let feed = if matches!(base.feed, Feed::Concatenated(_)) { Feed::Files } else { Feed::Splits };
         let mut all = vec![of(Some(Trial::Splits), vec![Setup { feed, ..base.clone() }])];
@@ -52,9 +54,12 @@ impl Harness<'_> {
             0,
             of(Some(Trial::ValueOrders), orders.map(|order| Setup { order: *order, ..base.clone() }).collect()),
         );
-        all.extend(
-            (reducers > 1).then(|| of(Some(Trial::Reducers(reducers)), vec![Setup { reducers, ..base.clone() }])),
-        );
+        let setups = vec![Setup { reducers, ..isolated.clone() }];
+        all.extend((reducers > 1).then(|| Variation {
+            trial: Some(Trial::Reducers(reducers)),
+            base: isolated.clone(),
+            setups,
+        }));
         if self.pipeline.has(ScriptRole::Combiner) {
             // Only with splits does a key's combined output meet more of its own.
             let cut = Setup {
@@ -98,10 +103,10 @@ impl Harness<'_> {
         Ok(outcome)
     }
 
-    /// The fault behind a result that differs from the scripts' own in another setup.
-    pub fn dependence(&self, seen: Observation) -> Result<Fault> {
+    /// The fault behind a result that differs from the scripts' own in another setup, unless another fault may explain it.
+    pub fn dependence(&self, seen: Observation) -> Result<Option<Fault>> {
         let (Against::Own(base), varied) = (&seen.against, &seen.setup) else {
-            return Ok(self.fault(Cause::Combination, &seen));
+            return Ok(None);
         };
         let changes = [
             varied.order != base.order,
@@ -121,10 +126,16 @@ impl Harness<'_> {
             [false, false, false, false] => Cause::Framing,
             _ => Cause::Combination,
         };
+        // Wrong totals, such as those cut to whole numbers, need not add up.
+        let unvaried = self.observe(&seen.case, base, &Against::Standard)?;
+        let is_given_wrong =
+            || self.observe(&self.material.given, base, &Against::Standard).is_ok_and(|given| given.differs());
+        if matches!(cause, Cause::Scattered(Scattering::PartsDiffer)) && (unvaried.differs() || is_given_wrong()) {
+            return Ok(None);
+        }
         // The right answer is easier to read than another run's result.
-        let is_base_right = self.observe(&seen.case, base, &Against::Standard)?.agrees();
-        let seen = if is_base_right { self.observe_in_full(&seen.case, varied, &Against::Standard)? } else { seen };
-        Ok(self.fault(cause, &seen))
+        let seen = if unvaried.agrees() { self.observe_in_full(&seen.case, varied, &Against::Standard)? } else { seen };
+        Ok(Some(self.fault(cause, &seen)))
     }
 
     fn scattering(&self, seen: &Observation) -> Scattering {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::Result;
+use bstr::ByteSlice;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
@@ -160,7 +161,7 @@ impl<'a> Stock<'a> {
         // A short number in a lone input may be an hour, a month or a year, which a script need not expect more of.
         let is_bounded = first.len() <= 4 && first.iter().all(u8::is_ascii_digit) && self.lines.right.is_empty();
         let is_word = first.iter().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii() || *byte == b'_');
-        let longer = [first, suffix.as_bytes()].concat();
+        let longer = [first, in_letters_of(first, suffix).as_bytes()].concat();
         let key: Key = key::from_parts([&longer[..]].into_iter().chain(key::parts(model).skip(1))).into();
         let fits = self.by_key[model].iter().any(|line| self.keying.rekeyed(line, &key).is_some());
         (is_word && !is_bounded && fits && !self.by_key.contains_key(&key)).then_some(key)
@@ -226,5 +227,16 @@ impl<'a> Stock<'a> {
             Some(case([self.shaped(key, (0, 1)), self.shaped(&key::from_parts(parts).into(), (1, 0))].concat()))
         };
         (0..parts).filter(|_| parts > 1).filter_map(neighbour).collect()
+    }
+}
+
+/// `digits`, spelled so that they can follow `word`. A script may take only letters for a word.
+fn in_letters_of(word: &[u8], digits: &str) -> String {
+    let values = digits.bytes().map(|digit| digit - b'0');
+    match word.chars().next_back() {
+        _ if word.iter().any(u8::is_ascii_digit) => digits.to_owned(),
+        Some(last) if !last.is_ascii() => last.to_string().repeat(1 + values.map(usize::from).sum::<usize>() % 4),
+        Some('A'..='Z') => values.map(|value| char::from(b'Q' + value)).collect(),
+        _ => values.map(|value| char::from(b'q' + value)).collect(),
     }
 }

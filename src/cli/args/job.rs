@@ -96,9 +96,14 @@ impl JobArgs {
 }
 
 impl JoinArgs {
+    /// Whether more than two inputs were named.
+    pub fn has_surplus(&self) -> bool {
+        !self.surplus.is_empty()
+    }
+
     pub fn request(&self) -> Result<Request> {
         ensure!(
-            self.surplus.is_empty(),
+            !self.has_surplus(),
             "a join has two sides, and {} inputs were named; for several files on a side, name their folder or quote the glob ('logs/*')",
             self.surplus.len() + 2
         );

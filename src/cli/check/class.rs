@@ -58,6 +58,9 @@ impl CheckArgs {
     }
 
     fn class(&self, pattern: &Path) -> Result<Class> {
+        let is_sibling = self.join.left.as_ref().is_some_and(|left| left.is_dir() && left.parent() == pattern.parent());
+        let was_expanded = pattern.is_dir() && (is_sibling || self.join.has_surplus());
+        ensure!(!was_expanded, "the shell has expanded the pattern of --each; put it in quotes, as in 'class/*'");
         let solution = self.solution()?;
         let words = solution.iter().flat_map(|solution| solution.all()).flatten().flat_map(Script::words_of);
         let secrets = words.map(PathBuf::from).chain(self.expected.clone()).filter(|path| path.is_file());

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::json::verdict_json;
 use super::sheet::verdict_text;
-use crate::check::{FaultKind, Grade, Student};
+use crate::check::{FaultKind, Grade, Standard, Student};
 use crate::job::PlainForm;
 use crate::report::output::{Destination, Format, Printer};
 use crate::text::{counted, escape_controls, pad};
@@ -68,7 +68,11 @@ pub fn commonest_faults(students: &[Student], grades: &[Grade]) -> Vec<String> {
         counted(grades.len(), "folder"),
         if counts.is_empty() { "" } else { " The commonest faults:" }
     );
-    reasons.chain([heading]).chain(bars).collect()
+    let has_no_standard =
+        grades.iter().any(|it| matches!(it, Grade::Judged(verdict) if verdict.standard == Standard::Consistency));
+    let caveat = has_no_standard
+        .then(|| "Only consistency was checked. To judge results, name a solution, a job or --expected.".into());
+    reasons.chain(caveat).chain([heading]).chain(bars).collect()
 }
 
 /// Writes the report as `name` in the student's folder: as JSON if `name` asks for that, and else as text.

@@ -46,6 +46,12 @@ fn fix_for_exit(failed: &ScriptFailure, code: Option<i32>) -> String {
     } else if code == Some(127) {
         fixes.push("A program was not found. Check the command, and the script's #! line.".into());
     }
+    let lacks_shebang = |(name, source): &&(String, String)| command.starts_with(name) && !source.starts_with("#!");
+    if let Some((name, _)) = scripts.iter().find(lacks_shebang).filter(|_| says("not found") || says("yntax error")) {
+        fixes = vec![format!(
+            "{name} has no #! line, so the shell reads it. Start it with one, such as #!/usr/bin/env python3."
+        )];
+    }
     if is_syntax && any_line(&|line| line.contains(['“', '”', '‘', '’'])) {
         fixes.push(
             "The script has curly quotes (“ ” ‘ ’), as web pages print them. Retype them as straight ones.".into(),

@@ -86,7 +86,7 @@ impl Sheet {
         self.paragraph("Cause", &cause);
         self.paragraph("Fix", &fix);
         if let Some(cure) = &fault.cure {
-            self.paragraph("Or", "Leave the scripts as they are, and add this, which was tried:");
+            self.paragraph("Or", "Leave the scripts as they are, and add this. It was tried, and cures this fault:");
             words::options(cure).iter().for_each(|option| self.line(&format!("        {option}")));
         }
         if !evidence.detours.is_empty() {

@@ -83,7 +83,7 @@ pub fn cause_and_fix(fault: &Fault, plan: Option<&Plan>) -> (String, String) {
                     "Something passes from one key to the next: a key's result changes when it has a reducer to itself."
                 }
             },
-            "When the key changes, first settle the old key, then reset every flag, count and saved value, and only then use the new line.",
+            "Compare whole keys. When the key changes, first settle the old one, then reset every flag, count and saved value, and only then use the new line.",
         ),
         Cause::NotAdded => (
             "One reducer prints a label more than once, so its total is never added up.",
@@ -169,6 +169,10 @@ fn mistake_and_fix(mistake: &Mistake, plan: Option<&Plan>) -> (String, String) {
             let (asked, fix) = question_and_fix(*question, plan);
             (format!("The scripts answer another question: {asked}."), fix)
         }
+        (Mistake::TotalReplaced, _) => (
+            "Several keys share a total, and it holds only one key's part.".into(),
+            "Add each key's part to the total; do not assign it.".into(),
+        ),
         (Mistake::ManyValues(lines), _) => (
             format!("The result is right for a key with a few lines, and wrong for one with {}.", commas(*lines)),
             "Look for a limit on how many of a key's values are kept or read.".into(),
@@ -182,7 +186,7 @@ fn mistake_and_fix(mistake: &Mistake, plan: Option<&Plan>) -> (String, String) {
                 }
                 _ => FOLLOW_THE_LINES,
             };
-            (format!("The result is wrong for {lines}."), fix.into())
+            (format!("On an input of {lines}, the result is wrong."), fix.into())
         }
         _ => {
             ("The result is not the expected one.".into(), "Follow a row that differs through the stages below.".into())
@@ -249,6 +253,7 @@ pub fn detour(detour: Detour) -> &'static str {
         Detour::Sentinel(Edge::Last) => "one more key is put last, and its rows are left out",
         Detour::KeysApart => "each key has a reducer of its own",
         Detour::FirstLineTwice => "each file's first line comes twice",
+        Detour::AnyColumnOrder => "the columns may be in another order",
         Detour::OneMapper => "one mapper reads every file",
     }
 }

@@ -172,6 +172,8 @@ impl Script {
             command.current_dir(scratch).env("TMPDIR", scratch.path());
             command.envs(self.is_confined().then_some(("HOME", scratch.path())));
         }
+        // Otherwise a set is printed in another order on each run, and no two runs can be compared.
+        command.env("PYTHONHASHSEED", "0");
         command.args(["-c", &line]).env("PATH", &self.search_path).envs(variables.iter().cloned());
         let access = self.readable.as_deref().zip(scratch.as_ref());
         let access = access.map(|(readable, scratch)| Access { readable, scratch: scratch.path() });
