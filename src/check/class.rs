@@ -148,10 +148,13 @@ impl Student {
         }
     }
 
-    /// Fails if `path` is in the student's folder and leads out of it. The report would show what it leads to.
+    /// Fails if `path` is in the student's folder and leads out of it, since the report would show what it leads to; or
+    /// is a pipe, which might never end.
     pub fn require_inside(&self, path: &Path) -> Result<()> {
         let leads_out =
             path.starts_with(&self.folder) && path.canonicalize().is_ok_and(|it| !it.starts_with(&self.canonical));
+        let is_special = path.starts_with(&self.folder) && path.exists() && !path.is_file() && !path.is_dir();
+        ensure!(!is_special, "{} is not an ordinary file", path.display());
         ensure!(!leads_out, "{} is a link out of the student's folder", path.display());
         Ok(())
     }

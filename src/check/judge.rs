@@ -64,7 +64,8 @@ impl Exercise {
             Answer::Unknown | Answer::Undefined => None,
         };
         pipeline.runner.expect_answer(answer.as_ref());
-        let run = pipeline.run(&self.lines.clean, &Setup::PLAIN, false)?;
+        let first_run = || pipeline.run(&self.lines.clean, &Setup::PLAIN, false);
+        let run = rayon::join(first_run, || pipeline.runner.warm_up(ScriptRole::Reducer)).0?;
         let mut material = match &self.material {
             Some(material) => material.clone(),
             None => self.material_from(&pipeline, &run, answer.as_ref().unwrap_or(&run.result))?,
@@ -151,14 +152,17 @@ impl Exercise {
     ) -> Result<()> {
         let (setup, mut done) = (harshest(harness, *self.reducer_counts(&harness.material).start()), 0);
         let against = if self.oracle.answers_any_input() { Against::Standard } else { Against::Own(Setup::PLAIN) };
+        let mut outcome = Outcome::Passed;
         report(SliceProgress { done, total });
         self.loader.slices(total, |slice| {
             harness.pipeline.forget();
             self.oracle.forget();
             done += slice.len() as u64;
             let seen = harness.observe_any(&slice, &setup, &against)?;
-            if seen.is_flawed() {
-                harness.material.given = slice;
+            if seen.run.is_skipped {
+                outcome = Outcome::NotRun;
+            } else if seen.is_flawed() {
+                (outcome, harness.material.given) = (Outcome::Failed, slice);
                 findings.faults = Inquiry::hold(harness)?.faults;
                 let cause = seen.run.failure.as_ref().map_or(Cause::Combination, |failure| harness.failed(failure));
                 findings.faults.extend(findings.faults.is_empty().then(|| harness.fault(cause, &seen)));
@@ -166,9 +170,7 @@ impl Exercise {
             report(SliceProgress { done: done.min(total), total });
             Ok(findings.faults.is_empty())
         })?;
-        findings
-            .trials
-            .push((Trial::Slices(total), if findings.faults.is_empty() { Outcome::Passed } else { Outcome::Failed }));
+        findings.trials.push((Trial::Slices(total), outcome));
         Ok(())
     }
 }

@@ -212,7 +212,12 @@ impl Harness<'_> {
 impl Observation {
     /// Whether the result has other rows than it should, whatever their layout.
     pub fn differs(&self) -> bool {
-        self.comparison.as_ref().is_some_and(|comparison| comparison.distance > 0.0)
+        self.distance() > 0.0
+    }
+
+    /// About how many rows are wrong; 0 if nothing was compared.
+    pub fn distance(&self) -> f64 {
+        self.comparison.as_ref().map_or(0.0, |comparison| comparison.distance)
     }
 
     pub fn agrees(&self) -> bool {

@@ -1,24 +1,18 @@
-//! The order of the experiments, and what each trial is reported to have shown.
+//! The order of the experiments.
 
 use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::findings::Findings;
 use super::harness::{Against, Harness, Hunt, Observation, Symptom};
 use super::variations::Variation;
-use crate::check::inputs::Case;
-use crate::check::trials::{ScriptRole, Setup, ValueOrder};
+use crate::check::inputs::{Case, keys};
+use crate::check::trials::{Edge, ScriptRole, Setup, ValueOrder};
 use crate::check::verdict::{Cause, Fault, FaultKind, Note, Outcome, Trial};
 
 /// The crowded input takes about this many times as long as the mixed one.
 const CROWDED_COST: u32 = 20;
-
-#[derive(Default)]
-pub struct Findings {
-    pub trials: Vec<(Trial, Outcome)>,
-    pub faults: Vec<Fault>,
-    pub notes: Vec<Note>,
-}
 
 pub struct Inquiry<'a> {
     harness: &'a Harness<'a>,
@@ -29,74 +23,22 @@ pub struct Inquiry<'a> {
 
 impl<'a> Inquiry<'a> {
     pub fn hold(harness: &'a Harness<'a>) -> Result<Findings> {
-        let mut inquiry = Self { harness, base: Setup::PLAIN, findings: Findings::default() };
-        inquiry.list_trials();
+        let mut inquiry = Self { harness, base: Setup::PLAIN, findings: Findings::new(harness) };
         let ended = inquiry.find_faults();
         if let Some(first) = harness.runaway.get() {
             let smallest = harness.shrunk(first, &Observation::fails, false)?;
             // The first run had the user's own time limit.
             let cause = first.run.failure.iter().map(|failure| harness.failed(failure));
             inquiry.findings.faults.extend(cause.map(|cause| harness.fault(cause, smallest.as_ref().unwrap_or(first))));
-            inquiry.record(inquiry.trial_of(first), Outcome::Failed);
+            inquiry.findings.record(harness.trial_of(first), Outcome::Failed);
         } else {
             ended?;
         }
-        let mut faults = std::mem::take(&mut inquiry.findings.faults);
-        faults.sort_by_key(|fault| fault.cause.kind());
-        inquiry.findings.faults =
-            faults.into_iter().unique_by(|it| (it.cause.kind(), std::mem::discriminant(&it.cause))).collect();
-        Ok(inquiry.findings)
-    }
-
-    fn list_trials(&mut self) {
-        let Harness { pipeline, exercise, material, .. } = self.harness;
-        let (has_reducer, reducers) = (pipeline.has(ScriptRole::Reducer), *exercise.reducer_counts(material).start());
-        let trials = [
-            (Trial::LocalTest, has_reducer),
-            (Trial::GivenLines { is_map_only: !has_reducer }, true),
-            (Trial::Generated, exercise.oracle.answers_any_input()),
-            (Trial::Crowded, exercise.oracle.answers_any_input()),
-            (Trial::ValueOrders, has_reducer),
-            (Trial::Splits, true),
-            (Trial::Reducers(reducers), has_reducer && reducers > 1),
-            (Trial::Combiner, has_reducer && pipeline.has(ScriptRole::Combiner)),
-            (Trial::AllAtOnce, has_reducer),
-        ];
-        self.findings.trials =
-            trials.into_iter().filter(|it| it.1).map(|(trial, _)| (trial, Outcome::NotRun)).collect();
-    }
-
-    fn record(&mut self, trial: Trial, outcome: Outcome) {
-        let is_same = |listed: &Trial| std::mem::discriminant(listed) == std::mem::discriminant(&trial);
-        self.findings
-            .trials
-            .iter_mut()
-            .filter(|(listed, _)| is_same(listed))
-            .for_each(|entry| *entry = (trial, outcome));
-    }
-
-    fn trial_of(&self, seen: &Observation) -> Trial {
-        let (setup, material) = (&seen.setup, &self.harness.material);
-        match () {
-            () if setup.reducers > 1 => Trial::Reducers(setup.reducers),
-            () if setup.combines > 0 => Trial::Combiner,
-            () if setup.order != ValueOrder::Sorted => Trial::ValueOrders,
-            () if setup.feed != Setup::PLAIN.feed => Trial::Splits,
-            () if setup.is_pipe => Trial::LocalTest,
-            () if seen.case == material.given => {
-                Trial::GivenLines { is_map_only: !self.harness.pipeline.has(ScriptRole::Reducer) }
-            }
-            () if seen.case == material.generated.crowded => Trial::Crowded,
-            () => Trial::Generated,
-        }
+        Ok(inquiry.findings.tidied())
     }
 
     fn add(&mut self, cause: Cause, seen: &Observation) {
         self.findings.faults.push(self.harness.fault(cause, seen));
-    }
-
-    fn has(&self, kind: FaultKind) -> bool {
-        self.findings.faults.iter().any(|fault| fault.cause.kind() == kind)
     }
 
     fn find_faults(&mut self) -> Result<()> {
@@ -111,9 +53,7 @@ impl<'a> Inquiry<'a> {
             let wrong = self.hunt_wrong(&|_| true)?;
             let is_in_doubt = wrong.is_some() || !harness.exercise.oracle.answers_any_input();
             let suspect = wrong.as_ref().map(|seen| &seen.case);
-            let Some((fault, mask)) =
-                is_in_doubt.then(|| harness.boundary_fault(&self.base, suspect)).transpose()?.flatten()
-            else {
+            let Some((fault, mask)) = is_in_doubt.then(|| self.boundary_fault(suspect)).transpose()?.flatten() else {
                 break wrong;
             };
             self.findings.faults.push(fault);
@@ -126,35 +66,47 @@ impl<'a> Inquiry<'a> {
             self.name_what_is_left(is_given_right)?;
         }
         self.try_all_at_once(is_sound)?;
-        // With a fault of its own, one reducer would not make the job right.
-        let is_alone = self.findings.faults.len() == 1;
-        self.findings
-            .faults
-            .iter_mut()
-            .for_each(|fault| _ = fault.cure.take_if(|cure| cure.is_one_reducer && !is_alone));
+        // Whatever the experiments could not explain, a wrong result is never passed.
+        if !is_sound
+            && self.findings.faults.is_empty()
+            && let Some(seen) =
+                harness.hunt(&self.judged_cases(), &Setup::PLAIN, &Against::Standard, &Observation::is_flawed)?.found()
+        {
+            let wrong = Cause::Wrong { mistake: harness.mistake(&seen)?, is_lucky: is_given_right };
+            self.add(seen.run.failure.as_ref().map_or(wrong, |failure| harness.failed(failure)), &seen);
+        }
         Ok(())
+    }
+
+    /// A fault between keys that is not masked yet, and its mask. `wrong` is an input whose result is known to be wrong.
+    fn boundary_fault(&self, wrong: Option<&Case>) -> Result<Option<(Fault, Setup)>> {
+        let (harness, base, generated) = (self.harness, &self.base, &self.harness.material.generated);
+        if !harness.pipeline.has(ScriptRole::Reducer) {
+            return Ok(None);
+        }
+        let may_leak = |_: &&Case| base.isolation.is_none();
+        let edges = [Edge::Last, Edge::First].into_iter().filter(|edge| base.sentinel(*edge).is_empty());
+        let at_edges = wrong.into_iter().chain(&generated.singles).unique().sorted_by_key(|case| keys(case).len());
+        // An input that is right once its keys are apart has no fault at an edge, so that is tried first.
+        let experiments = (wrong.into_iter().filter(may_leak).map(|case| harness.leak(case, base, true)))
+            .chain(edges.cartesian_product(at_edges).map(|(edge, case)| harness.edge_fault(edge, case, base)))
+            .chain(generated.pairs.iter().filter(may_leak).map(|case| harness.leak(case, base, false)));
+        experiments.filter_map(Result::transpose).next().transpose()
     }
 
     /// Whether the user's own lines give the right result.
     fn try_given_lines(&mut self) -> Result<bool> {
-        let is_flawless = |setup| {
-            Ok::<_, anyhow::Error>(
-                !self.harness.observe(&self.harness.material.given, &setup, &Against::Standard)?.is_flawed(),
-            )
-        };
-        let is_right = is_flawless(Setup::PLAIN)?;
-        let is_locally_right = is_flawless(Setup { is_pipe: true, ..Setup::PLAIN });
+        let on_given = |setup| self.harness.observe(&self.harness.material.given, &setup, &Against::Standard);
+        let (is_right, local) =
+            (!on_given(Setup::PLAIN)?.is_flawed(), on_given(Setup { is_pipe: true, ..Setup::PLAIN }));
         let outcome = |is_right| if is_right { Outcome::Passed } else { Outcome::Failed };
-        self.record(
-            Trial::GivenLines { is_map_only: !self.harness.pipeline.has(ScriptRole::Reducer) },
-            outcome(is_right),
-        );
-        match is_locally_right? {
+        self.findings.record(self.harness.trial_of_given_lines(), outcome(is_right));
+        match !local?.is_flawed() {
             false if is_right => {
                 self.findings.trials.retain(|(trial, _)| *trial != Trial::LocalTest);
                 self.findings.notes.push(Note::LocalTestLacksOptions);
             }
-            is_locally_right => self.record(Trial::LocalTest, outcome(is_locally_right)),
+            is_locally_right => self.findings.record(Trial::LocalTest, outcome(is_locally_right)),
         }
         Ok(is_right)
     }
@@ -224,7 +176,8 @@ impl<'a> Inquiry<'a> {
 
     /// Whether a result differs in a way that no fault found so far accounts for.
     fn deviation(&self) -> impl Fn(&Observation) -> bool + Sync + use<> {
-        let (is_not_added, is_reordered) = (self.has(FaultKind::NotAdded), self.has(FaultKind::ColumnOrder));
+        let (is_not_added, is_reordered) =
+            (self.findings.has(FaultKind::NotAdded), self.findings.has(FaultKind::ColumnOrder));
         move |seen| seen.differs() || (seen.is_not_added() && !is_not_added) || (seen.is_reordered() && !is_reordered)
     }
 
@@ -250,7 +203,7 @@ impl<'a> Inquiry<'a> {
                     outcome = if is_sound { Outcome::Passed } else { Outcome::Hidden };
                 }
             }
-            self.record(trial, outcome);
+            self.findings.record(trial, outcome);
         }
         Ok(())
     }
@@ -275,7 +228,7 @@ impl<'a> Inquiry<'a> {
                 None if is_passed => Outcome::Passed,
                 None => Outcome::Hidden,
             };
-            variation.trial.into_iter().for_each(|trial| self.record(trial, outcome));
+            variation.trial.into_iter().for_each(|trial| self.findings.record(trial, outcome));
         }
         Ok(())
     }
@@ -283,7 +236,7 @@ impl<'a> Inquiry<'a> {
     /// A result that some order of values makes right is no fault apart from that one.
     fn name_what_is_left(&mut self, is_lucky: bool) -> Result<()> {
         let (harness, orders) =
-            (self.harness, if self.has(FaultKind::ValueOrder) { &ValueOrder::ALL[..] } else { &[] });
+            (self.harness, if self.findings.has(FaultKind::ValueOrder) { &ValueOrder::ALL[..] } else { &[] });
         let is_right_in = |seen: &Observation, order: &ValueOrder| {
             let setup = Setup { order: *order, ..seen.setup.clone() };
             harness.observe(&seen.case, &setup, &Against::Standard).is_ok_and(|seen| seen.agrees())
@@ -313,16 +266,16 @@ impl<'a> Inquiry<'a> {
         let hunt = harness.hunt(&[&harness.material.given], &setup, &Against::Own(base), &symptom)?;
         let is_passed = is_sound && is_clean && matches!(hunt, Hunt::Clean);
         let Some(seen) = hunt.found() else {
-            self.record(Trial::AllAtOnce, if is_passed { Outcome::Passed } else { Outcome::Hidden });
+            self.findings.record(Trial::AllAtOnce, if is_passed { Outcome::Passed } else { Outcome::Hidden });
             return Ok(());
         };
-        self.record(Trial::AllAtOnce, Outcome::Failed);
+        self.findings.record(Trial::AllAtOnce, Outcome::Failed);
         for variation in variations {
             if let Some(seen) = harness.vary(&variation, &[&harness.material.given], &symptom)?.found()
                 && let Some(fault) = harness.dependence(seen)?
             {
                 self.findings.faults.push(fault);
-                variation.trial.into_iter().for_each(|trial| self.record(trial, Outcome::Failed));
+                variation.trial.into_iter().for_each(|trial| self.findings.record(trial, Outcome::Failed));
             }
         }
         if self.findings.faults.is_empty() {

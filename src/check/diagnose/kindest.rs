@@ -25,8 +25,7 @@ impl Harness<'_> {
     fn improve(&self, setup: &Setup, cases: &[&Case]) -> Result<Option<Setup>> {
         let harm = |case: &Case, setup: &Setup| -> Result<f64> {
             let seen = self.observe(case, setup, &Against::Standard)?;
-            let distance = seen.comparison.as_ref().map_or(0.0, |comparison| comparison.distance);
-            Ok(if seen.fails() { f64::MAX } else { distance + f64::from(seen.is_not_added()) })
+            Ok(if seen.fails() { f64::MAX } else { seen.distance() + f64::from(seen.is_not_added()) })
         };
         let mut is_first = true;
         for case in cases {

@@ -80,6 +80,10 @@ impl Runner {
         self.scripts[role as usize].as_ref()
     }
 
+    pub fn warm_up(&self, role: ScriptRole) {
+        self.script(role).into_iter().for_each(|script| script.warm_up(self.timeout));
+    }
+
     /// Whether an input `times` as large as any so far could run out of time.
     pub fn is_too_slow_for(&self, times: u32) -> bool {
         self.slowest() * times > self.timeout

@@ -31,7 +31,7 @@ impl CheckArgs {
             .any(|it| Student::is_named_in(it));
         let shared = (!has_own_inputs).then(|| self.exercise(None)).transpose()?;
 
-        let style = ProgressStyle::with_template("Checking {wide_bar} {pos} of {len} folders, {elapsed}")?;
+        let style = ProgressStyle::with_template("Checking {bar:40} {pos} of {len} folders, {elapsed}")?;
         let bar = ProgressBar::new(class.students.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(500));
         let judge_on = |student: &Student, (exercise, files): &(Exercise, Vec<PathBuf>)| {

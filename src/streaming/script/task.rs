@@ -17,6 +17,14 @@ pub struct Task<'s> {
     status: Option<ExitStatus>,
 }
 
+impl Script {
+    /// Starts a fork server ahead of the first run, if the script can have one.
+    pub fn warm_up(&self, time: Duration) {
+        let server = Task::server(self, time).ok().flatten();
+        lock(&self.idle_servers).extend(server);
+    }
+}
+
 impl<'s> Task<'s> {
     /// `ends` become the script's stdin, stdout and stderr. A server gets `time` to start.
     pub fn start(
