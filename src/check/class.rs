@@ -38,7 +38,8 @@ pub enum Grade {
 }
 
 impl Class {
-    /// With `secrets`, scripts are confined, and cannot read those files or their folders even if they lie among programs.
+    /// With `secrets`, scripts are confined, and cannot read those files or their folders even if they lie among
+    /// programs.
     pub fn new(pattern: &Path, commands: &Commands, secrets: Option<Vec<PathBuf>>) -> Result<Self> {
         let student = |folder: PathBuf| Ok(Student { canonical: folder.canonicalize()?, folder });
         let students: Vec<Student> = folders_matching(pattern)?.into_iter().map(student).collect::<Result<_>>()?;

@@ -397,7 +397,7 @@ sys.stderr.write(repr(facts) + "\n")
     let scripts = [
         format!("{report}int('x')"),
         format!("{report}sys.exit('no')"),
-        format!("{report}os.abort()"),
+        format!("{report}sys.stderr.flush(); os._exit(7)"),
         "print(1 +".into(),
     ];
     for (script, own_module) in scripts.iter().cartesian_product(["other.py", "json.py"]) {

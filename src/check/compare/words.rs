@@ -31,7 +31,8 @@ pub struct Amount {
 impl Cutter {
     pub const BY_EVERY_SIGN: Self = Self { separators: None, folds_case: true, places: None };
 
-    /// Cuts at the signs that most rows of either result have, and at those of lists. Any other sign is part of a value, as in `be,`.
+    /// Cuts at the signs that most rows of either result have, and at those of lists. Any other sign is part of a
+    /// value, as in `be,`.
     pub fn for_rows(results: [&[&str]; 2], folds_case: bool) -> Self {
         let is_cut = |row: &&&str| row.contains(|c: char| c.is_whitespace() || SEPARATORS.contains(c));
         let samples = results.map(|rows| rows.iter().filter(is_cut).take(1000).collect_vec());

@@ -9,7 +9,8 @@ use crate::check::verdict::{Cause, Cure, Scattering};
 use crate::streaming::{FIELD_COMPARATOR, FIELD_PARTITIONER};
 
 impl Harness<'_> {
-    /// Options under which no order of values and no number of reducers changes the result that `base` gives on `cases`.
+    /// Options under which no order of values and no number of reducers changes the result that `base` gives on
+    /// `cases`.
     pub fn cure_for(&self, cause: &Cause, base: &Setup, cases: &[&Case], reducers: u32) -> Result<Option<Cure>> {
         let Some(case) = cases.first() else { return Ok(None) };
         let separator = self.field_separator(&self.observe(case, base, &Against::Standard)?);

@@ -78,7 +78,8 @@ impl Harness<'_> {
         bail!("a script had to be stopped")
     }
 
-    /// The smallest input with `symptom`, if any of `cases` has it. The generated small cases are tried before shrinking.
+    /// The smallest input with `symptom`, if any of `cases` has it. The generated small cases are tried before
+    /// shrinking.
     pub fn hunt(&self, cases: &[&Case], setup: &Setup, against: &Against, symptom: Symptom) -> Result<Hunt> {
         let mut is_complete = true;
         // Recalling map output saves most runs of the mapper. If a full run does not confirm a find, search without it.

@@ -78,7 +78,8 @@ impl<'a> Inquiry<'a> {
         Ok(())
     }
 
-    /// A fault between keys that is not masked yet, and its mask. `wrong` is an input whose result is known to be wrong.
+    /// A fault between keys that is not masked yet, and its mask. `wrong` is an input whose result is known to be
+    /// wrong.
     fn boundary_fault(&self, wrong: Option<&Case>) -> Result<Option<(Fault, Setup)>> {
         let (harness, base, generated) = (self.harness, &self.base, &self.harness.material.generated);
         if !harness.pipeline.has(ScriptRole::Reducer) {

@@ -13,8 +13,8 @@ use crate::check::verdict::{Cause, Fault, Mistake};
 use crate::job::Side;
 
 impl Harness<'_> {
-    /// Gives each key a reducer of its own, and sees whether the result changes. With `must_cure`, it must become right.
-    /// Returns the fault and its mask.
+    /// Gives each key a reducer of its own, and sees whether the result changes. With `must_cure`, it must become
+    /// right. Returns the fault and its mask.
     pub fn leak(&self, case: &Case, base: &Setup, must_cure: bool) -> Result<Option<(Fault, Setup)>> {
         let together = self.observe(case, base, &Against::Standard)?;
         if together.agrees() || !together.run.has_result() || self.merges_keys(&together) {

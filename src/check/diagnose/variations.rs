@@ -40,7 +40,8 @@ pub fn harshest(harness: &Harness, reducers: u32) -> Setup {
 
 impl Harness<'_> {
     pub fn variations(&self, base: &Setup, reducers: u32) -> Vec<Variation> {
-        // Only more reducers change which keys meet. The other changes are tried on large inputs, which cannot be isolated.
+        // Only more reducers change which keys meet. The other changes are tried on large inputs, which cannot be
+        // isolated.
         let (isolated, base) = (base, &Setup { isolation: None, ..base.clone() });
         let of = |trial, setups| Variation { trial, base: base.clone(), setups };
         let feed = if matches!(base.feed, Feed::Concatenated(_)) { Feed::Files } else { Feed::Splits };
@@ -103,7 +104,8 @@ impl Harness<'_> {
         Ok(outcome)
     }
 
-    /// The fault behind a result that differs from the scripts' own in another setup, unless another fault may explain it.
+    /// The fault behind a result that differs from the scripts' own in another setup, unless another fault may explain
+    /// it.
     pub fn dependence(&self, seen: Observation) -> Result<Option<Fault>> {
         let (Against::Own(base), varied) = (&seen.against, &seen.setup) else {
             return Ok(None);

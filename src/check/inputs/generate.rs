@@ -1,4 +1,5 @@
-//! Inputs made from the user's own lines, on which a script cannot be right by luck. The same lines give the same inputs.
+//! Inputs made from the user's own lines, on which a script cannot be right by luck. The same lines give the same
+//! inputs.
 
 use std::cmp::Reverse;
 use std::sync::Arc;

@@ -44,7 +44,8 @@ pub fn with_learned_keys(files: &[(&[CaseLine], &[u8])], streaming: &Streaming) 
     learned
 }
 
-/// The first of `lines`, from `next` on, that has the most of `record` in it. Records are printed in their lines' order.
+/// The first of `lines`, from `next` on, that has the most of `record` in it. Records are printed in their lines'
+/// order.
 fn source_of(record: &[u8], lines: &[Vec<u8>], next: usize, records: usize) -> Option<usize> {
     let record = record.to_lowercase();
     let own = words(&record).take(WORDS_COMPARED).collect_vec();

@@ -151,7 +151,8 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Map output that is not text is a fault only if it is the result, or the reducer fails on it or prints non-text too.
+    /// Map output that is not text is a fault only if it is the result, or the reducer fails on it or prints non-text
+    /// too.
     fn require_text(
         &self,
         case: &[CaseLine],

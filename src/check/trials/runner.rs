@@ -102,7 +102,8 @@ impl Runner {
         lock(&self.outcomes).clear();
     }
 
-    /// The error is a [`Failure`] if the script is at fault. `options` are the job's, and `variables` follow from them and `task`.
+    /// The error is a [`Failure`] if the script is at fault. `options` are the job's, and `variables` follow from them
+    /// and `task`.
     pub fn run(
         &self,
         role: ScriptRole,

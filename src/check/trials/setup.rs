@@ -18,7 +18,8 @@ pub struct Setup {
     pub reducers: u32,
     /// Whole lines are sorted and passed on untouched, as `sort` does.
     pub is_pipe: bool,
-    /// Sentinels: the lines of one more key, which each reducer reads first or last. What it prints for them is discounted.
+    /// Sentinels: the lines of one more key, which each reducer reads first or last. What it prints for them is
+    /// discounted.
     pub before: Case,
     pub after: Case,
     /// The sentinels' keys are changed after the mapper, since no line could be found that makes a key of its own.

@@ -117,7 +117,8 @@ impl Sheet {
             let label = if is_one { "Reducer reads".into() } else { format!("Reducer {number} reads") };
             self.stage(&label, lines(input), Color::Reset);
         }
-        // Hadoop ends a line that has no tab with one, which is no news here. A row is wrapped, as it may differ anywhere.
+        // Hadoop ends a line that has no tab with one, which is no news here. A row is wrapped, as it may differ
+        // anywhere.
         let wrap = |line: &str| {
             let (line, options) = (escape_invisible(line.trim_end_matches('\t')), textwrap::Options::new(STAGE_WIDTH));
             textwrap::wrap(&line, options.subsequent_indent("  ")).into_iter().map(String::from).collect_vec()

@@ -80,7 +80,8 @@ impl KeyFields {
         let field = |position: KeyPosition| {
             let (mut at, mut searched) = (0, 0);
             for _ in 1..position.field {
-                // Hadoop searches on from a separator's second byte, so with `::` each later field is measured too long.
+                // Hadoop searches on from a separator's second byte, so with `::` each later field is measured too
+                // long.
                 let length = key[searched..].find(&self.separator)?;
                 (at, searched) = (at + length + self.separator.len(), searched + length + 1);
             }

@@ -1,4 +1,5 @@
-//! Confining a script on Linux: Landlock limits its files, and a seccomp filter the system calls that Landlock does not cover.
+//! Confining a script on Linux: Landlock limits its files, and a seccomp filter the system calls that Landlock does not
+//! cover.
 //!
 //! Both bind the calling thread and whatever it starts, so each script is started from a thread that then ends.
 

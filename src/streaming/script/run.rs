@@ -71,7 +71,8 @@ impl Script {
     pub fn run(&self, variables: &[(String, String)], input: &[u8], limits: Limits) -> io::Result<Ended> {
         let ((stdin, feed), (stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         ioctl_fionbio(&feed, true)?;
-        // A copy of the reading end stays open, so that feeding a script which has closed stdin waits and does not fail.
+        // A copy of the reading end stays open, so that feeding a script which has closed stdin waits and does not
+        // fail.
         let mut task = Task::start(self, variables, [stdin.try_clone()?.into(), out.into(), err.into()], limits.time)?;
         let (deadline, mut next_census) = (Instant::now() + limits.time, Instant::now() + CENSUS_INTERVAL);
         let (mut feed, mut rest) = (Some(feed), input);
