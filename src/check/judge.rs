@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::diagnose::{Against, Findings, Harness, Inquiry, Observation, harshest};
 use super::exercise::{Exercise, Material, input_text};
-use super::inputs::{CaseLine, case, fewest};
+use super::inputs::{CaseLine, case, fewest, only};
 use super::oracle::{Answer, Oracle};
 use super::trials::{Commands, Pipeline, Run, ScriptRole, Setup};
 use super::verdict::{Cause, Note, Outcome, Trial, Verdict};
@@ -81,20 +81,36 @@ impl Exercise {
                 material.form.zeros_count = !agrees(&material);
             }
         }
-        material.whole_side = material.whole_side.or(self.side_read_whole(&pipeline, &run, is_right));
+        material.whole_side = material.whole_side.or(self.side_read_whole(&pipeline, &run, &material, is_right)?);
         Ok(Harness { exercise: self, pipeline, material, runaway: OnceLock::new() })
     }
 
     /// A side that the mapper prints nothing for, because it reads that side from its file.
-    fn side_read_whole(&self, pipeline: &Pipeline, run: &Run, is_right: bool) -> Option<Side> {
-        let (files, mapper) = (&self.loader.files, pipeline.runner.script(ScriptRole::Mapper)?);
+    fn side_read_whole(
+        &self,
+        pipeline: &Pipeline,
+        run: &Run,
+        material: &Material,
+        is_right: bool,
+    ) -> Result<Option<Side>> {
+        let files = &self.loader.files;
+        let silent = self.loader.sides.iter().copied().find(|side| run.is_silent(*side, files));
+        let (Some(side), Some(mapper), Some(_)) =
+            (silent, pipeline.runner.script(ScriptRole::Mapper), run.map_lines().next())
+        else {
+            return Ok(None);
+        };
         let texts =
             mapper.sources().into_iter().map(|(_, source)| source).chain([mapper.typed.clone()]).collect::<String>();
-        let is_named = |side| files.iter().any(|file| file.side == side && texts.contains(base_name(file.name())));
         // A mapper that tells the sides apart by their files' names has those names in it too.
-        let opens = |side| is_named(side) && !texts.contains("input_file");
-        let side = self.loader.sides.iter().copied().find(|side| run.is_silent(*side, files))?;
-        (run.map_lines().next().is_some() && (is_right || opens(side))).then_some(side)
+        let is_named = files.iter().any(|file| file.side == side && texts.contains(base_name(file.name())));
+        // A right result shows that the side was read only if the answer needs it.
+        let rest = only(&material.given, |line| files[line.file].side != side);
+        let is_needed = match self.oracle.answer(&rest, None)? {
+            Answer::Known(without) => material.form.compare(&without, &run.result, || input_text(&rest)).distance > 0.0,
+            Answer::Unknown | Answer::Undefined => true,
+        };
+        Ok(((is_right && is_needed) || (is_named && !texts.contains("input_file"))).then_some(side))
     }
 
     fn notes_on_the_job(&self, material: &Material) -> impl Iterator<Item = Note> {

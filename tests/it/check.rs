@@ -128,6 +128,13 @@ fn a_secondary_sort_passes_only_with_its_options() {
 }
 
 #[test]
+fn a_mapper_that_drops_a_side_is_not_right_because_no_line_matches() {
+    let folder = Folder::new().with("all", "k1,5\nk2,6\n").with("paid", "k8\nk9\n");
+    check(&folder, "grep ,; :", "cat", "all paid --on 1=1 --how anti").finds(&["wrong-result"]);
+    check(&folder, "cat", "cat", "all --group-by 1").refuses("a join needs two inputs");
+}
+
+#[test]
 fn a_mapper_may_read_the_small_side_from_its_file() {
     let mapper = r#"awk 'NR == FNR { on[$1 $4]; next } NF == 5 && ($1 $3) in on { print $3 "\t1" }' active.log -"#;
     check(&Folder::new(), mapper, ADD, "clicks.log active.log").finds(&[]);

@@ -216,7 +216,7 @@ impl Form {
         };
         !pieces.is_empty()
             && pieces.iter().all(|piece| Amount::parse(piece).is_none())
-            && (self.measures > 0
+            && ((self.measures > 0 && !pieces.iter().any(|piece| is_missing(piece)))
                 || (pieces.iter().all(is_heading) && (has_more || pieces.len() > 1 || self.is_of_job())))
     }
 }
@@ -287,6 +287,7 @@ mod tests {
             ("android 1199\nandroid 1\nios 2\n", "not added"),
             ("11_android\t1199\n12-android\t1\n13|ios\t2\n", "not added"),
             ("", "differs"),
+            ("None None\nandroid 1200\nios 2", "differs"),
             ("{'android': 2, 'ios': 1200}", "differs"),
             ("android 1201\nios 2", "differs"),
             ("android 1200\nios 2\nx 1", "differs"),

@@ -54,7 +54,7 @@ pub struct CheckArgs {
     pub(super) quick: bool,
 
     /// The mapper of a right solution, which is run on every input tried
-    #[arg(long, value_name = "CMD", help_heading = ANSWER, conflicts_with_all = ["expected", "on", "select", "group_by", "how"])]
+    #[arg(long, value_name = "CMD", help_heading = ANSWER, conflicts_with = "expected")]
     solution_mapper: Option<String>,
     /// Its reducer
     #[arg(long, value_name = "CMD", help_heading = ANSWER, requires = "solution_mapper")]

@@ -19,11 +19,20 @@ impl CheckArgs {
         (join.left, join.right) = (own(&join.left), own(&join.right));
         let is_inside = |path: &Path| student.map_or(Ok(()), |student| student.require_inside(path));
         [&join.left, &join.right, &expected].into_iter().flatten().try_for_each(|path| is_inside(path))?;
-        let read = join.job.changes().read;
+        let changes = join.job.changes();
+        let (read, lists) = (&changes.read, [&changes.select, &changes.group_by, &changes.filters]);
+        let states_a_task = changes.on.is_some()
+            || changes.how.is_some()
+            || !changes.measures.is_empty()
+            || lists.iter().any(|it| !it.is_empty());
+        ensure!(
+            !states_a_task || solution.is_none(),
+            "the solution states the task, so leave out --on and the other job flags"
+        );
 
         let (inputs, bound) = match (&join.left, &join.right) {
             (Some(only), None) => {
-                let names_a_job = join.job.job.is_some() || join.job.changes().on.is_some();
+                let names_a_job = join.job.job.is_some() || states_a_task;
                 ensure!(
                     !names_a_job,
                     "a join needs two inputs; to judge scripts on one, name a solution or an --expected file"
@@ -59,7 +68,7 @@ impl CheckArgs {
                 .reducers()?
                 .or(bound.as_ref().map(|bound| bound.plan.job.reducers).filter(|count| *count > 1)),
             has_job: bound.is_some(),
-            bound: bound.map_or_else(|| placeholder_job(&inputs, &read), Ok)?,
+            bound: bound.map_or_else(|| placeholder_job(&inputs, read), Ok)?,
             inputs: inputs.len(),
             solution,
             expected: expected.as_ref().map(text).transpose()?,
