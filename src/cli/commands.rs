@@ -12,6 +12,7 @@ use super::problems::ListProblems;
 use super::run::RunArgs;
 use super::sql::Sql;
 use super::stages::{Combine, Map, Reduce};
+use super::streaming::StreamingArgs;
 use super::trace::TraceArgs;
 
 const EXAMPLES: &str = "\
@@ -48,6 +49,7 @@ pub enum CliCommand {
     Combine(Box<Combine>),
     Reduce(Box<Reduce>),
     Hadoop(Box<Hadoop>),
+    Streaming(StreamingArgs),
     Check(Box<CheckArgs>),
     Learn(Learn),
     Generate(Generate),

@@ -53,6 +53,7 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Some(CliCommand::Combine(command)) => command.execute(),
         Some(CliCommand::Reduce(command)) => command.execute(),
         Some(CliCommand::Hadoop(command)) => command.execute(),
+        Some(CliCommand::Streaming(command)) => command.execute(),
         Some(CliCommand::Check(command)) => command.execute(),
         Some(CliCommand::Learn(command)) => command.execute(),
         Some(CliCommand::Generate(command)) => command.execute(),

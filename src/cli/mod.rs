@@ -18,6 +18,7 @@ mod sql;
 mod sql_answer;
 mod stages;
 mod status;
+mod streaming;
 mod trace;
 
 pub use dispatch::main;

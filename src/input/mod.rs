@@ -18,7 +18,7 @@ pub use guess::{Alternative, Ambiguity, Candidates, Ends, Expected, Neighbours, 
 pub use line_id::LineId;
 pub use scan::{Batch, Chunk, ColumnReader, ReadPath, Reader, Row, ScanOptions, Turn, escaped, scan};
 pub use source::{
-    Bytes, Codec, SAMPLES, Sample, Source, Sources, Staleness, folders_matching, link_chain, locate, locate_one,
-    refuse_output_among, unpacked,
+    Bytes, Codec, SAMPLES, Sample, Source, Sources, Staleness, expand, folders_matching, link_chain, locate,
+    locate_one, refuse_output_among, unpacked,
 };
 pub use threads::{Progress, both, lock, without_file_access};

@@ -1,6 +1,7 @@
-//! Hadoop Streaming: its rules, running a script under them, and our own mapper, combiner and reducer.
+//! Hadoop Streaming: its rules, running a script or a whole job under them, and our own mapper, combiner and reducer.
 
 mod counters;
+mod local;
 pub mod map_line;
 mod mapper;
 mod reducer;
@@ -8,6 +9,7 @@ mod rules;
 mod script;
 
 pub use counters::{BAD_INPUT_MARK, Counters, reducer_reports};
+pub use local::{LocalJob, OutputFolder, RecordCounts};
 pub use mapper::{MapSink, Settings, ShippedFile, Split, map, needs_line_numbers, plan_without_files, renamed};
 pub use reducer::{combine, merge, reduce_partly, reduce_rows, reduce_totals};
 pub use rules::{

@@ -28,6 +28,7 @@ mod sql;
 mod sql_values;
 mod stages;
 mod stored;
+mod streaming;
 mod submit;
 mod support;
 mod terminal;

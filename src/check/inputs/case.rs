@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use crate::input::InputFile;
 use crate::job::Side;
-use crate::streaming::hadoop_lines;
+use crate::streaming::{InputSplit, hadoop_lines};
 
 /// One of the user's files. Any lines of it make a file with the same name and format.
 pub struct File {
@@ -63,9 +63,8 @@ impl File {
         &self.input.source.name
     }
 
-    /// The name as Hadoop gives it to a mapper.
     pub fn url(&self) -> String {
-        format!("file:{}", std::path::absolute(self.name()).unwrap_or_else(|_| self.name().into()).display())
+        InputSplit::url_of(self.name().as_ref())
     }
 
     pub fn is_utf16(&self) -> bool {

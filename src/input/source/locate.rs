@@ -40,7 +40,8 @@ fn sources_at(argument: &Path, encoding: Option<&str>) -> Result<Vec<Arc<Source>
     each(paths.len(), |index| Source::at(&paths[index], encoding))
 }
 
-fn expand(argument: &Path) -> Result<Vec<PathBuf>> {
+/// The files that a file's, a folder's or a glob's name stands for.
+pub fn expand(argument: &Path) -> Result<Vec<PathBuf>> {
     if argument.is_dir() {
         files_under(argument)
     } else if is_glob(argument) {

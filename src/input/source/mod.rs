@@ -15,7 +15,7 @@ pub use archive::unpacked;
 pub use binary::describe_binary;
 pub use bytes::{Bytes, Source};
 pub use codec::Codec;
-pub use locate::{Sources, link_chain, locate, locate_one, refuse_output_among};
+pub use locate::{Sources, expand, link_chain, locate, locate_one, refuse_output_among};
 pub use samples::{SAMPLES, Sample};
 pub use snapshot::Staleness;
 pub use walk::folders_matching;

@@ -1,11 +1,14 @@
 //! A job's `-D` properties, and the cuts, partitioner and comparator that they choose.
 
+use std::ops::RangeInclusive;
+
 use anyhow::{Context, Result, bail, ensure};
 
 use super::cut::Cut;
 use super::key_fields::KeyFields;
 use super::partition::Partitioner;
 use super::sort::Comparator;
+use crate::input::Codec;
 use crate::job::MAX_REDUCERS;
 
 pub const FIELD_PARTITIONER: &str = "org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner";
@@ -24,10 +27,16 @@ const PARTITION_OPTIONS: &str = "mapreduce.partition.keypartitioner.options";
 const COMPARATOR: &str = "mapreduce.job.output.key.comparator.class";
 const COMPARISON_OPTIONS: &str = "mapreduce.partition.keycomparator.options";
 const KEY_SEPARATOR: &str = "mapreduce.map.output.key.field.separator";
+const COMPRESSES: &str = "mapreduce.output.fileoutputformat.compress";
+const CODEC: &str = "mapreduce.output.fileoutputformat.compress.codec";
+const CODECS: [(&str, Codec); 3] =
+    [("GzipCodec", Codec::Gzip), ("BZip2Codec", Codec::Bzip2), ("ZStandardCodec", Codec::Zstd)];
+/// A cluster's default. Hadoop's local runner has 1.
+const DEFAULT_MAPS: u32 = 2;
 const PART_SEPARATOR: &str = "mapreduce.output.textoutputformat.separator";
 
 /// Today's name for a property, and the old one that Hadoop keeps equal to it.
-pub(super) const OLD_NAMES: [(&str, &str); 21] = [
+pub(super) const OLD_NAMES: [(&str, &str); 24] = [
     (REDUCERS, "mapred.reduce.tasks"),
     (PARTITION_OPTIONS, "mapred.text.key.partitioner.options"),
     (COMPARATOR, "mapred.output.key.comparator.class"),
@@ -35,6 +44,9 @@ pub(super) const OLD_NAMES: [(&str, &str); 21] = [
     (KEY_SEPARATOR, "map.output.key.field.separator"),
     (PART_SEPARATOR, "mapred.textoutputformat.separator"),
     ("mapreduce.job.name", "mapred.job.name"),
+    (COMPRESSES, "mapred.output.compress"),
+    (CODEC, "mapred.output.compression.codec"),
+    ("mapreduce.task.io.sort.mb", "io.sort.mb"),
     ("mapreduce.job.id", "mapred.job.id"),
     ("mapreduce.job.maps", "mapred.map.tasks"),
     ("mapreduce.job.user.name", "user.name"),
@@ -80,13 +92,8 @@ impl Streaming {
             properties.push((name.to_owned(), value.to_owned()));
         }
         properties.extend(partitioner.map(|class| (PARTITIONER.to_owned(), class.to_owned())));
-        let get = |name: &str| properties.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.as_str());
-        let number = |name: &str, least: u32| {
-            let parse =
-                |value: &str| value.trim().parse().ok().filter(|number| (least..=MAX_REDUCERS).contains(number));
-            let failure = || format!("{name} should be a number from {least} to {MAX_REDUCERS}");
-            get(name).map(|value| parse(value).with_context(failure)).transpose()
-        };
+        let get = |name: &str| value_of(&properties, name);
+        let number = |name: &str, least: u32| number_in(&properties, name, least..=MAX_REDUCERS);
         let separator = |name: &str| {
             let value = get(name).unwrap_or("\t");
             ensure!(!value.is_empty(), "{name} is empty");
@@ -128,10 +135,42 @@ impl Streaming {
         Self::new(&own.chain(definitions.iter().cloned()).collect::<Vec<_>>(), partitioner)
     }
 
+    pub(crate) fn number(&self, name: &str, allowed: RangeInclusive<u32>) -> Result<Option<u32>> {
+        number_in(&self.properties, name, allowed)
+    }
+
+    /// The number of mappers that the job asks for.
+    pub(crate) fn maps(&self) -> Result<u32> {
+        Ok(self.number("mapreduce.job.maps", 0..=MAX_REDUCERS)?.unwrap_or(DEFAULT_MAPS))
+    }
+
+    /// What the part files are compressed with.
+    pub(crate) fn output_codec(&self) -> Result<Option<Codec>> {
+        if !value_of(&self.properties, COMPRESSES).is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) {
+            return Ok(None);
+        }
+        let name = value_of(&self.properties, CODEC)
+            .and_then(|class| class.trim().strip_prefix("org.apache.hadoop.io.compress."));
+        let codec = CODECS.iter().find(|(known, _)| Some(*known) == name).map(|(_, codec)| Some(*codec));
+        codec.with_context(|| {
+            format!("set {CODEC} to org.apache.hadoop.io.compress.GzipCodec, BZip2Codec or ZStandardCodec")
+        })
+    }
+
     /// The words of the comparator's options that Hadoop passes over in silence, such as `-rn`.
     pub fn ignored_options(&self) -> &[String] {
         if let Comparator::Fields(fields) = &self.comparator { &fields.ignored } else { &[] }
     }
+}
+
+fn value_of<'p>(properties: &'p [(String, String)], name: &str) -> Option<&'p str> {
+    properties.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.as_str())
+}
+
+fn number_in(properties: &[(String, String)], name: &str, allowed: RangeInclusive<u32>) -> Result<Option<u32>> {
+    let parse = |value: &str| value.trim().parse().ok().filter(|number| allowed.contains(number));
+    let failure = || format!("{name} should be a number from {} to {}", allowed.start(), allowed.end());
+    value_of(properties, name).map(|value| parse(value).with_context(failure)).transpose()
 }
 
 /// Whether `class` is one of the `known` that look at a key's fields.

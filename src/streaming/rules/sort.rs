@@ -33,7 +33,7 @@ impl Comparator {
 
     /// A key's first 16 bytes as integers, or zeros for a field comparator. Unequal prefixes order their keys, which
     /// spares most comparisons a cache miss.
-    fn prefix(&self, key: &[u8]) -> [u64; 2] {
+    pub(crate) fn prefix(&self, key: &[u8]) -> [u64; 2] {
         let mut start = [[0; 8]; 2];
         if let Self::Bytes = self {
             let length = key.len().min(16);

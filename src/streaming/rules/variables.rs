@@ -1,5 +1,7 @@
 //! The job's configuration, as Hadoop puts it in a script's environment.
 
+use std::path::Path;
+
 use super::properties::{OLD_NAMES, REDUCERS, Streaming};
 
 const JOB: &str = "local1_0001";
@@ -30,6 +32,13 @@ pub struct InputSplit {
     pub url: String,
     pub start: usize,
     pub length: usize,
+}
+
+impl InputSplit {
+    /// A file's name as Hadoop gives it to a mapper.
+    pub fn url_of(path: &Path) -> String {
+        format!("file:{}", std::path::absolute(path).unwrap_or_else(|_| path.into()).display())
+    }
 }
 
 impl Streaming {

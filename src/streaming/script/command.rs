@@ -174,6 +174,8 @@ impl Script {
         }
         // Otherwise a set is printed in another order on each run, and no two runs can be compared.
         command.env("PYTHONHASHSEED", "0");
+        // Containers often set this, and then each `print` is two writes to the pipe.
+        command.env_remove("PYTHONUNBUFFERED");
         command.args(["-c", &line]).env("PATH", &self.search_path).envs(variables.iter().cloned());
         let access = self.readable.as_deref().zip(scratch.as_ref());
         let access = access.map(|(readable, scratch)| Access { readable, scratch: scratch.path() });

@@ -72,6 +72,12 @@ impl ProcessGroup {
         Ok(waitid(WaitId::Pid(Pid::from_child(&self.script)), options)?.is_some())
     }
 
+    /// Waits for the script to end, and likewise leaves it unreaped.
+    pub fn wait(&self) -> io::Result<()> {
+        let wait = || waitid(WaitId::Pid(Pid::from_child(&self.script)), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+        Ok(rustix::io::retry_on_intr(wait).map(drop)?)
+    }
+
     /// What the group has too much of. Without Linux's `/proc`, nothing is counted.
     pub fn excess(&self) -> Option<Excess> {
         let (mut processes, mut zombies, mut threads, mut memory) = (0, 0, 0, 0);

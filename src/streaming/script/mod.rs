@@ -7,6 +7,7 @@ mod fork_server;
 mod group;
 mod readable;
 mod run;
+mod stream;
 mod task;
 
 pub use command::{Script, Site};

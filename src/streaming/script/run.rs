@@ -22,7 +22,7 @@ const LAST_TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000 };
 /// How often a script's processes and memory are counted.
 const CENSUS_INTERVAL: Duration = Duration::from_millis(50);
 /// Hadoop writes stdin in blocks of this size, and overlooks a closed pipe only when it writes the last, partial one.
-const STDIN_BLOCK_BYTES: usize = 128 << 10;
+pub(super) const STDIN_BLOCK_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Limits {

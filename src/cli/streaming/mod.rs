@@ -1,0 +1,97 @@
+//! `joinscope streaming`
+
+mod options;
+
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use itertools::Itertools;
+use options::StreamingOptions;
+use tempfile::TempDir;
+
+use super::signals;
+use super::status::{Status, tell};
+use crate::input::{escaped, expand};
+use crate::streaming::{LocalJob, OutputFolder, RecordCounts, Script, Site, Streaming, stop_all};
+use crate::text::counted;
+
+const OPTIONS: &str = "\
+Hadoop's options:
+  -input PATH...       Files, folders or quoted globs
+  -output FOLDER       Must not exist; it appears whole or not at all
+  -mapper CMD          A shell command, in any language
+  -reducer CMD         Likewise; NONE for a map-only job [default: none, which leaves the records sorted]
+  -combiner CMD        Likewise
+  -file FILE...        Put these in the folder that the scripts run in
+  -files A,B#NAME      Likewise, each perhaps under another name
+  -D NAME=VALUE        A Hadoop property
+  -cmdenv NAME=VALUE   A variable for the scripts
+  -partitioner CLASS   org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner
+  -numReduceTasks N    [default: 1]
+
+Example:
+  joinscope streaming -input logs -output out -mapper mapper.py -reducer reducer.py -numReduceTasks 2";
+
+/// Run a Hadoop Streaming command on this machine, with no Hadoop
+#[derive(Args)]
+#[command(after_help = OPTIONS)]
+pub struct StreamingArgs {
+    /// What follows `hadoop jar hadoop-streaming.jar`
+    #[arg(required = true, allow_hyphen_values = true, trailing_var_arg = true, value_name = "OPTIONS")]
+    words: Vec<String>,
+}
+
+impl StreamingArgs {
+    pub(super) fn execute(&self) -> Result<Status> {
+        let options = StreamingOptions::parse(&self.words)?;
+        let streaming = Streaming::new(&options.properties, options.partitioner.as_deref())?;
+        let inputs = options.inputs.iter().map(|input| expand(input)).flatten_ok().try_collect()?;
+        let scratch = TempDir::with_prefix("joinscope-").context("cannot make a scratch folder; set TMPDIR")?;
+        let site = site_with(&options, scratch.path())?;
+        let script = |command: &String| Script::new(command, &site);
+        let job = LocalJob {
+            inputs,
+            mapper: script(&options.mapper),
+            combiner: options.combiner.as_ref().map(script),
+            reducer: options.reducer.as_ref().map(script),
+            streaming,
+            environment: options.environment.clone(),
+            tell: &|line| tell([escaped(line)]),
+        };
+        let output = OutputFolder::new(&options.output)?;
+        let unfinished = [output.staged().to_owned(), scratch.path().to_owned()];
+        signals::before_dying(move || {
+            stop_all();
+            unfinished.iter().for_each(|folder| _ = std::fs::remove_dir_all(folder));
+        })?;
+        let RecordCounts { mappers, reducers, read, mapped, written } = job.run(&output)?;
+        output.publish()?;
+        let [read, mapped, written] = [read, mapped, written].map(|count| count.load(Relaxed));
+        let map = format!(
+            "{} read {} and printed {}",
+            counted(mappers, "mapper"),
+            counted(read, "line"),
+            counted(mapped, "record")
+        );
+        let parts = counted(if reducers == 0 { mappers } else { reducers as usize }, "part");
+        tell([format!("{map}; {} has {} in {parts}", options.output.display(), counted(written, "line"))]);
+        Ok(Status::Complete)
+    }
+}
+
+/// The current folder, or if files are shipped, a folder of links to them and to all that the current one has.
+fn site_with(options: &StreamingOptions, scratch: &Path) -> Result<Site> {
+    if options.shipped.is_empty() {
+        return Ok(Site::default());
+    }
+    let folder = scratch.join("shipped");
+    std::fs::create_dir(&folder)?;
+    let own = std::fs::read_dir(".")?.flatten().map(|entry| (entry.path(), entry.file_name()));
+    for (path, name) in options.shipped.iter().cloned().chain(own).unique_by(|(_, name)| name.clone()) {
+        symlink(std::path::absolute(path)?, folder.join(name))?;
+    }
+    Ok(Site { folder: Some(folder), scratch_parent: scratch.into(), ..Site::default() })
+}
