@@ -37,6 +37,12 @@ pub enum Grade {
     NotRun(String),
 }
 
+impl Grade {
+    pub fn has_passed(&self) -> bool {
+        matches!(self, Self::Judged(verdict) if verdict.faults.is_empty())
+    }
+}
+
 impl Class {
     /// With `secrets`, scripts are confined, and cannot read those files or their folders even if they lie among
     /// programs.

@@ -276,7 +276,7 @@ impl Pipeline {
     }
 
     fn part<'o>(&self, records: impl Iterator<Item = KeyValue<'o>>) -> String {
-        self.decoded(&bstr::concat(records.flat_map(|it| [it.key, &self.streaming.to_part, it.value, b"\n"]))).0
+        self.decoded(&bstr::concat(records.flat_map(|it| self.streaming.part_line(it)))).0
     }
 
     /// What a script read or printed, and whether it is text in UTF-8 or in the files' own encoding.

@@ -53,8 +53,11 @@ impl CheckArgs {
         print_class(&class.students, &grades, destination, self.format())?;
         let gap = (self.format() == Format::Table && self.output.is_none()).then(String::new);
         tell(gap.into_iter().chain(commonest_faults(&class.students, &grades)).chain(lock(&unwritten).clone()));
-        let has_passed = |grade: &Grade| matches!(grade, Grade::Judged(verdict) if verdict.faults.is_empty());
-        Ok(if grades.iter().all(has_passed) && lock(&unwritten).is_empty() { Status::Complete } else { Status::Flawed })
+        Ok(if grades.iter().all(Grade::has_passed) && lock(&unwritten).is_empty() {
+            Status::Complete
+        } else {
+            Status::Flawed
+        })
     }
 
     fn class(&self, pattern: &Path) -> Result<Class> {

@@ -21,7 +21,7 @@ const BAR_WIDTH: usize = 30;
 
 fn outcome(grade: &Grade) -> &'static str {
     match grade {
-        Grade::Judged(verdict) if verdict.faults.is_empty() => "pass",
+        Grade::Judged(_) if grade.has_passed() => "pass",
         Grade::Judged(_) => "fail",
         Grade::NotRun(_) => "not-run",
     }

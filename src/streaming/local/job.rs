@@ -101,7 +101,7 @@ impl Running<'_> {
             let record = streaming.from_mapper.record(line);
             records += 1;
             match &mut part {
-                Some(part) => part.write(self.part_line(record))?,
+                Some(part) => part.write(self.job.streaming.part_line(record))?,
                 None => {
                     buffer.push(record, streaming.partitioner.reducer_of(record.key, reducers), &streaming.comparator)
                 }
@@ -151,7 +151,7 @@ impl Running<'_> {
         let records = || self.spills.merged(segments, &streaming.comparator);
         let mut write = |record: KeyValue| {
             written += 1;
-            part.write(self.part_line(record))
+            part.write(self.job.streaming.part_line(record))
         };
         match &self.job.reducer {
             Some(reducer) => {
@@ -174,10 +174,6 @@ impl Running<'_> {
 
     fn hand_over(&self, key: &[u8], value: &[u8], stdin: &mut dyn Write) -> io::Result<()> {
         [key, &self.job.streaming.to_reducer, value, b"\n"].iter().try_for_each(|piece| stdin.write_all(piece))
-    }
-
-    fn part_line<'r>(&'r self, record: KeyValue<'r>) -> [&'r [u8]; 4] {
-        [record.key, &self.job.streaming.to_part, record.value, b"\n"]
     }
 
     fn execute(

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::cut::Cut;
+use super::cut::{Cut, KeyValue};
 use super::key_fields::KeyFields;
 use super::partition::Partitioner;
 use super::sort::Comparator;
@@ -72,7 +72,7 @@ pub struct Streaming {
     /// Also cuts the combiner's output.
     pub(crate) from_reducer: Cut,
     pub(crate) to_reducer: Vec<u8>,
-    pub(crate) to_part: Vec<u8>,
+    to_part: Vec<u8>,
     pub partitioner: Partitioner,
     pub comparator: Comparator,
 }
@@ -133,6 +133,11 @@ impl Streaming {
     pub fn with(&self, definitions: &[String], partitioner: Option<&str>) -> Result<Self> {
         let own = self.properties.iter().map(|(name, value)| format!("{name}={value}"));
         Self::new(&own.chain(definitions.iter().cloned()).collect::<Vec<_>>(), partitioner)
+    }
+
+    /// The pieces of a record's line in a part file.
+    pub(crate) fn part_line<'r>(&'r self, record: KeyValue<'r>) -> [&'r [u8]; 4] {
+        [record.key, &self.to_part, record.value, b"\n"]
     }
 
     pub(crate) fn number(&self, name: &str, allowed: RangeInclusive<u32>) -> Result<Option<u32>> {
