@@ -19,7 +19,11 @@ pub fn toolchain(program_folders: impl Iterator<Item = PathBuf>, secrets: &[Path
     };
     let mut wanted = SYSTEM.iter().chain(&SYSTEM_FILES).map(PathBuf::from).collect_vec();
     wanted.extend(children(Path::new("/etc")).filter(is_setting));
-    for folder in program_folders.filter(|folder| folder.is_absolute()) {
+    // A version that pyenv keeps may be a link to an installation elsewhere.
+    let versions = |shims: &Path| children(&shims.with_file_name("versions")).map(|version| version.join("bin"));
+    let with_versions =
+        |folder: PathBuf| folder.ends_with("shims").then(|| versions(&folder)).into_iter().flatten().chain([folder]);
+    for folder in program_folders.filter(|folder| folder.is_absolute()).flat_map(with_versions) {
         // A version manager's shims start programs from anywhere in its folder.
         let installation = folder.parent().unwrap_or(&folder);
         wanted.extend(folder.ends_with("shims").then(|| installation.to_owned()));
