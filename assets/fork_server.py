@@ -81,7 +81,11 @@ def run(script):
     main = type(sys)("__main__")
     main.__file__ = os.path.abspath(script) if sys.version_info >= (3, 9) else script
     builtins = sys.modules["__builtin__" if IS_PYTHON_2 else "builtins"]
-    main.__dict__.update({} if IS_PYTHON_2 else {"__annotations__": {}, "__cached__": None}, __builtins__=builtins)
+    main.__dict__.update(__builtins__=builtins)
+    if "__annotations__" in globals():
+        main.__annotations__ = {}
+    if (3,) <= sys.version_info < (3, 15):
+        main.__dict__.update(__cached__=None)
     # Python 2 empties a module that nothing refers to.
     sys.modules["fork_server"], sys.modules["__main__"] = sys.modules["__main__"], main
     try:

@@ -36,12 +36,12 @@ pub fn learn_styles(columns: &mut [Column], samples: &[(&Dialect, &[u8])], optio
         });
     }
     let has_cents_after_comma = profiles.iter().any(Profile::has_cents_after_comma);
-    let mark = samples.iter().map(|(dialect, _)| dialect.default_mark()).all_equal_value();
+    let mark = samples.iter().map(|(dialect, _)| dialect.default_mark()).all_equal_value().ok();
     let defaults = Defaults {
         stated_mark: options.decimal,
         stated_order: options.date_order,
-        mark: mark.ok().filter(|_| !has_cents_after_comma).unwrap_or(DecimalMark::Unknown),
-        is_mixed: mark.is_err(),
+        mark: mark.filter(|_| !has_cents_after_comma).unwrap_or(DecimalMark::Unknown),
+        is_mixed: mark.is_none(),
     };
     columns.iter_mut().zip(&profiles).for_each(|(column, profile)| column.style = style(column, profile, defaults));
     defaults

@@ -16,7 +16,7 @@ pub struct Budget(pub u64);
 impl Budget {
     /// The memory that is free now, within a container's limit if there is one.
     pub fn available() -> Self {
-        let mut system = System::new();
+        let Ok(mut system) = System::new() else { return Self(u64::MAX) };
         system.refresh_memory();
         let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
         Self(system.available_memory().min(in_container.unwrap_or(u64::MAX)))

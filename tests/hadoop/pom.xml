@@ -8,7 +8,7 @@
   <packaging>pom</packaging>
 
   <properties>
-    <hadoop.version>3.4.2</hadoop.version>
+    <hadoop.version>3.5.0</hadoop.version>
   </properties>
 
   <dependencies>

@@ -20,7 +20,7 @@ fn as_ordinary_user(folder: &Folder, script: &str) -> Ran {
     std::fs::write(folder.path("script"), script).unwrap();
     folder.sh(r#"[ "$(id -u)" != 0 ] && exec bash script
         chmod 777 .; mkdir bin; ln -f "$(command -v joinscope)" bin 2> /dev/null || cp "$(command -v joinscope)" bin
-        PATH=$PWD/bin:$PATH python3 -c 'import os; os.setgid(65534); os.setuid(65534); os.execlp("bash", "bash", "script")'"#)
+        PATH=$PWD/bin:$PATH python3 -c 'import os, sys; os.setgid(65534); os.setuid(65534); os.execv(sys.argv[1], sys.argv[1:])' "$BASH" script"#)
 }
 
 fn many_clicks() -> Folder {

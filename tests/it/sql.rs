@@ -367,6 +367,7 @@ fn the_command_prints_as_run_does() {
     assert_eq!(folder.read("out.csv"), "\u{feff}a,a_2\n'=1,-1\n");
     folder.sh("gzip -c clicks.log | joinscope sql 'select count(*) from l, joined, keys' - active.log").gives("240\n");
     sql(&folder, "select '学', oz from l", "-o none.csv").refuses("\n  select '学', oz from l\n               ^");
+    sql(&folder, "select * from l order by 1 using >", "").exits(2);
     assert!(!folder.path("none.csv").exists());
 }
 

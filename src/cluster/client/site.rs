@@ -71,6 +71,6 @@ fn is_this_machine(address: &str) -> bool {
     let host = address.rsplit_once(':').filter(|_| !address.ends_with(']')).map_or(address, |(host, _)| host);
     match host.trim_matches(['[', ']']).parse::<IpAddr>() {
         Ok(ip) => ip.is_loopback() || ip.is_unspecified(),
-        Err(_) => host == "localhost" || sysinfo::System::host_name().is_some_and(|own| own.eq_ignore_ascii_case(host)),
+        Err(_) => host == "localhost" || sysinfo::System::host_name().is_ok_and(|own| own.eq_ignore_ascii_case(host)),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use itertools::Itertools;
+use itertools::{AllEqualValueError, Itertools};
 
 use crate::input::format::{HashLines, SplitLine, filler, is_plainly_a_comment, trim};
 use crate::job::{Quotes, Separator};
@@ -185,8 +185,8 @@ pub fn column_type(lines: &[&SampleLine], field: usize) -> Type {
     let is_most = |kind: &Type| kinds.clone().filter(|other| other == kind).count() * 2 > kinds.clone().count();
     match kinds.clone().all_equal_value() {
         Ok(only) => only,
-        Err(None) => Type::Unknown,
-        Err(Some(_)) => [Type::Decimal, Type::Timestamp, Type::TimeOfDay, Type::Boolean]
+        Err(AllEqualValueError(None)) => Type::Unknown,
+        Err(_) => [Type::Decimal, Type::Timestamp, Type::TimeOfDay, Type::Boolean]
             .into_iter()
             .find(is_most)
             .unwrap_or(Type::Text),

@@ -288,5 +288,8 @@ fn existence(condition: &Expr) -> Option<(&ast::Query, bool)> {
 }
 
 fn has_subquery(expr: &Expr) -> bool {
-    !find(expr, |part| matches!(part, Expr::Subquery(_) | Expr::InSubquery { .. } | Expr::Exists { .. })).is_empty()
+    !find(expr, |part| {
+        matches!(part, Expr::Subquery(_) | Expr::In { target: ast::InTarget::Subquery(_), .. } | Expr::Exists { .. })
+    })
+    .is_empty()
 }

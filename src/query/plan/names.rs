@@ -60,9 +60,9 @@ impl Planner<'_> {
                 let has_rows = self.collect(frame.limit(1))?.height() > 0;
                 *expr = self.add(SqlValue::truth(lit(has_rows != *negated))).written(subquery.span());
             }
-            Expr::InSubquery { expr: tested, subquery, negated } => {
-                let list = vec![self.members(subquery, scope).map(|set| self.add(set))?.written(subquery.span())];
-                *expr = Expr::InList { expr: tested.clone(), list, negated: *negated };
+            Expr::In { target, .. } if let ast::InTarget::Subquery(subquery) = &*target => {
+                let set = self.members(subquery, scope).map(|set| self.add(set))?;
+                *target = ast::InTarget::List(vec![set.written(subquery.span())]);
             }
             _ => {}
         }

@@ -85,7 +85,9 @@ impl Planner<'_> {
                     (self.compare(expr, tested, low, Expr::gt_eq)?, self.compare(expr, tested, high, Expr::lt_eq)?);
                 negate(*negated, above.stored.and(below.stored))
             }
-            InList { expr: tested, list, negated } => negate(*negated, self.membership(expr, tested, list)?),
+            In { expr: tested, target: ast::InTarget::List(list), negated, .. } => {
+                negate(*negated, self.membership(expr, tested, list)?)
+            }
             Case { operand, conditions, else_result, .. } => {
                 let test =
                     |when: &ast::Expr| operand.as_ref().map_or(when.clone(), |it| equal((**it).clone(), when.clone()));

@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use polars::prelude::{LazyFrame, SortMultipleOptions};
 use sqlparser::ast::{
-    self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, OrderByExpr, OrderByOptions, SelectItem,
+    self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, OrderByExpr, OrderByOptions, OrderBySort, SelectItem,
     SelectItemQualifiedWildcardKind, Spanned, WildcardAdditionalOptions,
 };
 
@@ -217,10 +217,13 @@ impl Planner<'_> {
         }
         let mut keys = Vec::new();
         for item in order {
+            if let Some(OrderBySort::Using(_)) = item.options.sort {
+                return Err(self.unsupported(&item.expr));
+            }
             let id = self.compute(frame, &item.expr)?;
             keys.push(self.value(id).plain().alias(format!("key {}", keys.len())));
         }
-        let mut directions = order.iter().map(|item| item.options).collect_vec();
+        let mut directions = order.iter().map(|item| item.options.clone()).collect_vec();
         // polars picks the top rows without sorting the rest only if it may reorder ties, so break them by row index.
         if is_limited {
             let row_index = self.add(SqlValue::null());
@@ -229,7 +232,7 @@ impl Planner<'_> {
             directions.push(OrderByOptions::default());
         }
         let options = SortMultipleOptions::default()
-            .with_order_descending_multi(directions.iter().map(|direction| direction.asc == Some(false)))
+            .with_order_descending_multi(directions.iter().map(|direction| direction.sort == Some(OrderBySort::Desc)))
             .with_nulls_last_multi(directions.iter().map(|direction| direction.nulls_first != Some(true)))
             .with_maintain_order(!is_limited);
         *frame = std::mem::take(frame).sort_by_exprs(keys, options);
