@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
-use tempfile::TempDir;
 
-use super::trials::Commands;
 use super::verdict::Verdict;
 use crate::input::{folders_matching, lock};
-use crate::streaming::{Script, Site};
+use crate::streaming::{Chain, Script, Site};
 
 /// What stands for a student's folder in a path.
 const FOLDER_MARK: &str = "{}";
@@ -22,7 +20,7 @@ pub struct Class {
     scripts: Vec<String>,
     /// If scripts are confined, what they must not read.
     secrets: Option<Vec<PathBuf>>,
-    scratch: TempDir,
+    scratch: PathBuf,
 }
 
 pub struct Student {
@@ -46,13 +44,13 @@ impl Grade {
 impl Class {
     /// With `secrets`, scripts are confined, and cannot read those files or their folders even if they lie among
     /// programs.
-    pub fn new(pattern: &Path, commands: &Commands, secrets: Option<Vec<PathBuf>>) -> Result<Self> {
+    pub fn new(pattern: &Path, chain: &Chain, scratch: &Path, secrets: Option<Vec<PathBuf>>) -> Result<Self> {
         let student = |folder: PathBuf| Ok(Student { canonical: folder.canonicalize()?, folder });
         let students: Vec<Student> = folders_matching(pattern)?.into_iter().map(student).collect::<Result<_>>()?;
         ensure!(!students.is_empty(), "no folder matches {}", pattern.display());
 
         let mut scripts = Vec::new();
-        for words in commands.all().into_iter().flatten().map(Script::words_of) {
+        for words in chain.commands().map(Script::words_of) {
             for (index, word) in words.into_iter().enumerate().filter(|(_, word)| !word.starts_with('/')) {
                 let ending = Path::new(&word).extension().filter(|_| !word.contains(char::is_whitespace));
                 let is_script =
@@ -83,12 +81,7 @@ impl Class {
             let all = folders.chain(own).chain(students.iter().map(|student| student.canonical.clone())).collect_vec();
             [all, files].concat()
         });
-        let scratch = TempDir::with_prefix("joinscope-").context("cannot make a scratch folder; set TMPDIR")?;
-        Ok(Self { students, scripts, secrets, scratch })
-    }
-
-    pub fn scratch(&self) -> &Path {
-        self.scratch.path()
+        Ok(Self { students, scripts, secrets, scratch: scratch.into() })
     }
 
     /// Whether the commands name a file of this name.
@@ -104,9 +97,10 @@ impl Class {
         }
         Ok(Site {
             folder: Some(student.canonical.clone()),
-            scratch_parent: self.scratch().into(),
+            scratch_parent: self.scratch.clone(),
             shared,
             secrets: self.secrets.clone(),
+            ..Site::default()
         })
     }
 

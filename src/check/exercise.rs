@@ -9,11 +9,11 @@ use itertools::Itertools;
 use super::compare::{Form, Printed};
 use super::inputs::{Case, CaseLine, CaseLoader, Generated, Keying, Lines, by_file, text_of, with_learned_keys};
 use super::oracle::{Answer, JobOracle, Oracle, Solution};
-use super::trials::{Commands, Pipeline, Run, Setup};
+use super::trials::{Pipeline, Run, Setup};
 use super::verdict::InputSummary;
 use crate::engine::BoundJob;
 use crate::job::Side;
-use crate::streaming::Streaming;
+use crate::streaming::{Chain, Streaming};
 use crate::text::byte_size;
 
 /// A larger input is sampled first.
@@ -29,7 +29,7 @@ pub struct Brief {
     pub has_job: bool,
     /// One or two.
     pub inputs: usize,
-    pub solution: Option<Commands>,
+    pub solution: Option<Chain>,
     pub expected: Option<String>,
     pub streaming: Streaming,
     /// The number of reducers, if the user gave one.
@@ -84,7 +84,7 @@ impl Exercise {
         let agrees = |job: &JobOracle, expected: &Printed| -> Result<bool> {
             let comparison =
                 Form::of_job(&job.bound.plan).compare(&job.answer(&lines.together(), None)?, expected, String::new);
-            Ok(comparison.distance == 0.0 && !comparison.is_reordered)
+            Ok(!comparison.differs() && !comparison.is_reordered)
         };
         let oracle = match (&brief.solution, job, expected) {
             (Some(solution), ..) => {
@@ -133,7 +133,7 @@ impl Exercise {
             .map(|reducers| solution.run(mixed, &Setup { reducers, ..setup.clone() }, false));
         let (whole, parted) = (whole?.result, parted?.result);
         material.form = self.form_of(&[&run.result, &whole]);
-        material.is_divisible = material.form.compare(&whole, &parted, || input_text(mixed)).distance == 0.0;
+        material.is_divisible = !material.form.compare(&whole, &parted, || input_text(mixed)).differs();
         material.picks_among_keys = !material.is_divisible
             || material.given.iter().filter(|it| !it.key.is_empty()).map(|it| &it.key).all_equal();
         ensure!(
@@ -163,7 +163,7 @@ impl Exercise {
         })
     }
 
-    fn form_of(&self, examples: &[&Printed]) -> Form {
+    pub(super) fn form_of(&self, examples: &[&Printed]) -> Form {
         let mut form = Form::of_examples(examples, self.brief.expected.is_some());
         form.takes_any_order = self.brief.takes_any_column_order;
         form
@@ -171,7 +171,7 @@ impl Exercise {
 
     fn has_result(&self, lines: &[CaseLine], form: &Form) -> Result<bool> {
         Ok(match self.oracle.answer(lines, None)? {
-            Answer::Known(answer) => form.compare(&answer, &Printed::default(), || input_text(lines)).distance > 0.0,
+            Answer::Known(answer) => form.compare(&answer, &Printed::default(), || input_text(lines)).differs(),
             Answer::Unknown => true,
             Answer::Undefined => false,
         })

@@ -8,10 +8,10 @@ use super::diagnose::{Against, Findings, Harness, Inquiry, Observation, harshest
 use super::exercise::{Exercise, Material, input_text};
 use super::inputs::{CaseLine, case, fewest, only};
 use super::oracle::{Answer, Oracle};
-use super::trials::{Commands, Pipeline, Run, ScriptRole, Setup};
+use super::trials::{Pipeline, Run, Setup};
 use super::verdict::{Cause, Note, Outcome, Trial, Verdict};
 use crate::job::Side;
-use crate::streaming::Site;
+use crate::streaming::{Chain, ScriptRole};
 use crate::text::base_name;
 
 /// How far the pass over a large input has come, in lines.
@@ -22,8 +22,8 @@ pub struct SliceProgress {
 }
 
 impl Exercise {
-    pub fn judge(&self, commands: &Commands, site: &Site, report: impl Fn(SliceProgress)) -> Result<Verdict> {
-        let mut harness = self.harness(commands, site)?;
+    pub fn judge(&self, chain: &Chain, report: impl Fn(SliceProgress)) -> Result<Verdict> {
+        let mut harness = self.harness(chain)?;
         let mut findings = Inquiry::hold(&harness)?;
         findings.notes.extend(self.notes_on_the_job(&harness.material));
         if findings.faults.is_empty() {
@@ -49,16 +49,16 @@ impl Exercise {
     }
 
     /// The text of each part file, with each file as one split and any combiner run once.
-    pub fn parts(&self, commands: &Commands) -> Result<Vec<String>> {
-        let (combines, reducers) = (commands.combiner.is_some().into(), self.brief.reducers.unwrap_or(1).max(1));
-        let pipeline = Pipeline::new(commands, &Site::default(), &self.brief.streaming, &self.loader.files);
+    pub fn parts(&self, chain: &Chain) -> Result<Vec<String>> {
+        let (combines, reducers) = (chain.jobs[0].combiner.is_some().into(), self.brief.reducers.unwrap_or(1).max(1));
+        let pipeline = Pipeline::new(chain, &self.loader.files);
         let run = pipeline.run(&self.loader.all()?.together(), &Setup { combines, reducers, ..Setup::PLAIN }, false)?;
         run.failure.map_or(Ok(run.result.parts), |failure| Err(failure.into()))
     }
 
     /// Runs the scripts once on the user's lines, to learn how they are to be tried.
-    fn harness(&self, commands: &Commands, site: &Site) -> Result<Harness<'_>> {
-        let pipeline = Pipeline::new(commands, site, &self.brief.streaming, &self.loader.files);
+    fn harness(&self, chain: &Chain) -> Result<Harness<'_>> {
+        let pipeline = Pipeline::new(chain, &self.loader.files);
         let answer = match self.oracle.answer(&self.lines.clean, None)? {
             Answer::Known(answer) => Some(answer),
             Answer::Unknown | Answer::Undefined => None,
@@ -73,7 +73,7 @@ impl Exercise {
         let mut is_right = false;
         if let Some(answer) = answer.filter(|_| run.has_result()) {
             let agrees = |material: &Material| {
-                material.form.compare(&answer, &run.result, || input_text(&material.given)).distance == 0.0
+                !material.form.compare(&answer, &run.result, || input_text(&material.given)).differs()
             };
             is_right = agrees(&material);
             // On the user's own lines, a total of zero that a solution or an expected file lacks is a difference.
@@ -107,7 +107,7 @@ impl Exercise {
         // A right result shows that the side was read only if the answer needs it.
         let rest = only(&material.given, |line| files[line.file].side != side);
         let is_needed = match self.oracle.answer(&rest, None)? {
-            Answer::Known(without) => material.form.compare(&without, &run.result, || input_text(&rest)).distance > 0.0,
+            Answer::Known(without) => material.form.compare(&without, &run.result, || input_text(&rest)).differs(),
             Answer::Unknown | Answer::Undefined => true,
         };
         Ok(((is_right && is_needed) || (is_named && !texts.contains("input_file"))).then_some(side))

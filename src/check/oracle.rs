@@ -10,13 +10,13 @@ use itertools::Itertools;
 
 use super::compare::Printed;
 use super::inputs::{Case, CaseLine, File, by_file, text_of};
-use super::trials::{Commands, Pipeline, Setup, ValueOrder};
+use super::trials::{Pipeline, Setup, ValueOrder};
 use super::verdict::Standard;
 use crate::engine;
 use crate::engine::{BoundJob, RowSink};
 use crate::input::{Input, InputFile, ScanOptions, Source, lock};
 use crate::job::{Job, Pair, PlainForm, Side};
-use crate::streaming::{Site, Streaming};
+use crate::streaming::{Chain, Streaming};
 
 const MOST_ANSWER_BYTES: usize = 128 << 20;
 /// The answers for cases up to this size are kept, since every student is tried on the same ones.
@@ -87,8 +87,8 @@ impl Oracle {
 impl Solution {
     /// It runs as in a local test with `sort`. The job's options may be one student's alone, so the solution gets them
     /// only if it needs them: if it fails on `lines` without, or depends on the order of a key's values.
-    pub fn new(commands: &Commands, options: &Streaming, files: &Arc<[File]>, lines: &[CaseLine]) -> Result<Self> {
-        let pipeline = Pipeline::new(commands, &Site::default(), &Streaming::new(&[], None)?, files);
+    pub fn new(chain: &Chain, options: &Streaming, files: &Arc<[File]>, lines: &[CaseLine]) -> Result<Self> {
+        let pipeline = Pipeline::new(chain, files);
         let setup = Setup { is_pipe: true, ..Setup::PLAIN };
         let rows = |order| -> Result<Option<Vec<String>>> {
             let run = pipeline.run(lines, &Setup { order, ..setup.clone() }, false)?;

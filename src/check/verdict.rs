@@ -1,10 +1,11 @@
 //! What a check finds. `report` puts it into words.
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::trials::{Edge, Failure, ScriptRole};
+use super::trials::{Edge, Failure};
 use crate::job::{How, Pair, Plan};
-use crate::streaming::FailureCause;
+use crate::streaming::{Excerpt, FailureCause, ScriptRole};
 
 pub struct Verdict {
     pub standard: Standard,
@@ -209,6 +210,9 @@ pub struct Evidence {
     pub actual: Option<String>,
     /// `expected` and `actual` have only the rows that differ.
     pub omits_shared_rows: bool,
+    pub reducers: u32,
+    /// How many times any combiner was run.
+    pub combines: u8,
     /// How the run was arranged to get past other faults.
     pub detours: Vec<Detour>,
     /// The end of each script's stderr; of a run that failed, only the failed script's.
@@ -245,6 +249,19 @@ pub struct InputLine {
     /// The split of its file that the line was in, from 1, if the file was cut.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub split: Option<usize>,
+}
+
+impl Evidence {
+    /// The same run, to be recorded.
+    pub fn excerpt(&self) -> Excerpt {
+        let mut lines = self.input.iter().collect_vec();
+        lines.sort_by_cached_key(|line| (self.input.iter().position(|it| it.file == line.file), line.split));
+        let split =
+            |lines: &[&InputLine]| (lines[0].file.clone(), lines.iter().map(|it| it.text.as_bytes().into()).collect());
+        let splits = lines.chunk_by(|a, b| (&a.file, a.split) == (&b.file, b.split)).map(split).collect();
+        let value_order = self.reducer_inputs.iter().flat_map(|input| input.lines()).map(Vec::from).collect();
+        Excerpt { value_order, combines: self.combines, ..Excerpt::of_splits(splits) }
+    }
 }
 
 impl Verdict {

@@ -9,9 +9,11 @@ mod explain;
 mod explore;
 mod generate;
 mod hadoop;
+mod launch;
 mod problems;
 mod repeat;
 mod run;
+mod scripts;
 mod signals;
 mod sql;
 #[cfg(feature = "sql")]

@@ -1,12 +1,16 @@
 //! The command line that repeats what the explorer shows. Each flag is spelled as clap defines it.
 
+use std::path::PathBuf;
+
 use clap::{Args, Command};
 use itertools::{Itertools, chain};
 
-use super::args::JoinArgs;
+use super::args::{JoinArgs, NO_REDUCER, WorkArgs};
+use super::scripts::AnswerArgs;
 use crate::engine::{Origin, Request};
 use crate::input::SAMPLES;
 use crate::job::{Changes, ReadOptions, typed_flag, value_name};
+use crate::streaming::Chain;
 use crate::tui::ScreenCommand;
 
 /// An argument's id in clap's definitions, and its value unless it is a switch.
@@ -27,10 +31,54 @@ pub fn command_line(screen: &ScreenCommand, request: &Request, job_name: Option<
     };
     let job = job_name.or(request.job.as_ref().map(|job| job.name.as_str()));
     let inputs = [("sample", sample), ("job", job)].map(|(id, value)| given(id, value));
-    let definitions = JoinArgs::augment_args(Command::new("joinscope"));
-    let flags = inputs.into_iter().flatten().chain(settings(&request.changes)).map(|(id, value)| {
-        let flag = definitions.get_arguments().find(|arg| *arg.get_id() == id).and_then(|arg| arg.get_long());
-        typed_flag(flag.expect("every setting has a flag"), value)
+    spelled(subcommand, subject, inputs.into_iter().flatten().chain(settings(&request.changes)), &paths)
+}
+
+/// `chain` has the reducers that the explorer now has.
+pub fn script_command_line(screen: &ScreenCommand, join: &JoinArgs, chain: &Chain, answer: &AnswerArgs) -> String {
+    let mut flags = vec![given("sample", join.sample.as_ref()), given("job", join.job.job.as_ref())];
+    flags.push(given("maps", Some(chain.jobs[0].streaming.maps).filter(|maps| *maps > 1)));
+    flags.push(given("timeout", chain.timeout.map(|time| time.as_secs_f64())));
+    let has_several = chain.jobs.iter().any(|job| job.reducers() > 1);
+    for job in &chain.jobs {
+        flags.extend([given("mapper", Some(&job.mapper)), given("combiner", job.combiner.as_ref())]);
+        flags.push(given("reducer", job.reducer.as_deref().or(Some(NO_REDUCER))));
+        flags.push(given("reducers", has_several.then(|| job.reducers())));
+        flags.extend(job.streaming.definitions().map(|definition| given("properties", Some(definition))));
+    }
+    let subcommand = match screen {
+        ScreenCommand::Run => Some("run".into()),
+        ScreenCommand::Explore { step: step @ 1.. } => Some(format!("--step={step}")),
+        _ => None,
+    };
+    if *screen != ScreenCommand::Run {
+        flags.extend(answer.solution_mapper.iter().map(|command| given("solution_mapper", Some(command))));
+        flags.extend(answer.solution_reducer.iter().map(|command| given("solution_reducer", Some(command))));
+        flags.push(given("expected", answer.expected.as_ref().map(|path| path.display())));
+        flags.extend(settings(&Changes { reducers: None, ..join.job.changes() }).into_iter().map(Some));
+    }
+    spelled(subcommand, None, flags.into_iter().flatten(), &join.paths().collect_vec())
+}
+
+/// The command that this program was started with.
+pub fn typed_command_line() -> String {
+    let words = std::env::args_os().skip(1).map(|word| quoted(&word.to_string_lossy()));
+    chain!(["joinscope".into()], words).join(" ")
+}
+
+fn spelled(
+    subcommand: Option<String>,
+    subject: Option<String>,
+    settings: impl Iterator<Item = Setting>,
+    paths: &[&PathBuf],
+) -> String {
+    let definitions = AnswerArgs::augment_args(WorkArgs::augment_args(Command::new("joinscope")));
+    let flags = settings.flat_map(|(id, value)| {
+        let flag = definitions.get_arguments().find(|arg| *arg.get_id() == id).expect("every setting has a flag");
+        match flag.get_long() {
+            Some(long) => vec![typed_flag(long, value)],
+            None => chain!(flag.get_short().map(|short| format!("-{short}")), value).collect(),
+        }
     });
 
     let operands = chain!(subject, paths.iter().map(|path| path.to_string_lossy().into_owned())).collect_vec();

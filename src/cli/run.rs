@@ -3,7 +3,8 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::args::{JoinArgs, OutputArgs};
+use super::args::{OutputArgs, WorkArgs};
+use super::scripts;
 use super::status::Status;
 use crate::engine;
 use crate::input::ScanOptions;
@@ -13,21 +14,25 @@ const EXAMPLES: &str = "\
 Examples:
   joinscope run file1.log file2.log
   joinscope run ratings.csv movies.csv --on movieId --group-by title --count --sum rating
-  joinscope run logs/ users.csv.gz --on 3=1 --how anti -o strangers.csv";
+  joinscope run logs/ users.csv.gz --on 3=1 --how anti -o strangers.csv
+  joinscope run words.txt --mapper m.py --reducer r.py --reducers 3";
 
 /// Print the result
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct RunArgs {
     #[command(flatten)]
-    pub join: JoinArgs,
+    pub work: WorkArgs,
     #[command(flatten)]
     pub output: OutputArgs,
 }
 
 impl RunArgs {
     pub(super) fn execute(&self) -> Result<Status> {
-        let bound = self.join.open(self.output.output.as_ref())?;
+        if self.work.has_scripts() {
+            return scripts::run(&self.work, &self.output);
+        }
+        let bound = self.work.join.open(self.output.output.as_ref())?;
         let (destination, format) = self.output.open()?;
         let printer = Printer::for_plan(destination, format, &bound.plan);
         let report = &self.output.report;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::input::LineId;
-use crate::job::Pair;
+use crate::job::{How, Pair};
 use crate::streaming::Partitioner;
 use crate::table::{Link, Role, SharedTable, Tone, computed, share};
 use crate::trace::{Partner, SharedTrace};
@@ -24,7 +24,7 @@ struct WholeLine {
 fn whole_lines(trace: &SharedTrace) -> Result<Vec<WholeLine>> {
     let mut lines = Vec::new();
     for (index, input) in trace.outline().inputs.iter().enumerate() {
-        trace.read_map_output(index, &(0..input.ledger.read).collect_vec(), &mut |line| {
+        trace.join()?.read_map_output(index, &(0..input.ledger.read).collect_vec(), &mut |line| {
             for record in line.records.unwrap_or_default() {
                 let text = format!("{},{}", trace.key_text(record.key), record.value.replace('\t', ","));
                 let reducer = Partitioner::WholeKey.reducer_of(text.as_bytes(), trace.shuffle().reducers);
@@ -38,11 +38,12 @@ fn whole_lines(trace: &SharedTrace) -> Result<Vec<WholeLine>> {
 
 /// How many rows the join keeps when only lines that reach the same reducer can meet.
 pub fn whole_line_rows(trace: &SharedTrace) -> Result<u64> {
+    let (join, how) = (trace.join()?, trace.outline().how.unwrap_or(How::Inner));
     let meetings = whole_lines(trace)?.into_iter().into_group_map_by(|line| (line.reducer, line.key));
     let rows = meetings.iter().map(|((_, key), lines)| {
         let lines = Pair::from_fn(|side| lines.iter().filter(|line| line.id.side() == side).count() as u64);
-        let matched = lines.left > 0 && lines.right > 0 && trace.verdict(*key).partner == Partner::Found;
-        trace.outline().how.row_count(lines, matched) as u64
+        let matched = lines.left > 0 && lines.right > 0 && join.verdict(*key).partner == Partner::Found;
+        how.row_count(lines, matched) as u64
     });
     Ok(rows.sum())
 }
@@ -59,9 +60,9 @@ pub fn whole_line_keys(trace: &SharedTrace) -> Result<SharedTable> {
         let line = &lines[row];
         let is_partner = |other: &WholeLine| other.key == line.key && other.id.input != line.id.input;
         let meets = lines.iter().any(|other| other.reducer == line.reducer && is_partner(other));
-        let (partner, tone) = match (meets, trace.verdict(line.key).partner) {
+        let (partner, tone) = match (meets, trace.join().map(|join| join.verdict(line.key).partner)) {
             (true, _) => ("is here", Tone::Plain),
-            (false, Partner::Found) => ("went to another reducer", Tone::Error),
+            (false, Ok(Partner::Found)) => ("went to another reducer", Tone::Error),
             (false, _) => ("does not exist", Tone::Faint),
         };
         entry.number(line.reducer + 1).text(&line.text).text(partner);

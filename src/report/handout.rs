@@ -30,11 +30,11 @@ pub fn handout(trace: &SharedTrace, page: &mut Page) -> Result<()> {
     page.heading(2, "4. Reduce")?;
     page.paragraph("A reducer reads one key's values at a time, sets a flag for each side it meets, and decides when the key ends.")?;
     page.table(&*views::sorted_output(trace))?;
-    page.table(&*trace.held(Position::Result))?;
+    page.table(&*trace.join()?.held(Position::Result))?;
     page.list(shuffle.key_count().into(), |rank| narrate(trace, trace.timeline().end_of_key(rank as u32)))?;
     if shuffle.reducers > 1 {
         page.paragraph(&narrate(trace, Position::Merge)?)?;
-        page.table(&*trace.printed(Printed::Parts, &Progress::default())?)?;
+        page.table(&*trace.join()?.printed(Printed::Parts, &Progress::default())?)?;
     }
 
     page.heading(2, "5. Result")?;

@@ -6,6 +6,8 @@ mod lesson;
 mod narration;
 mod output;
 mod problems;
+mod script_narration;
+mod script_steps;
 mod summary;
 mod verdict;
 
@@ -17,5 +19,7 @@ pub use output::{
     Destination, Encoder, Format, Markup, Page, Printer, export, is_closed_pipe, mark, remove_unfinished_files,
 };
 pub use problems::{excerpt, print_problems};
+pub use script_narration::{coverage_in_words, failure_in_words, parting_in_words, task_name};
+pub use script_steps::{steps_as_json, steps_as_page};
 pub use summary::{guesses, left_out, sample_notice};
 pub use verdict::{commonest_faults, print_class, verdict_json, verdict_text, write_feedback};

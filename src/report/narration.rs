@@ -3,11 +3,12 @@
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::script_narration::{narrate_scripts, outcome_of_key};
 use crate::input::{LineId, Skipped};
 use crate::job::How;
 use crate::streaming::part_file;
 use crate::text::{capitalised, counted, escape_invisible, grouped_digits, listed, plural, with_article};
-use crate::trace::{Event, KeyVerdict, Outline, Partner, Position, SharedTrace, Total, ValueRead};
+use crate::trace::{Detail, Event, JoinDetail, KeyVerdict, Outline, Partner, Position, SharedTrace, Total, ValueRead};
 
 /// The result's sentence spells out at most this many totals.
 const TOTALS_NAMED: usize = 4;
@@ -15,7 +16,14 @@ const TOTALS_NAMED: usize = 4;
 pub fn narrate(trace: &SharedTrace, position: Position) -> Result<String> {
     let (outline, reducers) = (trace.outline(), trace.shuffle().reducers);
     let place = |line| trace.short_place(line);
-    Ok(match trace.event(position)? {
+    let join = match (trace.detail(), position) {
+        (Detail::Join(join), _) => join,
+        (_, Position::Shuffle(rank)) => {
+            return Ok(grouping(trace, trace.shuffle().key_at(rank), trace.shuffle().reducer_at(rank)));
+        }
+        (Detail::Scripts(scripts), _) => return Ok(narrate_scripts(trace, scripts, position)),
+    };
+    Ok(match join.event(position)? {
         Event::Started => introduction(outline),
         Event::Keyed { line, key } => keying(trace, line, key),
         Event::LeftOut { line, error } => {
@@ -49,7 +57,7 @@ pub fn narrate(trace: &SharedTrace, position: Position) -> Result<String> {
                 "Each of the {reducers} reducers wrote the rows of its own keys. Together, the parts are the result."
             )
         }
-        Event::Finished { dropped } => conclusion(trace, dropped),
+        Event::Finished { dropped } => conclusion(outline, join, dropped),
     })
 }
 
@@ -69,7 +77,11 @@ pub fn account_of_key(trace: &SharedTrace, key: u32) -> String {
 
 /// Why a key counted or did not, starting in lower case.
 pub fn verdict_in_words(trace: &SharedTrace, key: u32) -> String {
-    let (outline, KeyVerdict { partner, rows, is_product, adds_to }) = (trace.outline(), trace.verdict(key));
+    let outline = trace.outline();
+    let KeyVerdict { partner, rows, is_product, adds_to } = match trace.detail() {
+        Detail::Join(join) => join.verdict(key),
+        Detail::Scripts(scripts) => return outcome_of_key(scripts, key),
+    };
     let reason = match partner {
         Partner::Found => "both flags are set".to_owned(),
         Partner::Impossible => "an empty key matches nothing".to_owned(),
@@ -101,8 +113,8 @@ fn introduction(outline: &Outline) -> String {
     let (first, partner) = (&outline.inputs[0], outline.partner_noun(0));
     let (line, key) = (capitalised(&with_article(&first.noun)), listed(&first.key_names));
     match outline.how {
-        How::Semi => format!("{line} counts if {} has the same {key}.", with_article(partner)),
-        How::Anti => format!("{line} counts unless {} has the same {key}.", with_article(partner)),
+        Some(How::Semi) => format!("{line} counts if {} has the same {key}.", with_article(partner)),
+        Some(How::Anti) => format!("{line} counts unless {} has the same {key}.", with_article(partner)),
         _ => format!("{line} pairs with each {partner} that has the same {key}."),
     }
 }
@@ -134,12 +146,17 @@ fn why_skipped(reason: Skipped) -> &'static str {
 }
 
 fn grouping(trace: &SharedTrace, key: u32, reducer: u32) -> String {
-    let values = values_of(trace, key, trace.outline().inputs_by_tag()).map(|(count, noun)| counted(count, noun));
+    let values = match trace.outline().how {
+        Some(_) => {
+            listed(values_of(trace, key, trace.outline().inputs_by_tag()).map(|(count, noun)| counted(count, noun)))
+        }
+        None => counted(trace.shuffle().value_count(trace.shuffle().rank_of(key)), "record"),
+    };
     let reducer = match trace.shuffle().reducers {
         1 => "The one reducer gets every key.".to_owned(),
         reducers => format!("The key's hash sends the group to reducer {} of {reducers}.", reducer + 1),
     };
-    format!("Sorting brings all that has the key {} together: {}. {reducer}", trace.key_text(key), listed(values))
+    format!("Sorting brings all that has the key {} together: {values}. {reducer}", trace.key_text(key))
 }
 
 fn reading(trace: &SharedTrace, read: &ValueRead) -> String {
@@ -161,8 +178,8 @@ fn reading(trace: &SharedTrace, read: &ValueRead) -> String {
     }
 }
 
-fn conclusion(trace: &SharedTrace, dropped: u64) -> String {
-    let (outline, first) = (trace.outline(), (0..TOTALS_NAMED).map_while(|total| trace.total(total)).collect_vec());
+fn conclusion(outline: &Outline, join: &dyn JoinDetail, dropped: u64) -> String {
+    let first = (0..TOTALS_NAMED).map_while(|total| join.total(total)).collect_vec();
     let values = |total: &Total| total.measures.iter().map(|value| grouped_digits(&value.to_string())).join(" / ");
     let answer = match (outline.totals, &first[..]) {
         (None, [rows]) => format!("The join has {}", counted(rows.measures[0].to_f64() as u128, "row")),

@@ -6,7 +6,10 @@ mod words;
 
 pub use order::{natural_order, natural_rank};
 pub use terminal::{escape_controls, escape_invisible, fit, is_invisible, pad, width};
-pub use words::{byte_size, capitalised, closest, commas, counted, grouped_digits, listed, plural, with_article};
+pub use words::{
+    byte_size, capitalised, closest, commas, counted, grouped_digits, is_in_word, listed, plural, with_article,
+    words_in,
+};
 
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::drill_down::DrillDown;
-use super::event::Event;
+use super::join_detail::JoinDetail;
 use super::outline::Outline;
-use super::position::{Position, Printed};
-use super::records::{Location, MappedLine, SortedRecord};
+use super::position::{Phase, Position};
+use super::records::{Location, SortedRecord};
+use super::script_detail::ScriptDetail;
 use super::shuffle::Shuffle;
 use super::timeline::Timeline;
 use crate::input::{LineId, Progress, Source};
@@ -25,10 +26,10 @@ pub trait Trace: DrillDown + Send + Sync {
 
     fn shuffle(&self) -> &Shuffle;
 
-    /// The same job on the same input, with its keys spread over this many reducers.
-    fn with_reducers(&self, reducers: u32) -> Result<SharedTrace>;
+    fn detail(&self) -> Detail<'_>;
 
-    fn event(&self, position: Position) -> Result<Event>;
+    /// The same job on the same input, with its keys spread over this many reducers.
+    fn with_reducers(&self, reducers: u32, progress: &Progress) -> Result<SharedTrace>;
 
     /// An input's lines, cut into its columns.
     fn input_lines(&self, input: usize) -> SharedTable;
@@ -40,12 +41,6 @@ pub trait Trace: DrillDown + Send + Sync {
 
     /// A line's problems, the worst first.
     fn findings(&self, line: LineId) -> Result<Vec<Finding>>;
-
-    /// The nearest line with a problem after or before `from`, going round at the ends.
-    fn next_problem(&self, from: Option<LineId>, forwards: bool) -> Result<Option<LineId>>;
-
-    /// Visits the lines of an input that have these ordinals, which ascend.
-    fn read_map_output(&self, input: usize, ordinals: &[u64], visit: &mut dyn FnMut(&MappedLine)) -> Result<()>;
 
     /// The key of a line's first record, if it has any.
     fn key_of(&self, line: LineId) -> Option<u32>;
@@ -64,16 +59,25 @@ pub trait Trace: DrillDown + Send + Sync {
     /// The rank and value at which a reducer reads a line's first record.
     fn reading_of(&self, line: LineId) -> Option<(u32, u64)>;
 
-    /// What the reducers hold for each key at a position: a row for each rank.
-    fn held(&self, position: Position) -> SharedTable;
-
-    fn printed(&self, part: Printed, progress: &Progress) -> Result<SharedTable>;
-
     /// The totals, or the rows.
     fn result(&self) -> SharedTable;
 }
 
+/// What a trace knows of the work between its records.
+pub enum Detail<'t> {
+    Join(&'t dyn JoinDetail),
+    Scripts(&'t ScriptDetail),
+}
+
 impl dyn Trace {
+    pub fn join(&self) -> Result<&dyn JoinDetail> {
+        if let Detail::Join(join) = self.detail() { Ok(join) } else { bail!("this needs a join, and not scripts") }
+    }
+
+    pub fn scripts(&self) -> Result<&ScriptDetail> {
+        if let Detail::Scripts(scripts) = self.detail() { Ok(scripts) } else { bail!("this needs a --mapper") }
+    }
+
     pub fn timeline(&self) -> Timeline<'_> {
         Timeline { outline: self.outline(), shuffle: self.shuffle() }
     }
@@ -101,9 +105,15 @@ impl dyn Trace {
                 let last = self.outline().inputs.get(line.input).and_then(|input| input.ledger.read.checked_sub(1));
                 last.map(|last| Position::Map(LineId { ordinal: line.ordinal.min(last), ..line }))
             }
+            Position::MapTask(step) => {
+                Some(timeline.position_at((1 + step).min(timeline.steps_of(Phase::Map).end - 1)))
+            }
             Position::Shuffle(rank) => same_key(rank).map(Position::Shuffle),
             Position::Reduce { rank, value } => {
-                same_key(rank).map(|rank| Position::Reduce { rank, value: value.min(shuffle.value_count(rank)) })
+                let is_within = |rank: &u32| value < shuffle.value_count(*rank);
+                same_key(rank).map(|rank| {
+                    if is_within(&rank) { Position::Reduce { rank, value } } else { timeline.end_of_key(rank) }
+                })
             }
             Position::Merge => Some(timeline.stepped(Position::Result, -1)),
             Position::Input | Position::Result => Some(position),

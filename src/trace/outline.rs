@@ -9,12 +9,14 @@ use crate::engine::Ledger;
 use crate::input::Source;
 use crate::job::How;
 
+/// What is about a join is empty for the user's own scripts, and the reverse.
+#[derive(Default)]
 pub struct Outline {
     pub name: String,
     pub question: String,
     /// `semi join on student_id, os`
     pub summary: String,
-    pub how: How,
+    pub how: Option<How>,
     /// The conditions that a line must meet, as they were typed.
     pub filters: Vec<String>,
     pub inputs: Vec<InputOutline>,
@@ -29,8 +31,13 @@ pub struct Outline {
     pub subject_noun: String,
     /// The column whose commonest values are shown for a subject.
     pub ranked: Option<RankedColumn>,
+    pub scripts: Vec<Arc<Source>>,
+    /// For each split of a script's input, how many lines it and those before it have.
+    pub split_ends: Vec<u64>,
+    pub combine_steps: u64,
 }
 
+#[derive(Default)]
 pub struct InputOutline {
     /// What the input, one of its lines and the reducer's flag for it are called: `clicks`, `click` and `click`.
     pub name: String,

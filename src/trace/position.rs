@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use crate::input::LineId;
 
-/// Positions are ordered as they happen. A key's *rank* is explained at [`Shuffle`](super::Shuffle).
+/// A key's *rank* is explained at [`Shuffle`](super::Shuffle).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Position {
     Input,
     /// The mapper reads this line.
     Map(LineId),
+    /// A step of the map phase, from 0, that reads no line of input: a script's end of input, or a combiner's step.
+    MapTask(u64),
     /// The values of the key with this rank come together.
     Shuffle(u32),
     /// The reducer reads a key's nth value, or ends the key if it has read them all.
@@ -35,7 +37,7 @@ impl Position {
     pub fn phase(self) -> Phase {
         match self {
             Self::Input => Phase::Input,
-            Self::Map(_) => Phase::Map,
+            Self::Map(_) | Self::MapTask(_) => Phase::Map,
             Self::Shuffle(_) => Phase::Shuffle,
             Self::Reduce { .. } | Self::Merge => Phase::Reduce,
             Self::Result => Phase::Result,

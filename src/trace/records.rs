@@ -43,6 +43,7 @@ pub enum NoRecord {
 
 /// A record as its reducer reads it.
 pub struct SortedRecord {
-    pub line: LineId,
+    /// `None` if it was made from several lines, as by a combiner.
+    pub line: Option<LineId>,
     pub value: String,
 }

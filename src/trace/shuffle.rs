@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use crate::engine::Buckets;
-use crate::streaming::KeyHash;
 
 /// A key's *rank* is its index when keys are ordered by reducer, and then as Hadoop sorts them.
 pub struct Shuffle {
@@ -12,18 +11,34 @@ pub struct Shuffle {
     ranks: Vec<u32>,
     /// For each rank and one past the last, the values of all keys before it.
     values_before: Vec<u64>,
+    /// If only each reducer's last key has a step to end it, those keys' ranks.
+    only_ends: Option<Vec<u32>>,
 }
 
 impl Shuffle {
-    /// `sorted` holds every key's number and hash, in sorted order. `value_count` takes a key's number.
-    pub fn new(sorted: &[(u32, KeyHash)], reducers: u32, value_count: impl Fn(u32) -> u64) -> Self {
-        let keys = Buckets::new(reducers as usize, sorted.iter().map(|(key, hash)| (hash.reducer(reducers), *key)));
-        let (mut ranks, mut values_before) = (vec![0; sorted.len()], vec![0]);
+    /// `sorted` holds every key's reducer and number, in sorted order. `value_count` takes a key's number.
+    pub fn new(
+        sorted: impl Iterator<Item = (u32, u32)> + Clone,
+        reducers: u32,
+        value_count: impl Fn(u32) -> u64,
+    ) -> Self {
+        let keys = Buckets::new(reducers as usize, sorted);
+        let (mut ranks, mut values_before) = (vec![0; keys.items().len()], vec![0]);
         for (rank, key) in keys.items().iter().enumerate() {
             ranks[*key as usize] = rank as u32;
             values_before.push(values_before[rank] + value_count(*key));
         }
-        Self { reducers, keys, ranks, values_before }
+        Self { reducers, keys, ranks, values_before, only_ends: None }
+    }
+
+    /// A script is not told that a key has ended, but only that its input has.
+    pub fn without_key_ends(self) -> Self {
+        let last_ranks = (0..self.reducers).filter_map(|reducer| self.ranks_of(reducer).last()).collect();
+        Self { only_ends: Some(last_ranks), ..self }
+    }
+
+    pub fn has_key_ends(&self) -> bool {
+        self.only_ends.is_none()
     }
 
     pub fn key_count(&self) -> u32 {
@@ -74,9 +89,10 @@ impl Shuffle {
         rank + 1 == self.ranks_of(self.reducer_at(rank)).end
     }
 
-    /// The reduce stage has a step for each value, and one more to end each key.
+    /// The reduce stage has a step for each value, and one more for each key's end.
     pub fn reduce_step_of(&self, rank: u32, value: u64) -> u64 {
-        self.values_before(rank) + u64::from(rank) + value
+        let ends = self.only_ends.as_ref().map_or(rank as usize, |ends| ends.partition_point(|last| *last < rank));
+        self.values_before(rank) + ends as u64 + value
     }
 
     pub fn reduce_steps(&self) -> u64 {

@@ -15,28 +15,34 @@ pub struct Timeline<'t> {
 }
 
 impl Timeline<'_> {
-    /// The map phase has a step for each line, input after input. This many come before `input`.
-    fn map_steps_before(self, input: usize) -> u64 {
+    /// This many lines come before `input`.
+    fn lines_before(self, input: usize) -> u64 {
         self.outline.inputs[..input].iter().map(|input| input.ledger.read).sum()
     }
 
+    /// The map phase has a step for each line, input after input. Scripts add one after each split, and the combiners'.
     pub fn map_steps(self) -> u64 {
-        self.map_steps_before(self.outline.inputs.len())
+        self.map_step_of(LineId { input: self.outline.inputs.len(), ordinal: 0 }) + self.outline.combine_steps
     }
 
     pub fn map_step_of(self, line: LineId) -> u64 {
-        self.map_steps_before(line.input) + line.ordinal
+        let index = self.lines_before(line.input) + line.ordinal;
+        index + self.outline.split_ends.partition_point(|end| *end <= index) as u64
     }
 
-    pub fn line_of_map_step(self, step: u64) -> LineId {
-        let input = (1..self.outline.inputs.len()).take_while(|input| self.map_steps_before(*input) <= step).count();
-        LineId { input, ordinal: step - self.map_steps_before(input) }
+    /// `None` if the step reads no line of input.
+    pub fn line_of_map_step(self, step: u64) -> Option<LineId> {
+        let ended = self.outline.split_ends.iter().zip(0..).take_while(|(end, earlier)| *end + earlier < step).count();
+        let index = step - ended as u64;
+        let input = (0..self.outline.inputs.len()).find(|input| index < self.lines_before(input + 1))?;
+        Some(LineId { input, ordinal: index - self.lines_before(input) }).filter(|line| self.map_step_of(*line) == step)
     }
 
     pub fn steps_of(self, phase: Phase) -> Range<u64> {
         let shuffle = 1 + self.map_steps();
         let reduce = shuffle + u64::from(self.shuffle.key_count());
-        let result = reduce + self.shuffle.reduce_steps() + u64::from(self.shuffle.reducers > 1);
+        let result =
+            reduce + self.shuffle.reduce_steps() + u64::from(self.shuffle.reducers > 1 && self.outline.how.is_some());
         match phase {
             Phase::Input => 0..1,
             Phase::Map => 1..shuffle,
@@ -59,6 +65,7 @@ impl Timeline<'_> {
         let within = match position {
             Position::Input | Position::Result => 0,
             Position::Map(line) => self.map_step_of(line),
+            Position::MapTask(step) => step,
             Position::Shuffle(rank) => rank.into(),
             Position::Reduce { rank, value } => self.shuffle.reduce_step_of(rank, value),
             Position::Merge => self.shuffle.reduce_steps(),
@@ -73,7 +80,7 @@ impl Timeline<'_> {
         let within = step - self.steps_of(phase).start;
         match phase {
             Phase::Input => Position::Input,
-            Phase::Map => Position::Map(self.line_of_map_step(within)),
+            Phase::Map => self.line_of_map_step(within).map_or(Position::MapTask(within), Position::Map),
             Phase::Shuffle => Position::Shuffle(within as u32),
             Phase::Reduce if within == self.shuffle.reduce_steps() => Position::Merge,
             Phase::Reduce => {
@@ -88,17 +95,28 @@ impl Timeline<'_> {
         self.position_at(self.step_of(from).saturating_add_signed(steps))
     }
 
+    /// The step after a key's last value. For a script, it may read the next key's first.
     pub fn end_of_key(self, rank: u32) -> Position {
-        Position::Reduce { rank, value: self.shuffle.value_count(rank) }
+        self.stepped(Position::Reduce { rank, value: self.shuffle.value_count(rank) }, 0)
     }
 
     /// In reduce, the end of the next or previous key. In map, where there are no keys yet, the next input or phase.
     pub fn next_key(self, from: Position, forwards: bool) -> Position {
-        let mut starts = (0..=self.outline.inputs.len()).map(|input| 1 + self.map_steps_before(input));
+        let mut starts =
+            (0..=self.outline.inputs.len()).map(|input| 1 + self.map_step_of(LineId { input, ordinal: 0 }));
         let here = self.step_of(from);
         match (from, forwards) {
-            (Position::Map(_), true) => self.position_at(starts.find(|start| *start > here).unwrap_or(here)),
-            (Position::Map(_), false) => self.position_at(starts.rfind(|start| *start < here).unwrap_or(0)),
+            (Position::Map(_) | Position::MapTask(_), true) => {
+                self.position_at(starts.find(|start| *start > here).unwrap_or(1 + self.map_steps()))
+            }
+            (Position::Map(_) | Position::MapTask(_), false) => {
+                self.position_at(starts.rfind(|start| *start < here).unwrap_or(0))
+            }
+            (Position::Reduce { rank, value }, true) if value < self.shuffle.value_count(rank) => self.end_of_key(rank),
+            _ if !self.shuffle.has_key_ends() => match self.stepped(from, if forwards { 1 } else { -1 }) {
+                Position::Reduce { rank, .. } => Position::Reduce { rank, value: 0 },
+                other => other,
+            },
             (Position::Reduce { rank, .. }, false) => self.stepped(Position::Reduce { rank, value: 0 }, -1),
             _ => match self.stepped(from, if forwards { 1 } else { -1 }) {
                 Position::Reduce { rank, .. } => self.end_of_key(rank),
@@ -116,7 +134,7 @@ impl Timeline<'_> {
                 first..rank + u32::from(position == self.end_of_key(rank))
             }
             Position::Result => 0..self.shuffle.key_count(),
-            Position::Input | Position::Map(_) | Position::Shuffle(_) => 0..0,
+            Position::Input | Position::Map(_) | Position::MapTask(_) | Position::Shuffle(_) => 0..0,
         };
         match self.outline.totals {
             Some(_) => Printed::Totals(ended),

@@ -9,17 +9,17 @@ use ratatui::layout::Rect;
 use super::course::{Course, SetAside, lesson_menu};
 use super::dialogs::Dialogs;
 use super::errands::{Exporter, ProblemSearch};
-use super::launch::{CommandLine, Launch, Start};
+use super::launch::{CommandLine, Launch, Start, Subject};
 use super::navigation::{Follower, Navigator, TableKeys};
 use super::screens::{Context, ListingPage};
-use super::session::Session;
+use super::session::{Load, Session};
 use super::theme::Theme;
 use super::widgets::Areas;
 use super::worker::Worker;
 use crate::input::without_file_access;
 use crate::job::Job;
 use crate::lesson::{Lesson, Scene, Show, what_if};
-use crate::trace::{IndexedTrace, Position, SharedTrace};
+use crate::trace::{Position, RecordedTrace, SharedTrace};
 
 /// While work runs, its progress is drawn this often.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -43,12 +43,13 @@ pub struct App {
 impl App {
     /// A frame waits up to `patience` for the work that it starts. `wake` is called when slower work ends.
     pub fn new(launch: Launch, patience: Duration, wake: impl Fn() + Send + Sync + 'static) -> Self {
+        let has_scripts = matches!(launch.subject, Subject::Scripts(_));
         let mut app = Self {
             theme: Theme::new(launch.has_colour, launch.is_ascii),
             areas: Areas::default(),
             worker: Worker::new(patience, wake),
             command_line: launch.command_line,
-            session: Session::new(launch.request, launch.job_name),
+            session: Session::new(launch.subject, launch.job_name),
             navigator: Navigator::new(&launch.history),
             dialogs: Dialogs::default(),
             course: None,
@@ -57,7 +58,9 @@ impl App {
             exporter: Exporter::default(),
             problem_search: ProblemSearch::default(),
         };
+        app.navigator.choose_tabs(has_scripts);
         match launch.start {
+            Start::FirstWrongStep => app.navigator.seeks_wrong_step = true,
             Start::Step(step) => app.navigator.goal = (step > 0).then_some(step),
             Start::Lesson(lesson) => app.start_lesson(lesson),
             Start::LessonMenu => app.dialogs.overlay = Some(lesson_menu(None)),
@@ -69,12 +72,17 @@ impl App {
     pub fn refresh(&mut self, whole: Rect) -> Result<()> {
         without_file_access(|| {
             self.worker.start_frame();
-            while let Some(trace) = self.session.poll_load(&self.worker, &mut self.dialogs)? {
-                self.adopt(trace);
+            while let Some(load) = self.session.poll_load(&self.worker, &mut self.dialogs)? {
+                self.adopt(load);
             }
             if let (Some(old), Some(new)) = (self.session.repartition(&self.worker), self.session.trace()) {
                 self.navigator.move_onto(&new, &old);
+                if new.scripts().is_ok() {
+                    self.forget_old_trace(&new);
+                }
             }
+            self.session.poll_assessment(&self.worker, &mut self.dialogs);
+            self.go_to_wrong_step();
             let card_rows = self.course.as_ref().map(|course| course.height(&self.theme, whole.width));
             self.areas = Areas::new(whole, card_rows.unwrap_or(2).min(whole.height / 2));
             self.session.trace().iter().for_each(|trace| self.refresh_screen(trace));
@@ -108,7 +116,9 @@ impl App {
     }
 
     pub(super) fn start_lesson(&mut self, lesson: Lesson) {
-        let before = self.course.take().map_or_else(|| SetAside::take_from(&mut self.session), |course| course.before);
+        let Some(request) = self.dialogs.report(lesson.cards[0].scene.request()) else { return };
+        let before =
+            self.course.take().map_or_else(|| SetAside::take_from(&mut self.session, request), |course| course.before);
         self.course = Some(Course::new(lesson, before));
         self.teach(Course::begin_card);
     }
@@ -131,8 +141,8 @@ impl App {
 
     fn show_scene(&mut self, scene: &Scene) -> Result<()> {
         let trace = scene.trace()?;
-        self.session.loader.replace(scene.request()?);
-        self.adopt(Arc::clone(&trace));
+        self.session.replace_loader(scene.request()?);
+        self.adopt(Load::Join(Arc::clone(&trace)));
         let (trace, navigator): (SharedTrace, _) = (trace, &mut self.navigator);
         navigator.start_afresh();
         navigator.go_to(scene.position(&trace)?);
@@ -150,13 +160,52 @@ impl App {
     }
 
     /// Shows newly loaded data, and keeps the place.
-    fn adopt(&mut self, trace: Arc<IndexedTrace>) {
-        let new: SharedTrace = trace.clone();
-        self.session.trace().iter().for_each(|old| self.navigator.move_onto(&new, old));
-        self.session.adopt(trace, &mut self.dialogs);
-        self.navigator.after_load(&new);
+    fn adopt(&mut self, load: Load) {
+        let old = self.session.trace();
+        let new = self.session.adopt(load, &mut self.dialogs);
+        self.navigator.choose_tabs(new.scripts().is_ok());
+        old.iter().for_each(|old| self.navigator.move_onto(&new, old));
+        if let (Ok(scripts), Some(step)) = (new.scripts(), self.navigator.goal.filter(|_| !new.outline().is_partial)) {
+            let first_steps = RecordedTrace::first_steps(&scripts.recording);
+            let job = first_steps.partition_point(|first| *first <= step) - 1;
+            self.navigator.goal = Some(step - first_steps[job]);
+            self.show_job(job, Position::Input);
+        } else {
+            self.forget_old_trace(&new);
+        }
+    }
+
+    fn forget_old_trace(&mut self, new: &SharedTrace) {
+        self.navigator.after_load(new);
         self.follower.stop();
         self.problem_search = ProblemSearch::default();
+    }
+
+    /// Goes to a position in another job of the chain, if it has been run.
+    pub(super) fn show_job(&mut self, index: usize, position: Position) -> Option<SharedTrace> {
+        let trace = self.session.show_job(index)?;
+        self.navigator.go_to(position);
+        self.navigator.start_afresh();
+        self.forget_old_trace(&trace);
+        Some(trace)
+    }
+
+    /// Goes to the first wrong step, if that has been asked for and is known by now.
+    fn go_to_wrong_step(&mut self) -> Option<()> {
+        let assessment = self.session.loaded.as_ref()?.assessment.clone()?;
+        std::mem::take(&mut self.navigator.seeks_wrong_step).then_some(())?;
+        let Some(parting) = &assessment.parting else {
+            self.dialogs.say(match &assessment.standard {
+                Some(standard) => format!("No step is wrong: the result equals {standard}."),
+                None => "No script fails, and there is no right answer for these lines; --solution-mapper or --expected names one.".into(),
+            });
+            return None;
+        };
+        let is_on_show = parting.job == self.session.job_index();
+        let trace = if is_on_show { self.session.trace() } else { self.show_job(parting.job, Position::Input) }?;
+        self.navigator.go_to(trace.scripts().ok()?.position_of(trace.timeline(), parting.step));
+        self.dialogs.notice = None;
+        Some(())
     }
 
     fn refresh_screen(&mut self, trace: &SharedTrace) {

@@ -7,7 +7,7 @@ use ratatui::text::Line;
 
 use super::dialogs::{Choice, Dialogs, MenuItem, Overlay, Purpose};
 use super::keys::{Action, Hint};
-use super::session::Session;
+use super::session::{Loader, Session};
 use super::theme::Theme;
 use super::widgets::{Panel, Sentence, wrapped};
 use crate::engine::Request;
@@ -28,18 +28,18 @@ pub struct Course {
 
 /// What was open before a lesson put its samples in its place.
 pub struct SetAside {
-    request: Request,
+    loader: Loader,
     job_name: Option<String>,
     pub job: Option<Job>,
 }
 
 impl SetAside {
-    pub fn take_from(session: &mut Session) -> Self {
-        Self { request: session.loader.request.clone(), job_name: session.job_name.take(), job: session.job() }
+    pub fn take_from(session: &mut Session, lesson: Request) -> Self {
+        Self { loader: session.replace_loader(lesson), job_name: session.job_name.take(), job: session.job() }
     }
 
     pub fn restore(self, session: &mut Session) {
-        (session.loader.request, session.job_name) = (self.request, self.job_name);
+        (session.loader, session.job_name) = (self.loader, self.job_name);
         session.loader.reload();
     }
 }

@@ -12,6 +12,7 @@ use super::keymap::spelled_hints;
 use super::keys::Action;
 use super::screens::{Painter, TABS};
 use super::widgets::{Footer, draw_timeline, draw_title, tab_label, wrapped};
+use crate::check::Fork;
 use crate::input::without_file_access;
 
 /// Below this, only a plea for room is drawn.
@@ -71,7 +72,7 @@ pub fn tab_at(app: &App, column: u16) -> Option<usize> {
 }
 
 fn tab_labels(app: &App) -> impl Iterator<Item = Line<'static>> {
-    TABS.iter().enumerate().map(|(index, tab)| {
+    TABS[..app.navigator.tab_count()].iter().enumerate().map(|(index, tab)| {
         let mut label = tab_label(&app.theme, index, tab.name, index == app.navigator.tab, app.areas.tabs);
         label.extend(app.session.loaded.as_ref().and_then(|loaded| (tab.badge)(loaded, &app.theme)));
         label
@@ -88,7 +89,12 @@ fn footer(app: &App) -> Footer {
     let Some(trace) = app.session.trace() else { return Footer { offered: Vec::new(), always } };
     let undo = screen.focused().is_arranged().then(|| Action::Back.labelled("undo"));
     let own = app.course.as_ref().map_or_else(|| screen.hints(&trace), Course::hints);
-    let hints = chain!(undo, own, TABLE_ACTIONS.map(Action::hint)).map(|hint| match hint.action {
+    let parting = app.session.loaded.as_ref().and_then(|loaded| loaded.assessment.as_ref()?.parting.as_ref());
+    let wrong = parting
+        .map(|it| Action::NextProblem(true).labelled(if it.fork == Fork::Failure { "failure" } else { "wrong step" }));
+    let next_job = trace.scripts().is_ok_and(|it| it.recording.jobs.len() > 1).then(|| Action::NextJob.hint());
+    let own = own.into_iter().filter(|hint| hint.action != Action::ChooseKey || trace.join().is_ok());
+    let hints = chain!(undo, wrong, next_job, own, TABLE_ACTIONS.map(Action::hint)).map(|hint| match hint.action {
         Action::Play if app.navigator.next_step.is_some() => Action::Play.labelled("pause"),
         _ => hint,
     });

@@ -31,5 +31,5 @@ pub use drawing::draw;
 pub use event_loop::run;
 pub use history::History;
 pub use keymap::keys_as_markdown;
-pub use launch::{Effect, Launch, ScreenCommand, Start};
+pub use launch::{Effect, Launch, ScreenCommand, ScriptOrigin, ScriptRequest, Start, Subject};
 pub use terminal::{is_editing, restore};

@@ -7,18 +7,19 @@ use super::app::App;
 use super::course::{Course, lesson_menu};
 use super::dialogs::{Choice, Content, Overlay, Prompt, Purpose};
 use super::drawing::tab_at;
-use super::errands::{ProblemSearch, edit_line, offer_edit};
+use super::errands::{ProblemSearch, edit_line, edit_script, offer_edit};
 use super::keymap::{action_for, all_bindings};
 use super::keys::{Action, key_for};
-use super::launch::Effect;
+use super::launch::{Effect, ScreenCommand};
 use super::navigation::{
-    add_filter, explain_selection, go_to_example, go_to_typed, open_selection, selected_row_to_copy,
+    Navigator, add_filter, explain_selection, go_to_example, go_to_typed, open_selection, selected_row_to_copy,
 };
 use super::screens::{Asked, DetailPage, TABS, focus_among};
+use super::session::Loader;
 use crate::input::without_file_access;
 use crate::lesson::Lesson;
 use crate::table::Tone;
-use crate::trace::SharedTrace;
+use crate::trace::{Phase, Position, RecordedTrace, ScriptDetail, SharedTrace};
 
 const WHEEL_ROWS: i64 = 3;
 
@@ -130,15 +131,26 @@ impl App {
         if !matches!(action, Action::NextProblem(_)) {
             self.problem_search = ProblemSearch::default();
         }
+        navigator.seeks_wrong_step = false;
         let screen = navigator.screen();
         match action {
+            _ if let Ok(scripts) = trace.scripts()
+                && differs_for_scripts(action, navigator, trace) =>
+            {
+                return self.act_on_scripts(action, scripts, trace);
+            }
+            Action::NextJob => dialogs.say("There is one job. More --mapper and --reducer pairs make a chain."),
             Action::Show(tab) => navigator.show_tab(tab, trace),
             Action::Step(forwards) => {
                 navigator.go_to(timeline.stepped(navigator.position, if forwards { 1 } else { -1 }))
             }
             Action::NextKey(forwards) => navigator.go_to(timeline.next_key(navigator.position, forwards)),
             Action::Play if !was_playing => navigator.start_playing(),
-            Action::Follow => self.follower.follow(navigator, trace, dialogs),
+            Action::Follow => {
+                let line = self.follower.follow(navigator, trace, dialogs)?;
+                self.show_job(self.session.job_index() + 1, Position::Map(line));
+                self.follower.take_up(line, &self.navigator);
+            }
             Action::MoreReducers(more) => {
                 self.session.change_reducers(more);
                 navigator.show_reducers(trace);
@@ -150,7 +162,11 @@ impl App {
             }
             Action::Own(number) => navigator.press_own_key(number),
             Action::Open if self.course.is_some() => self.teach(Course::go_on),
-            Action::Open => open_selection(navigator, trace, self.areas.body, dialogs),
+            Action::Open => {
+                let row = open_selection(navigator, trace, self.areas.body, dialogs)?;
+                self.show_job(self.session.job_index() - 1, Position::Result);
+                self.navigator.screen_mut().select_row(row);
+            }
             Action::Back => {
                 if !navigator.go_back() {
                     self.follower.stop();
@@ -173,10 +189,38 @@ impl App {
         None
     }
 
+    fn act_on_scripts(&mut self, action: Action, scripts: &ScriptDetail, trace: &SharedTrace) -> Option<Effect> {
+        let job = scripts.job_index;
+        match action {
+            Action::Step(true) => _ = self.show_job(job + 1, Position::Input),
+            Action::Step(false) => _ = self.show_job(job.checked_sub(1)?, Position::Result),
+            Action::NextJob => _ = self.show_job((job + 1) % scripts.recording.jobs.len(), Position::Input),
+            Action::NextProblem(_) => self.navigator.seeks_wrong_step = true,
+            Action::Edit => {
+                return edit_script(
+                    scripts,
+                    scripts.step_at(trace.timeline(), self.navigator.position),
+                    &mut self.dialogs,
+                );
+            }
+            Action::ChooseKey => {
+                self.dialogs.say("Your mapper chooses the key: it is what stands before the first tab.")
+            }
+            Action::MoreReducers(_) => self.dialogs.say("This job is map-only, and has no reducer."),
+            _ => self.dialogs.say("That tab is for joins. joinscope problems lists an input's bad lines."),
+        }
+        None
+    }
+
     fn show_command(&mut self, trace: &SharedTrace) {
-        let (session, screen) = (&self.session, self.navigator.screen());
-        let command =
-            (self.command_line)(&self.navigator.command(trace), &session.loader.request, session.job_name.as_deref());
+        let (session, screen, mut wanted) = (&self.session, self.navigator.screen(), self.navigator.command(trace));
+        if let (ScreenCommand::Explore { step }, Ok(scripts)) = (&mut wanted, trace.scripts()) {
+            *step += RecordedTrace::first_steps(&scripts.recording)[scripts.job_index];
+        }
+        let command = match &session.loader {
+            Loader::Join(loader) => (self.command_line)(&wanted, &loader.request, session.job_name.as_deref()),
+            Loader::Scripts(loader) => (loader.request.command_line)(&wanted, &loader.request.chain),
+        };
         let mut text: Vec<_> = command.lines().map(|line| (line.to_owned(), Tone::Plain)).collect();
         if screen.focused().is_arranged() || !screen.is_repeatable() {
             let export = key_for(Action::Export);
@@ -257,5 +301,18 @@ impl App {
             (Purpose::Export, _) => self.exporter.start(navigator.screen().focused(), typed),
             (Purpose::Why | Purpose::GoTo | Purpose::Overwrite(_) | Purpose::EditHugeFile(_), _) => {}
         }
+    }
+}
+
+/// Whether an action does something else while the user's own scripts are on show.
+fn differs_for_scripts(action: Action, navigator: &Navigator, trace: &SharedTrace) -> bool {
+    match action {
+        Action::Step(forwards) => navigator.position == if forwards { Position::Result } else { Position::Input },
+        Action::Show(tab) => tab >= navigator.tab_count(),
+        Action::MoreReducers(_) => trace.shuffle().reducers == 0,
+        Action::Edit => navigator.shows_position() && navigator.position.phase() != Phase::Input,
+        Action::NextJob => trace.scripts().is_ok_and(|scripts| scripts.recording.jobs.len() > 1),
+        Action::NextProblem(_) | Action::ChooseKey => true,
+        _ => false,
     }
 }

@@ -9,13 +9,14 @@
 
   <properties>
     <hadoop.version>3.5.0</hadoop.version>
+    <streaming.version>3.4.2</streaming.version>
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-streaming</artifactId>
-      <version>${hadoop.version}</version>
+      <version>${streaming.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.hadoop</groupId>

@@ -370,7 +370,7 @@ fn a_large_input_is_checked_to_its_last_line() {
 #[test]
 fn a_script_that_misbehaves_is_a_named_fault() {
     let folder = Folder::new();
-    check(&folder, "yes", "cat", "").says("floods stdout").finds(&["crash"]);
+    check(&folder, "yes", "cat", "").says("floods its output").finds(&["crash"]);
     check(&folder, "cat; yes 2017 | head -n 100000", "echo android 3", "").says("before it has read").finds(&["crash"]);
     check(&folder, MAP, "for n in $(seq 100); do sleep 5 & done; wait", "")
         .says("too many processes")

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use itertools::Itertools;
-use joinscope::check::{Brief, Commands, Exercise, placeholder_job};
+use joinscope::check::{Brief, Exercise, placeholder_job};
 use joinscope::input::locate_one;
 use joinscope::job::Pair;
-use joinscope::streaming::{FIELD_COMPARATOR, FIELD_PARTITIONER, Streaming};
+use joinscope::streaming::{Chain, FIELD_COMPARATOR, FIELD_PARTITIONER, ScriptJob, Site, Streaming};
 
 use crate::real_hadoop::streaming;
 use crate::support::Folder;
@@ -44,6 +44,7 @@ fn compare_on(
     let modelled = Streaming::new(&properties, partitioner).and_then(|streaming| {
         let inputs = files.iter().map(|file| locate_one(&folder.path(file), None).unwrap()).collect_vec();
         let reducer = Some(reducer).filter(|it| it != "NONE" && streaming.reducers != Some(0));
+        let jobs = vec![ScriptJob { mapper, combiner, reducer, streaming: streaming.clone() }];
         let brief = Brief {
             bound: placeholder_job(&inputs, &Pair::default()).unwrap(),
             has_job: false,
@@ -55,7 +56,11 @@ fn compare_on(
             takes_any_column_order: false,
             is_quick: false,
         };
-        Exercise::new(brief).unwrap().parts(&Commands { mapper, combiner, reducer, timeout: Duration::from_secs(60) })
+        Exercise::new(brief).unwrap().parts(&Chain {
+            jobs,
+            site: Site::default(),
+            timeout: Some(Duration::from_secs(60)),
+        })
     });
     let modelled = modelled.ok().as_ref().map(tidy);
     assert_eq!(modelled, real.as_ref().ok().map(tidy), "{real:?}");

@@ -8,7 +8,7 @@ use joinscope::cli::command_line;
 use joinscope::engine::{Origin, Request};
 use joinscope::input::Sample;
 use joinscope::job::{Changes, Pair};
-use joinscope::tui::{App, Effect, History, Launch, Start, draw};
+use joinscope::tui::{App, Effect, History, Launch, Start, Subject, draw};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
@@ -26,7 +26,7 @@ pub struct Explorer {
 pub fn launch(origin: Origin) -> Launch {
     let request = Request { origin, job: None, changes: Changes::default() };
     Launch {
-        request,
+        subject: Subject::Join(request.into()),
         job_name: None,
         start: Start::Step(0),
         has_colour: true,
@@ -34,6 +34,11 @@ pub fn launch(origin: Origin) -> Launch {
         history: History::default(),
         command_line,
     }
+}
+
+pub fn changes(launch: &mut Launch) -> &mut Changes {
+    let Subject::Join(request) = &mut launch.subject else { panic!("scripts have no job to change") };
+    &mut request.changes
 }
 
 pub fn sample(name: &str) -> Launch {

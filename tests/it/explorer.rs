@@ -6,7 +6,7 @@ use joinscope::job::MeasureSpec;
 use joinscope::lesson::Lesson;
 use joinscope::tui::{Effect, Launch, Start};
 
-use crate::driver::{Explorer, files, key, sample};
+use crate::driver::{Explorer, changes, files, key, sample};
 use crate::support::{ACTIVE, CLICKS, Folder, TOTALS};
 
 fn on_logs(folder: &Folder) -> Explorer {
@@ -308,8 +308,8 @@ fn leaving_a_lesson_brings_the_users_files_back() {
 fn a_file_that_reads_two_ways_is_shown_both_ways_and_read_as_chosen() {
     let folder = Folder::new().with("l", "id;v\n1;1.500\n1;2.250\n").with("r", "id\n1\n");
     let mut launch = files(&folder, "l", "r");
-    launch.request.changes.on = Some("id".into());
-    launch.request.changes.measures = vec![MeasureSpec::Sum("v".into())];
+    changes(&mut launch).on = Some("id".into());
+    changes(&mut launch).measures = vec![MeasureSpec::Sum("v".into())];
     let mut explorer = Explorer::open(launch);
     explorer.shows("1.500 is 1500").shows("1.500 is 1.5");
     explorer.press("Enter 5").lacks("Choose a reading").shows("3750");
@@ -319,7 +319,7 @@ fn a_file_that_reads_two_ways_is_shown_both_ways_and_read_as_chosen() {
 fn near_misses_that_outnumber_matches_are_asked_about() {
     let folder = Folder::new().with("l", "id,v\nA1,5\nB2,6\n").with("r", "id,w\na1,7\nb2,8\n");
     let mut launch = files(&folder, "l", "r");
-    launch.request.changes.on = Some("id".into());
+    changes(&mut launch).on = Some("id".into());
     let mut explorer = Explorer::open(launch);
     explorer.shows("differ by letter case").press("Enter 6").lacks("Choose a reading").shows("3 lines = 2 matched");
 }
@@ -338,7 +338,7 @@ fn counts_of_the_old_reducers_are_not_kept() {
 fn an_empty_file_has_no_line_to_go_to() {
     let folder = Folder::new().with("l/a.csv", "id,n\n1,2\n").with("l/b.csv", "").with("r.csv", "id,town\n1,x\n");
     let mut launch = files(&folder, "l", "r.csv");
-    launch.request.changes.on = Some("id".into());
+    changes(&mut launch).on = Some("id".into());
     Explorer::open(launch).press(":").enter("b.csv:1").shows("That file has no lines.");
 }
 

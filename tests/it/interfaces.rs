@@ -71,7 +71,8 @@ fn explored(left: &str, right: &str) -> Verdict {
         Pair::new(vec![Source::in_memory("l", left.as_bytes())], vec![Source::in_memory("r", right.as_bytes())]);
     let bound = Arc::new(BoundJob::new(job, &sources).unwrap());
     let trace: SharedTrace = IndexedTrace::load(bound, &ScanOptions::default()).unwrap();
-    let totals = trace.printed(trace.timeline().printed_at(Position::Result), &Progress::default()).unwrap();
+    let totals =
+        trace.join().unwrap().printed(trace.timeline().printed_at(Position::Result), &Progress::default()).unwrap();
     let rows = totals.entries(0..u64::MAX).unwrap().into_iter().map(|row| row.cells().map(String::from).collect());
     (rows.sorted().collect(), trace.outline().inputs[0].ledger.left_out)
 }

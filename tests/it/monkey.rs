@@ -74,7 +74,7 @@ fn on_hostile_text_in_any_join() {
         .with("r.csv", b"id,town\n1,\xff\x9b\n1,b\n3,c\n");
     for (seed, how, measures) in [(6, How::Full, vec![]), (7, How::Left, vec![MeasureSpec::Sum("qty".into())])] {
         let mut launch = files(&folder, "l", "r.csv");
-        let changes = &mut launch.request.changes;
+        let changes = crate::driver::changes(&mut launch);
         changes.group_by.extend(measures.iter().flat_map(|_| ["town".into(), "_file".into()]));
         (changes.on, changes.how, changes.measures) = (Some("id".into()), Some(how), measures);
         hammer(launch, seed, "1");

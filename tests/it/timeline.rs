@@ -18,7 +18,7 @@ fn traces() -> impl Iterator<Item = (Case, Arc<IndexedJoin>, SharedTrace)> {
     (0..CASES).map(|seed| {
         let case = Case::random(seed);
         let trace = IndexedTrace::load(Arc::new(case.bound()), &case.options).unwrap();
-        (case, Arc::clone(&trace.join), trace.with_reducers(1 + seed as u32 % 4).unwrap())
+        (case, Arc::clone(&trace.join), trace.with_reducers(1 + seed as u32 % 4, &Progress::default()).unwrap())
     })
 }
 
@@ -29,7 +29,8 @@ fn cells(table: &dyn Table) -> Vec<Vec<String>> {
 #[test]
 fn the_last_state_is_the_result() {
     for (case, join, trace) in traces() {
-        let (index, printed) = (&join.index, |part| cells(&*trace.printed(part, &Progress::default()).unwrap()));
+        let (index, printed) =
+            (&join.index, |part| cells(&*trace.join().unwrap().printed(part, &Progress::default()).unwrap()));
         let expected = case.expected(index.bound.probe_side());
         assert_eq!(Pair::from_fn(|side| index.accounts[side].total()), expected.ledgers, "{case:?}");
         let expected = expected

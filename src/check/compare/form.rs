@@ -46,6 +46,12 @@ pub struct Comparison {
     pub is_reordered: bool,
 }
 
+impl Comparison {
+    pub fn differs(&self) -> bool {
+        self.distance > 0.0
+    }
+}
+
 /// The words of the lines that a result was made from.
 type InputWords<'a> = &'a dyn Fn(&str) -> bool;
 

@@ -8,8 +8,9 @@ use itertools::Itertools;
 use super::harness::{Against, Harness, Observation};
 use crate::check::inputs::{CaseLine, by_file};
 use crate::check::oracle::Oracle;
-use crate::check::trials::{Edge, Failure, Feed, ScriptRole, Setup};
+use crate::check::trials::{Edge, Failure, Feed, Setup};
 use crate::check::verdict::{Cause, Contrast, Detour, Evidence, Fault, InputLine, ScriptFailure};
+use crate::streaming::ScriptRole;
 use crate::streaming::hadoop_lines;
 
 /// Of a longer result, only the rows that differ are shown.
@@ -23,7 +24,8 @@ impl Harness<'_> {
     }
 
     pub fn failed(&self, failure: &Failure) -> Cause {
-        let script = self.pipeline.runner.script(failure.role).expect("a script that failed was run");
+        let script =
+            self.pipeline.of_job(failure.job).runner.script(failure.role).expect("a script that failed was run");
         let (command, sources, is_confined) = (script.typed.clone(), script.sources(), script.is_confined());
         Cause::Failed(ScriptFailure { failure: failure.clone(), command, sources, is_confined })
     }
@@ -71,6 +73,8 @@ impl Harness<'_> {
             other_run: if let Against::Own(other) = &seen.against { Some(contrast(other, setup)) } else { None },
             actual,
             omits_shared_rows: differing.is_some(),
+            reducers: setup.reducers,
+            combines: setup.combines,
             detours: detours(setup, has_sentinels),
             stderr: stderr.into_iter().coalesce(join).collect(),
         }
@@ -79,7 +83,8 @@ impl Harness<'_> {
     fn input_lines(&self, lines: &[CaseLine], feed: Feed) -> Vec<InputLine> {
         let mut input = Vec::new();
         for file_lines in by_file(lines) {
-            let (file, splits) = (&self.pipeline.files[file_lines[0].file], feed.splits(file_lines));
+            let (file, splits) =
+                (&self.pipeline.files[file_lines[0].file], feed.splits(file_lines, &self.pipeline.streaming));
             let mut add = |line, bytes: &[u8], split| {
                 let (text, split) = (self.pipeline.decoded(bytes).0, (splits.len() > 1).then_some(split));
                 input.push(InputLine { file: file.name().to_owned(), line, text, split });

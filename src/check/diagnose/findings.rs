@@ -5,8 +5,9 @@ use std::mem::discriminant;
 use itertools::Itertools;
 
 use super::harness::{Harness, Observation};
-use crate::check::trials::{Feed, ScriptRole, ValueOrder};
+use crate::check::trials::{Feed, ValueOrder};
 use crate::check::verdict::{Fault, FaultKind, Note, Outcome, Trial};
+use crate::streaming::ScriptRole;
 
 pub struct Findings {
     pub trials: Vec<(Trial, Outcome)>,

@@ -206,7 +206,7 @@ impl Harness<'_> {
 
     /// Whether two results say the same, whatever their layout.
     pub fn agree(&self, expected: &Printed, actual: &Printed, lines: &[CaseLine]) -> bool {
-        self.material.form.compare(expected, actual, || input_text(lines)).distance == 0.0
+        !self.material.form.compare(expected, actual, || input_text(lines)).differs()
     }
 }
 

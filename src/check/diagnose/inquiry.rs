@@ -8,8 +8,9 @@ use super::findings::Findings;
 use super::harness::{Against, Harness, Hunt, Observation, Symptom};
 use super::variations::Variation;
 use crate::check::inputs::{Case, keys};
-use crate::check::trials::{Edge, ScriptRole, Setup, ValueOrder};
+use crate::check::trials::{Edge, Setup, ValueOrder};
 use crate::check::verdict::{Cause, Fault, FaultKind, Note, Outcome, Trial};
+use crate::streaming::ScriptRole;
 
 /// The crowded input takes about this many times as long as the mixed one.
 const CROWDED_COST: u32 = 20;

@@ -5,8 +5,9 @@ use rayon::prelude::*;
 
 use super::harness::{Against, Harness};
 use crate::check::inputs::Case;
-use crate::check::trials::{Feed, ScriptRole, Setup, ValueOrder};
+use crate::check::trials::{Feed, Setup, ValueOrder};
 use crate::job::Side;
+use crate::streaming::ScriptRole;
 
 impl Harness<'_> {
     pub fn kindest_setup(&self) -> Result<Setup> {

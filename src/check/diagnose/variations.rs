@@ -8,8 +8,9 @@ use itertools::Itertools;
 
 use super::harness::{Against, Harness, Hunt, Observation, Symptom};
 use crate::check::inputs::{Case, keys};
-use crate::check::trials::{Feed, ScriptRole, Setup, ValueOrder};
+use crate::check::trials::{Feed, Setup, ValueOrder};
 use crate::check::verdict::{Cause, Fault, Scattering, Trial};
+use crate::streaming::ScriptRole;
 
 /// One thing that is changed.
 pub struct Variation {

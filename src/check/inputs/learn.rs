@@ -9,6 +9,7 @@ use super::case::{Case, CaseLine};
 use crate::engine::key;
 use crate::job::Side;
 use crate::streaming::Streaming;
+use crate::text::words_in;
 
 /// A record's line is looked for among this many.
 const LINES_AHEAD: usize = 200;
@@ -23,10 +24,7 @@ pub fn with_learned_keys(files: &[(&[CaseLine], &[u8])], streaming: &Streaming) 
         let first = learned.len();
         learned.extend(lines.iter().map(|line| CaseLine { key: [].into(), ..line.clone() }));
         for (index, record) in records.iter().enumerate() {
-            // A mapper with no tab in its lines still starts them with the key.
-            let has_value = record.key.len() < record.line.len();
-            let start = record.key.split(|byte| b",;| ".contains(byte)).next().filter(|_| !has_value);
-            let key = streaming.partitioner.deciding_part(start.unwrap_or(record.key));
+            let key = streaming.uniting_key(*record);
             let owner = if records.len() == lines.len() {
                 Some(index)
             } else {
@@ -73,10 +71,6 @@ fn tell_two_kinds_apart(lines: &mut Case) {
     }
 }
 
-pub(super) fn is_in_word(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || !byte.is_ascii()
-}
-
 fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|byte| !is_in_word(byte)).filter(|word| !word.is_empty() && word.is_utf8())
+    words_in(text).filter(|word| word.is_utf8())
 }

@@ -4,10 +4,10 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::case::{CaseLine, File};
-use super::learn::is_in_word;
 use crate::engine::key;
 use crate::input::{Record, Shape};
 use crate::job::Plan;
+use crate::text::is_in_word;
 
 /// Where a line's key is.
 #[derive(Clone, Copy)]

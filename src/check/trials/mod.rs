@@ -5,5 +5,5 @@ mod runner;
 mod setup;
 
 pub use pipeline::{Pipeline, Run};
-pub use runner::{Commands, Failure, ScriptRole};
+pub use runner::Failure;
 pub use setup::{Edge, Feed, Isolation, Setup, ValueOrder};

@@ -8,13 +8,15 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::runner::{Commands, Failure, Output, Runner, ScriptRole};
+use super::runner::{Failure, Output, Runner};
 use super::setup::{Feed, Isolation, Setup, SideRecord};
 use crate::check::compare::Printed;
 use crate::check::inputs::{CaseLine, File, by_file, keys, only, text_of};
 use crate::input::{escaped, lock};
 use crate::job::Side;
-use crate::streaming::{FailureCause, InputSplit, KeyValue, Site, Streaming, Task, hadoop_lines};
+use crate::streaming::{
+    Chain, FailureCause, InputSplit, KeyValue, ScriptRole, Streaming, Task, hadoop_lines, part_file,
+};
 
 /// Isolating more keys than this would take too many runs.
 const MOST_JOBS: usize = 6;
@@ -51,24 +53,32 @@ pub struct Pipeline {
     pub runner: Arc<Runner>,
     pub streaming: Streaming,
     pub files: Arc<[File]>,
+    /// The chain's further jobs.
+    later: Arc<[Pipeline]>,
     /// The line that each line of each file maps to, while the mapper prints as many lines as it reads.
     memory: Mutex<Option<Memory>>,
 }
 
 impl Pipeline {
-    pub fn new(commands: &Commands, site: &Site, streaming: &Streaming, files: &Arc<[File]>) -> Self {
-        let runner = Arc::new(Runner::new(commands, site));
-        Self { runner, streaming: streaming.clone(), files: Arc::clone(files), memory: Some(Memory::new()).into() }
+    pub fn new(chain: &Chain, files: &Arc<[File]>) -> Self {
+        let of_job = |job: usize, later| Self {
+            runner: Runner::new(chain, job).into(),
+            streaming: chain.jobs[job].streaming.clone(),
+            files: Arc::clone(files),
+            later,
+            memory: Some(Memory::new()).into(),
+        };
+        of_job(0, (1..chain.jobs.len()).map(|job| of_job(job, Arc::default())).collect())
     }
 
-    /// The same scripts with other options.
+    /// The same scripts, with other options for the first job.
     pub fn with(&self, streaming: Streaming) -> Self {
-        Self {
-            runner: Arc::clone(&self.runner),
-            streaming,
-            files: Arc::clone(&self.files),
-            memory: Some(Memory::new()).into(),
-        }
+        let (runner, files, later) = (Arc::clone(&self.runner), Arc::clone(&self.files), Arc::clone(&self.later));
+        Self { runner, streaming, files, later, memory: Some(Memory::new()).into() }
+    }
+
+    pub fn of_job(&self, job: usize) -> &Self {
+        job.checked_sub(1).map_or(self, |later| &self.later[later])
     }
 
     pub fn has(&self, role: ScriptRole) -> bool {
@@ -86,6 +96,7 @@ impl Pipeline {
                 .try_for_each(|key| self.extend(&mut run, &only(case, |line| line.key == *key), setup, recalls)),
             _ => self.extend(&mut run, case, setup, recalls),
         };
+        let ended = ended.and_then(|()| self.later.iter().try_for_each(|later| later.go_on(&mut run, setup)));
         run.failure = ended.err().map(anyhow::Error::downcast).transpose()?;
         Ok(run)
     }
@@ -98,7 +109,63 @@ impl Pipeline {
 
     pub fn forget(&self) {
         self.runner.forget();
+        self.later.iter().for_each(Self::forget);
         lock(&self.memory).iter_mut().for_each(Memory::clear);
+    }
+
+    /// Runs this, a later job of a chain, on the result so far. It has one reducer unless the user gave it more.
+    fn go_on(&self, run: &mut Run, setup: &Setup) -> Result<()> {
+        let Printed { mut parts, discounted } = std::mem::take(&mut run.result);
+        // A sentinel's rows can be taken out only where they stand by themselves.
+        for row in discounted.iter().flat_map(|rows| rows.split_inclusive('\n')) {
+            let start_in =
+                |part: &str| part.match_indices(row).map(|it| it.0).find(|at| *at == 0 || part[..*at].ends_with('\n'));
+            match parts.iter_mut().find_map(|part| Some((start_in(part)?, part))) {
+                Some((start, part)) => part.replace_range(start..start + row.len(), ""),
+                None => run.is_skipped = true,
+            }
+        }
+        if run.is_skipped {
+            return Ok(());
+        }
+        let reducers = if self.has(ScriptRole::Reducer) { self.streaming.reducers.unwrap_or(1) } else { 0 };
+        let map = |(number, part): (usize, &String)| {
+            let url = InputSplit::url_of(part_file(number as u32).as_ref());
+            let task =
+                Task { is_map: true, number, reducers, split: Some(InputSplit { url, start: 0, length: part.len() }) };
+            Ok(Mapped { file: 0, output: self.execute(ScriptRole::Mapper, &task, Feed::Files, part.as_bytes())? })
+        };
+        let mapped: Vec<Mapped> = parts.par_iter().enumerate().map(map).collect::<Result<_>>()?;
+        if reducers == 0 {
+            run.result.parts = self.parts_of_mappers(&mapped);
+            return Ok(());
+        }
+        let combines = if self.has(ScriptRole::Combiner) { setup.combines.max(u8::from(!setup.is_pipe)) } else { 0 };
+        let setup = Setup { reducers, combines, order: setup.order, is_pipe: setup.is_pipe, ..Setup::PLAIN };
+        let inputs = self.shuffle(&mapped, &setup, &mut run.later_stderr)?.unwrap_or_default();
+        run.result.parts =
+            self.reduce_all(&inputs, &setup)?.iter().map(|output| self.part_of_reducer(output)).collect();
+        Ok(())
+    }
+
+    fn parts_of_mappers(&self, mapped: &[Mapped]) -> Vec<String> {
+        mapped.iter().map(|it| self.part(self.streaming.from_mapper.records(&it.output.stdout))).collect()
+    }
+
+    fn part_of_reducer(&self, output: &Output) -> String {
+        self.part(self.streaming.from_reducer.records(&output.stdout))
+    }
+
+    fn reduce_all(&self, inputs: &[Vec<u8>], setup: &Setup) -> Result<Vec<Output>> {
+        let reduce = |(number, input): (usize, &Vec<u8>)| {
+            let task = Task { number: number % setup.reducers as usize, reducers: setup.reducers, ..Task::default() };
+            if input.is_empty() {
+                Ok(Output::default())
+            } else {
+                self.execute(ScriptRole::Reducer, &task, setup.feed, input)
+            }
+        };
+        inputs.par_iter().enumerate().map(reduce).collect()
     }
 
     /// Adds a job on `case` to `run`.
@@ -106,8 +173,7 @@ impl Pipeline {
         let mapped = self.map(case, setup, recalls)?;
         run.mapped.get_or_insert_default().extend(mapped.iter().cloned());
         if !self.has(ScriptRole::Reducer) {
-            let parts = mapped.iter().map(|it| self.part(self.streaming.from_mapper.records(&it.output.stdout)));
-            run.result.parts.extend(parts);
+            run.result.parts.extend(self.parts_of_mappers(&mapped));
             return self.require_text(case, &mapped, Ok(&[]));
         }
         let Some(inputs) = self.shuffle(&mapped, setup, &mut run.later_stderr)? else {
@@ -130,23 +196,14 @@ impl Pipeline {
         let inputs = inputs.into_iter().map(padded).collect_vec();
         run.reducer_inputs.extend(inputs.iter().cloned());
 
-        let reduce = |number: usize, input: &[u8]| {
-            let task = Task { number: number % setup.reducers as usize, reducers: setup.reducers, ..Task::default() };
-            if input.is_empty() {
-                Ok(Output::default())
-            } else {
-                self.execute(ScriptRole::Reducer, &task, setup.feed, input)
-            }
-        };
-        let outputs: Result<Vec<Output>> =
-            inputs.par_iter().enumerate().map(|(number, input)| reduce(number, input)).collect();
-        let part = |output: &Output| self.part(self.streaming.from_reducer.records(&output.stdout));
-        run.result.parts.extend(outputs.iter().flatten().map(part));
+        let outputs = self.reduce_all(&inputs, setup);
+        run.result.parts.extend(outputs.iter().flatten().map(|output| self.part_of_reducer(output)));
         self.require_text(case, &mapped, outputs.as_deref())?;
         run.later_stderr.extend(outputs?.into_iter().map(|output| (ScriptRole::Reducer, output.stderr)));
         let busy = inputs.iter().filter(|input| !input.is_empty()).count();
         if setup.has_sentinel() && busy > 0 {
-            run.result.discounted.extend(std::iter::repeat_n(part(&reduce(0, &edges.concat())?), busy));
+            let alone = self.reduce_all(&[edges.concat()], setup)?;
+            run.result.discounted.extend(std::iter::repeat_n(self.part_of_reducer(&alone[0]), busy));
         }
         Ok(())
     }
@@ -168,7 +225,7 @@ impl Pipeline {
             Ok([_, ..]) => ScriptRole::Reducer,
             _ => return Ok(()),
         };
-        Err(Failure { role, cause: FailureCause::NotText, stderr: String::new() }.into())
+        Err(Failure { job: 0, role, cause: FailureCause::NotText, stderr: String::new() }.into())
     }
 
     pub fn map(&self, case: &[CaseLine], setup: &Setup, recalls: bool) -> Result<Vec<Mapped>> {
@@ -187,11 +244,15 @@ impl Pipeline {
         let mut splits = Vec::new();
         for lines in by_file(case) {
             let (file, mut start) = (lines[0].file, 0);
-            for (nth, lines) in feed.splits(lines).into_iter().enumerate() {
+            for (nth, lines) in feed.splits(lines, &self.streaming).into_iter().enumerate() {
                 let text = input(&lines, start == 0);
                 let split = Some(InputSplit { url: self.files[file].url(), start, length: text.len() });
                 start += text.len();
-                splits.push((lines, Task { is_map: true, number: feed.task_number(file, nth), reducers, split }, text));
+                splits.push((
+                    lines,
+                    Task { is_map: true, number: feed.task_number(file, nth, &self.streaming), reducers, split },
+                    text,
+                ));
             }
         }
         let map_split = |(lines, task, text): &(Vec<CaseLine>, Task, Vec<u8>)| {
@@ -294,7 +355,7 @@ impl Pipeline {
     fn execute(&self, role: ScriptRole, task: &Task, feed: Feed, input: &[u8]) -> Result<Output> {
         let variables = || {
             let urls = self.files.iter().map(File::url).collect_vec();
-            self.streaming.variables(task, urls.len() * feed.maps_per_file(), &urls)
+            self.streaming.variables(task, urls.len() * feed.maps_per_file(&self.streaming), &urls)
         };
         self.runner.run(role, (task, &self.streaming.properties), variables, input)
     }

@@ -10,35 +10,16 @@ use anyhow::{Context, Result};
 use hashbrown::HashMap;
 
 use crate::check::compare::Printed;
-use crate::input::{escaped, lock};
-use crate::streaming::{FailureCause, Limits, Script, Site, Task};
+use crate::input::{Progress, escaped, lock};
+use crate::streaming::{Chain, FailureCause, Limits, Script, ScriptRole, Task};
 
-/// A script may print this much, plus [`OUTPUT_PER_BYTE`] for each byte of its input and of the right answer.
-const OUTPUT_BYTES: usize = 8 << 20;
-const OUTPUT_PER_BYTE: usize = 32;
 /// Once a script has hung, a run is taken to hang if it takes this much longer than the slowest that ended.
 const GRACE: Duration = Duration::from_millis(500);
 
-/// Shell commands.
-#[derive(Clone, Debug)]
-pub struct Commands {
-    pub mapper: String,
-    pub combiner: Option<String>,
-    /// A map-only job has none.
-    pub reducer: Option<String>,
-    /// The limit for one run of one script, which gets as long again for each MiB that it reads.
-    pub timeout: Duration,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ScriptRole {
-    Mapper,
-    Combiner,
-    Reducer,
-}
-
 #[derive(Clone, Debug)]
 pub struct Failure {
+    /// The index of the script's job in its chain.
+    pub job: usize,
     pub role: ScriptRole,
     pub cause: FailureCause,
     pub stderr: String,
@@ -53,7 +34,9 @@ pub struct Output {
 type Outcome = Result<Output, Failure>;
 
 pub struct Runner {
+    job: usize,
     scripts: [Option<Script>; 3],
+    /// The limit for one run of one script, which gets as long again for each MiB that it reads.
     timeout: Duration,
     /// The size of the largest right answer so far.
     answer_bytes: AtomicUsize,
@@ -63,17 +46,12 @@ pub struct Runner {
     outcomes: Mutex<HashMap<u64, Arc<Mutex<Option<Outcome>>>>>,
 }
 
-impl Commands {
-    pub fn all(&self) -> [Option<&str>; 3] {
-        [Some(&self.mapper), self.combiner.as_deref(), self.reducer.as_deref()]
-    }
-}
-
 impl Runner {
-    pub fn new(commands: &Commands, site: &Site) -> Self {
-        let scripts = commands.all().map(|command| command.map(|command| Script::new(command, site)));
+    /// For the job with this index.
+    pub fn new(chain: &Chain, job: usize) -> Self {
+        let scripts = chain.jobs[job].scripts(&chain.site);
         let (answer_bytes, slowest_millis, has_hung, outcomes) = Default::default();
-        Self { scripts, timeout: commands.timeout, answer_bytes, slowest_millis, has_hung, outcomes }
+        Self { job, scripts, timeout: chain.time_limit(), answer_bytes, slowest_millis, has_hung, outcomes }
     }
 
     pub fn script(&self, role: ScriptRole) -> Option<&Script> {
@@ -119,18 +97,18 @@ impl Runner {
         }
         let allowed = self.timeout * (1 + (input.len() >> 20) as u32);
         let time = if self.has_hung.load(Relaxed) { allowed.min(GRACE + 4 * self.slowest()) } else { allowed };
-        let output_bytes = OUTPUT_BYTES + OUTPUT_PER_BYTE * (input.len() + self.answer_bytes.load(Relaxed));
+        let (bytes, job) = (input.len() + self.answer_bytes.load(Relaxed), self.job);
         let (script, started) = (self.script(role).context("the job has no such script")?, Instant::now());
         let ended = script
-            .run(&variables(), input, Limits { time, output_bytes })
+            .run(&variables(), input, Limits::new(time, bytes, &Progress::default()))
             .with_context(|| format!("cannot run the {role}"))?;
         let stderr = escaped(&ended.stderr);
         let outcome = match ended.failure {
             Some(FailureCause::Timeout(_)) => {
                 self.has_hung.store(true, Relaxed);
-                Err(Failure { role, cause: FailureCause::Timeout(time), stderr })
+                Err(Failure { job, role, cause: FailureCause::Timeout(time), stderr })
             }
-            Some(cause) => Err(Failure { role, cause, stderr }),
+            Some(cause) => Err(Failure { job, role, cause, stderr }),
             None => {
                 self.slowest_millis.fetch_max(started.elapsed().as_millis() as u64, Relaxed);
                 Ok(Output { stdout: ended.stdout.into(), stderr: stderr.into() })
@@ -141,29 +119,20 @@ impl Runner {
 }
 
 impl Failure {
-    /// Whether the script had to be stopped, which makes every further run costly.
     pub fn is_runaway(&self) -> bool {
-        matches!(self.cause, FailureCause::Timeout(_) | FailureCause::Flood(_) | FailureCause::Excess(_))
+        self.cause.is_runaway()
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
-        self.role == other.role && std::mem::discriminant(&self.cause) == std::mem::discriminant(&other.cause)
-    }
-}
-
-impl fmt::Display for ScriptRole {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Mapper => "mapper",
-            Self::Combiner => "combiner",
-            Self::Reducer => "reducer",
-        })
+        (self.job, self.role) == (other.job, other.role)
+            && std::mem::discriminant(&self.cause) == std::mem::discriminant(&other.cause)
     }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}", self.role, self.cause)
+        let job = if self.job > 0 { format!(" of job {}", self.job + 1) } else { String::new() };
+        write!(f, "{}{job} {}", self.role, self.cause)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::check::inputs::{Case, CaseLine};
 use crate::job::Side;
 use crate::streaming::{KeyValue, Streaming};
 
-const SPLITS_PER_FILE: usize = 2;
+const LEAST_SPLITS_PER_FILE: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Setup {
@@ -113,9 +113,8 @@ impl Setup {
                 ValueOrder::Interleaved => group[if index.is_multiple_of(2) { index / 2 } else { last - index / 2 }].0,
             };
             for KeyValue { line, key, value } in (0..=last).map(record) {
-                let pieces = if self.is_pipe { [line, b"", b""] } else { [key, &streaming.to_reducer, value] };
+                let pieces = if self.is_pipe { [line, b"", b"", b"\n"] } else { streaming.reducer_line(key, value) };
                 pieces.iter().for_each(|piece| text.extend_from_slice(piece));
-                text.push(b'\n');
             }
         }
         text
@@ -129,20 +128,22 @@ impl ValueOrder {
 
 impl Feed {
     /// The lines that each mapper reads, for one file.
-    pub fn splits(self, lines: &[CaseLine]) -> Vec<Case> {
+    pub fn splits(self, lines: &[CaseLine], streaming: &Streaming) -> Vec<Case> {
         match self {
-            Self::Splits => lines.chunks(lines.len().div_ceil(SPLITS_PER_FILE)).map(<[_]>::to_vec).collect(),
+            Self::Splits => {
+                lines.chunks(lines.len().div_ceil(self.maps_per_file(streaming))).map(<[_]>::to_vec).collect()
+            }
             Self::FirstLineTwice => vec![[lines[0].repeated()].iter().chain(lines).cloned().collect_vec()],
             Self::Files | Self::Concatenated(_) => vec![lines.to_vec()],
         }
     }
 
     /// The number of the mapper that reads a file's nth split. It does not depend on which other files have lines.
-    pub fn task_number(self, file: usize, split: usize) -> usize {
-        file * self.maps_per_file() + split
+    pub fn task_number(self, file: usize, split: usize, streaming: &Streaming) -> usize {
+        file * self.maps_per_file(streaming) + split
     }
 
-    pub fn maps_per_file(self) -> usize {
-        if self == Self::Splits { SPLITS_PER_FILE } else { 1 }
+    pub fn maps_per_file(self, streaming: &Streaming) -> usize {
+        if self == Self::Splits { streaming.maps.max(LEAST_SPLITS_PER_FILE) as usize } else { 1 }
     }
 }

@@ -28,7 +28,7 @@ pub struct JoinArgs {
     /// The other side of the join
     #[arg(value_hint = ValueHint::AnyPath)]
     pub right: Option<PathBuf>,
-    /// Only so that a glob which the shell has expanded gets a message of ours.
+    /// Further inputs of scripts. For a join, they get a message of ours.
     #[arg(hide = true)]
     surplus: Vec<PathBuf>,
     /// Use a built-in pair of logs
@@ -99,6 +99,23 @@ impl JoinArgs {
     /// Whether more than two inputs were named.
     pub fn has_surplus(&self) -> bool {
         !self.surplus.is_empty()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.left.iter().chain(&self.right).chain(&self.surplus)
+    }
+
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.left.iter_mut().chain(&mut self.right).chain(&mut self.surplus)
+    }
+
+    /// Whether any flag says what is to be computed.
+    pub fn states_a_task(&self) -> bool {
+        let JobArgs { on, how, select, group_by, measures, filters, .. } = &self.job;
+        on.is_some()
+            || how.is_some()
+            || !measures.0.is_empty()
+            || [select, group_by, filters].iter().any(|it| !it.is_empty())
     }
 
     pub fn request(&self) -> Result<Request> {

@@ -2,6 +2,8 @@
 
 mod job;
 mod output;
+mod scripts;
 
 pub use job::{JobArgs, JoinArgs};
 pub use output::{OutputArgs, ReportArgs, destination, row_limit};
+pub use scripts::{NO_REDUCER, WorkArgs};

@@ -1,16 +1,17 @@
 //! The flags of `joinscope check`.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use clap::{Args, ValueEnum, ValueHint, value_parser};
+use anyhow::Result;
+use clap::{Args, ValueEnum, ValueHint};
+use itertools::Itertools;
 
-use crate::check::Commands;
-use crate::cli::args::JoinArgs;
-use crate::job::MAX_REDUCERS;
+use crate::check::{Exercise, Student};
+use crate::cli::args::WorkArgs;
+use crate::cli::launch::Looks;
+use crate::cli::scripts::{AnswerArgs, Leniency};
+use crate::input::{Source, refuse_output_among};
 use crate::report::Format;
-use crate::streaming::Streaming;
 
 const EXAMPLES: &str = "\
 Without --each, the scripts run on this machine with your own rights.
@@ -20,51 +21,33 @@ Examples:
   joinscope check --mapper demo/campus_mapper.py --reducer demo/lucky_reducer.py
   joinscope check words.txt --mapper m.py --reducer r.py --solution-mapper key/m.py --solution-reducer key/r.py
   joinscope check --each 'class/*' --mapper m.py --reducer r.py file1.log file2.log --feedback feedback.txt";
-const SCRIPTS: &str = "Scripts";
-const ANSWER: &str = "The right answer [default: the job's]";
+const CHECKING: &str = "Checking";
 const CLASS: &str = "A class";
-/// Hadoop Streaming's word for a job with no reducer.
-const NO_REDUCER: &str = "NONE";
 
 /// Find the faults in your own mapper and reducer, or in a whole class's
 #[derive(Args, Clone)]
 #[command(after_help = EXAMPLES)]
-#[command(mut_arg("reducers", |arg| arg.value_parser(value_parser!(u32).range(..=i64::from(MAX_REDUCERS))).help("How many reducers share the keys; 0 for a map-only job")))]
+#[command(mut_arg("mapper", |arg| arg.required(true)))]
+#[command(mut_arg("combiner", |arg| arg.help("Likewise; it is tried once, twice and never")))]
+#[command(mut_arg("maps", |arg| arg.help("How many splits each file is cut into, where splits are tried [default: 2]")))]
+#[command(mut_arg("timeout", |arg| arg.help("How long one run of a script may take, and again for each MiB that it reads [default: 10]")))]
 pub struct CheckArgs {
-    /// A shell command, in any language
-    #[arg(long, value_name = "CMD", help_heading = SCRIPTS)]
-    mapper: String,
-    /// Likewise; NONE for a map-only job
-    #[arg(long, value_name = "CMD", help_heading = SCRIPTS)]
-    reducer: Option<String>,
-    /// Likewise; it is tried once, twice and never
-    #[arg(long, value_name = "CMD", help_heading = SCRIPTS)]
-    combiner: Option<String>,
-    /// A Hadoop property, such as stream.num.map.output.key.fields=2
-    #[arg(short = 'D', value_name = "NAME=VALUE", help_heading = SCRIPTS)]
-    properties: Vec<String>,
-    /// org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner [default: by the whole key]
-    #[arg(long, value_name = "CLASS", help_heading = SCRIPTS)]
-    partitioner: Option<String>,
-    /// How long one run of a script may take, and again for each MiB that it reads
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds, help_heading = SCRIPTS)]
-    timeout: Duration,
-    /// Of a large input, check only the sample
-    #[arg(long, help_heading = SCRIPTS)]
-    pub(super) quick: bool,
+    #[command(flatten)]
+    pub work: WorkArgs,
+    #[command(flatten)]
+    pub(super) answer: AnswerArgs,
 
-    /// The mapper of a right solution, which is run on every input tried
-    #[arg(long, value_name = "CMD", help_heading = ANSWER, conflicts_with = "expected")]
-    solution_mapper: Option<String>,
-    /// Its reducer
-    #[arg(long, value_name = "CMD", help_heading = ANSWER, requires = "solution_mapper")]
-    solution_reducer: Option<String>,
-    /// The right result for the inputs
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, help_heading = ANSWER)]
-    pub(super) expected: Option<PathBuf>,
     /// Accept the columns in any one order
-    #[arg(long, help_heading = ANSWER)]
-    pub(super) any_column_order: bool,
+    #[arg(long, help_heading = CHECKING)]
+    any_column_order: bool,
+    /// Of a large input, check only the sample
+    #[arg(long, help_heading = CHECKING)]
+    quick: bool,
+    /// Step through the smallest input that shows the first fault, or the one named
+    #[arg(long, value_name = "FAULT", num_args = 0..=1, require_equals = true, conflicts_with = "each", help_heading = CHECKING)]
+    pub(super) explore: Option<Option<String>>,
+    #[command(flatten)]
+    pub(super) looks: Looks,
 
     /// Check the scripts inside each of these folders, confined; {} in an input's path is the folder
     #[arg(long, value_name = "GLOB", help_heading = CLASS)]
@@ -76,8 +59,6 @@ pub struct CheckArgs {
     #[arg(long, requires = "each", help_heading = CLASS)]
     pub(super) unconfined: bool,
 
-    #[command(flatten)]
-    pub(super) join: JoinArgs,
     /// Text or json for one verdict; any for a class's table [default: text, or by the extension of -o]
     #[arg(long, ignore_case = true, help_heading = "Output")]
     format: Option<VerdictFormat>,
@@ -97,32 +78,22 @@ enum VerdictFormat {
 }
 
 impl CheckArgs {
-    pub(super) fn streaming(&self) -> Result<Streaming> {
-        Streaming::new(&self.properties, self.partitioner.as_deref())
+    /// With `student`, `{}` in a path is that student's folder. Also returns the inputs' files.
+    pub(super) fn exercise(&self, student: Option<&Student>) -> Result<(Exercise, Vec<PathBuf>)> {
+        let leniency = Leniency { takes_any_column_order: self.any_column_order, is_quick: self.quick };
+        let (exercise, files) = self.answer.exercise(&self.work, student, leniency)?;
+        if let Some(output) = &self.output {
+            let arguments = self.work.join.paths().map(|path| student.map_or(path.clone(), |it| it.own(path)));
+            let sources =
+                files.iter().flat_map(|file| Source::at(file, None)).chain(self.work.chain()?.files().collect_vec());
+            refuse_output_among(output, &arguments.collect_vec(), &sources.collect_vec())?;
+        }
+        Ok((exercise, files))
     }
 
-    /// The number of reducers, if the user gave one.
-    pub(super) fn reducers(&self) -> Result<Option<u32>> {
-        let none = (self.reducer.as_deref() == Some(NO_REDUCER)).then_some(0);
-        Ok(none.or(self.join.job.changes().reducers).or(self.streaming()?.reducers))
-    }
-
-    pub(super) fn commands(&self) -> Result<Commands> {
-        let has_reducer = self.reducers()? != Some(0);
-        ensure!(self.reducer.is_some() || !has_reducer, "name the --reducer, or add --reducers 0 for a map-only job");
-        let [combiner, reducer] =
-            [&self.combiner, &self.reducer].map(|command| command.clone().filter(|_| has_reducer));
-        Ok(Commands { mapper: self.mapper.clone(), combiner, reducer, timeout: self.timeout })
-    }
-
-    pub(super) fn solution(&self) -> Result<Option<Commands>> {
-        let Some(mapper) = self.solution_mapper.clone() else { return Ok(None) };
-        ensure!(
-            self.solution_reducer.is_some() || self.reducers()? == Some(0),
-            "name the --solution-reducer too; {NO_REDUCER} if the solution has none"
-        );
-        let reducer = self.solution_reducer.clone().filter(|command| command != NO_REDUCER);
-        Ok(Some(Commands { mapper, combiner: None, reducer, timeout: self.timeout }))
+    /// The paths of the inputs, and of any expected file.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.work.join.paths().chain(&self.answer.expected)
     }
 
     pub(super) fn format(&self) -> Format {
@@ -137,9 +108,4 @@ impl CheckArgs {
             Some(VerdictFormat::Jsonl) => Format::Jsonl,
         }
     }
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.trim_end_matches('s').parse().ok().filter(|seconds| (0.01..=86_400.0).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds, from 0.01 to 86400")
 }

@@ -10,25 +10,18 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::args::CheckArgs;
 use crate::check::{Class, Exercise, Grade, Student};
 use crate::cli::args::destination;
-use crate::cli::signals;
+use crate::cli::scripts::scratch_folder;
 use crate::cli::status::{Status, tell};
 use crate::input::lock;
 use crate::report::{Format, commonest_faults, print_class, write_feedback};
-use crate::streaming::{Script, require_confinement, stop_all};
+use crate::streaming::{Chain, Script, Site, require_confinement};
 
 impl CheckArgs {
     pub(super) fn check_class(&self, pattern: &Path) -> Result<Status> {
-        let (commands, class) = (self.commands()?, self.class(pattern)?);
-        let scratch = class.scratch().to_owned();
-        signals::before_dying(move || {
-            stop_all();
-            _ = std::fs::remove_dir_all(scratch);
-        })?;
+        let (chain, scratch) = (self.work.chain()?, scratch_folder()?);
+        let class = self.class(pattern, &chain, scratch.path())?;
         let destination = destination(self.output.as_deref())?;
-        let has_own_inputs = [&self.join.left, &self.join.right, &self.expected]
-            .into_iter()
-            .flatten()
-            .any(|it| Student::is_named_in(it));
+        let has_own_inputs = self.paths().any(|it| Student::is_named_in(it));
         let shared = (!has_own_inputs).then(|| self.exercise(None)).transpose()?;
 
         let style = ProgressStyle::with_template("Checking {bar:40} {pos} of {len} folders, {elapsed}")?;
@@ -36,7 +29,10 @@ impl CheckArgs {
         bar.enable_steady_tick(Duration::from_millis(500));
         let judge_on = |student: &Student, (exercise, files): &(Exercise, Vec<PathBuf>)| {
             let site = class.site(student, files.iter().flat_map(std::fs::canonicalize).collect())?;
-            exercise.judge(&commands, &site, |_| {})
+            exercise.judge(
+                &Chain { site: Site { environment: chain.site.environment.clone(), ..site }, ..chain.clone() },
+                |_| {},
+            )
         };
         let judge = |student: &Student| match &shared {
             Some(exercise) => judge_on(student, exercise),
@@ -60,22 +56,22 @@ impl CheckArgs {
         })
     }
 
-    fn class(&self, pattern: &Path) -> Result<Class> {
-        let is_sibling = self.join.left.as_ref().is_some_and(|left| left.is_dir() && left.parent() == pattern.parent());
-        let was_expanded = pattern.is_dir() && (is_sibling || self.join.has_surplus());
+    fn class(&self, pattern: &Path, chain: &Chain, scratch: &Path) -> Result<Class> {
+        let is_sibling =
+            self.work.join.left.as_ref().is_some_and(|left| left.is_dir() && left.parent() == pattern.parent());
+        let was_expanded = pattern.is_dir() && (is_sibling || self.work.join.has_surplus());
         ensure!(!was_expanded, "the shell has expanded the pattern of --each; put it in quotes, as in 'class/*'");
-        let solution = self.solution()?;
-        let words = solution.iter().flat_map(|solution| solution.all()).flatten().flat_map(Script::words_of);
-        let secrets = words.map(PathBuf::from).chain(self.expected.clone()).filter(|path| path.is_file());
+        let solution = self.answer.solution(chain)?;
+        let words = solution.iter().flat_map(Chain::commands).flat_map(Script::words_of);
+        let secrets = words.map(PathBuf::from).chain(self.answer.expected.clone()).filter(|path| path.is_file());
         if !self.unconfined {
             require_confinement()
                 .context("cannot confine the scripts here; --unconfined runs them with your own rights")?;
         }
-        let class = Class::new(pattern, &self.commands()?, (!self.unconfined).then(|| secrets.collect()))?;
+        let class = Class::new(pattern, chain, scratch, (!self.unconfined).then(|| secrets.collect()))?;
         if let Some(name) = &self.feedback {
             ensure!(name.file_name() == Some(name.as_os_str()), "--feedback takes a file's name, with no folder");
-            let is_input =
-                [&self.join.left, &self.join.right, &self.expected].into_iter().flatten().any(|it| it.ends_with(name));
+            let is_input = self.paths().any(|it| it.ends_with(name));
             ensure!(!class.runs(name) && !is_input, "--feedback {} would replace a script or an input", name.display());
         }
         Ok(class)

@@ -2,7 +2,6 @@
 
 mod args;
 mod class;
-mod exercise;
 mod one;
 
 pub use args::CheckArgs;
@@ -12,7 +11,7 @@ use super::status::Status;
 use crate::streaming::stop_all;
 
 impl CheckArgs {
-    pub(super) fn execute(&self) -> anyhow::Result<Status> {
+    pub fn execute(&self) -> anyhow::Result<Status> {
         signals::before_dying(stop_all)?;
         match &self.each {
             Some(pattern) => self.check_class(pattern),

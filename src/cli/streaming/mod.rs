@@ -2,16 +2,20 @@
 
 mod options;
 
+use std::ffi::OsString;
 use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::{Context, Result};
-use clap::Args;
+use anyhow::{Result, ensure};
+use clap::{Args, Command, FromArgMatches};
 use itertools::Itertools;
-use options::StreamingOptions;
-use tempfile::TempDir;
+use options::{CHECK, EXPLORE, StreamingOptions};
 
+use super::check::CheckArgs;
+use super::explore::Explore;
+use super::launch::has_screen;
+use super::scripts::scratch_folder;
 use super::signals;
 use super::status::{Status, tell};
 use crate::input::{escaped, expand};
@@ -32,6 +36,10 @@ Hadoop's options:
   -partitioner CLASS   org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner
   -numReduceTasks N    [default: 1]
 
+In place of running it:
+  --explore            Step through the job in the explorer
+  --check              Find its faults; check's own flags, such as --expected, may follow
+
 Example:
   joinscope streaming -input logs -output out -mapper mapper.py -reducer reducer.py -numReduceTasks 2";
 
@@ -48,9 +56,13 @@ impl StreamingArgs {
     pub(super) fn execute(&self) -> Result<Status> {
         let options = StreamingOptions::parse(&self.words)?;
         let streaming = Streaming::new(&options.properties, options.partitioner.as_deref())?;
-        let inputs = options.inputs.iter().map(|input| expand(input)).flatten_ok().try_collect()?;
-        let scratch = TempDir::with_prefix("joinscope-").context("cannot make a scratch folder; set TMPDIR")?;
-        let site = site_with(&options, scratch.path())?;
+        let inputs: Vec<PathBuf> = options.inputs.iter().map(|input| expand(input)).flatten_ok().try_collect()?;
+        let scratch = scratch_folder()?;
+        let site = Site { environment: options.environment.clone(), ..site_with(&options, scratch.path())? };
+        if !options.own_flags.is_empty() {
+            // Two files, as a glob such as `*.log` may name, can be the sides of a built-in job.
+            return hand_over(&options, if inputs.len() == 2 { &inputs } else { &options.inputs }, site);
+        }
         let script = |command: &String| Script::new(command, &site);
         let job = LocalJob {
             inputs,
@@ -58,14 +70,14 @@ impl StreamingArgs {
             combiner: options.combiner.as_ref().map(script),
             reducer: options.reducer.as_ref().map(script),
             streaming,
-            environment: options.environment.clone(),
+            timeout: None,
             tell: &|line| tell([escaped(line)]),
         };
         let output = OutputFolder::new(&options.output)?;
-        let unfinished = [output.staged().to_owned(), scratch.path().to_owned()];
+        let unfinished = output.staged().to_owned();
         signals::before_dying(move || {
             stop_all();
-            unfinished.iter().for_each(|folder| _ = std::fs::remove_dir_all(folder));
+            _ = std::fs::remove_dir_all(unfinished);
         })?;
         let RecordCounts { mappers, reducers, read, mapped, written } = job.run(&output)?;
         output.publish()?;
@@ -80,6 +92,25 @@ impl StreamingArgs {
         tell([format!("{map}; {} has {} in {parts}", options.output.display(), counted(written, "line"))]);
         Ok(Status::Complete)
     }
+}
+
+/// Has `check` or the explorer take the job.
+fn hand_over(options: &StreamingOptions, inputs: &[PathBuf], site: Site) -> Result<Status> {
+    fn parsed<T: Args + FromArgMatches>(options: &StreamingOptions, inputs: &[PathBuf], command: &str) -> T {
+        let own = options.own_flags.iter().filter(|flag| *flag != command).map(OsString::from);
+        let definition = T::augment_args(Command::new(format!("joinscope streaming {command}")).no_binary_name(true));
+        let matches = definition.get_matches_from(own.chain(options.as_flags(inputs)));
+        T::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+    if options.own_flags.iter().any(|flag| flag == CHECK) {
+        let mut check: CheckArgs = parsed(options, inputs, CHECK);
+        check.work.site = site;
+        return check.execute();
+    }
+    ensure!(has_screen(), "{EXPLORE} needs a terminal");
+    let mut explore: Explore = parsed(options, inputs, EXPLORE);
+    explore.run.work.site = site;
+    explore.execute()
 }
 
 /// The current folder, or if files are shipped, a folder of links to them and to all that the current one has.

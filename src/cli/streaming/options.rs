@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
+use crate::cli::args::NO_REDUCER;
+use crate::streaming::{MAPS, REDUCERS};
 use crate::text::closest;
 
 const NAMES: [&str; 12] = [
@@ -22,6 +24,10 @@ const NAMES: [&str; 12] = [
     "partitioner",
     "numReduceTasks",
 ];
+pub const CHECK: &str = "--check";
+pub const EXPLORE: &str = "--explore";
+/// A cluster asks for two splits by default.
+const DEFAULT_MAPS: u32 = 2;
 /// Options with no value, which change nothing in a job's result.
 const IGNORED: [&str; 3] = ["verbose", "info", "debug"];
 
@@ -37,10 +43,13 @@ pub struct StreamingOptions {
     pub properties: Vec<String>,
     pub environment: Vec<(String, String)>,
     pub partitioner: Option<String>,
+    /// joinscope's own flags, such as `--check`, with their values.
+    pub own_flags: Vec<String>,
 }
 
 impl StreamingOptions {
     pub fn parse(words: &[String]) -> Result<Self> {
+        let opens_another_command = words.iter().any(|word| word == CHECK || word.starts_with(EXPLORE));
         let (mut options, mut words, mut reducers) = (Self::default(), words.iter().peekable(), None);
         while let Some(word) = words.next() {
             let name = word
@@ -51,6 +60,10 @@ impl StreamingOptions {
                 options.properties.push(property.to_owned());
                 continue;
             } else if IGNORED.contains(&name) {
+                continue;
+            } else if !NAMES.contains(&name) && word.starts_with("--") && opens_another_command {
+                options.own_flags.push(word.clone());
+                options.own_flags.extend(words.next_if(|next| !next.starts_with('-')).cloned());
                 continue;
             } else if !NAMES.contains(&name) {
                 let meant = closest(name, NAMES).filter(|meant| !name.starts_with(meant));
@@ -85,13 +98,36 @@ impl StreamingOptions {
                 _ => options.properties.push(value.clone()),
             }
         }
-        let given = [!options.inputs.is_empty(), !options.output.as_os_str().is_empty(), !options.mapper.is_empty()];
+        let given = [
+            !options.inputs.is_empty(),
+            !options.output.as_os_str().is_empty() || opens_another_command,
+            !options.mapper.is_empty(),
+        ];
         NAMES.iter().zip(given).try_for_each(|(name, is_given)| {
             is_given.then_some(()).with_context(|| format!("name the job's -{name}"))
         })?;
-        let none = options.reducer.take_if(|reducer| reducer == "NONE").map(|_| "0");
-        options.properties.extend(none.or(reducers).map(|count| format!("mapreduce.job.reduces={count}")));
+        let none = options.reducer.take_if(|reducer| reducer == NO_REDUCER).map(|_| "0");
+        options.properties.extend(none.or(reducers).map(|count| format!("{REDUCERS}={count}")));
+        options.properties.insert(0, format!("{MAPS}={DEFAULT_MAPS}"));
         Ok(options)
+    }
+
+    /// The same job as `check` and the explorer take it, on `inputs`.
+    pub fn as_flags(&self, inputs: &[PathBuf]) -> Vec<OsString> {
+        let scripts = [
+            ("mapper", Some(self.mapper.as_str())),
+            ("combiner", self.combiner.as_deref()),
+            ("reducer", self.reducer.as_deref().or(Some("cat"))),
+            ("partitioner", self.partitioner.as_deref()),
+        ];
+        let scripts = scripts.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
+        let properties = self.properties.iter().flat_map(|property| ["-D".into(), property.clone()]);
+        scripts
+            .chain(properties)
+            .chain(["--".into()])
+            .map(OsString::from)
+            .chain(inputs.iter().map(OsString::from))
+            .collect()
     }
 
     fn ship(&mut self, path: &str, name: Option<&str>) -> Result<()> {

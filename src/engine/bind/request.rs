@@ -48,7 +48,11 @@ impl Request {
     /// Fails if writing `output` would replace an input, or add to one.
     pub fn refuse_output(&self, output: &Path, sources: &Sources) -> Result<()> {
         match &self.origin {
-            Origin::Paths(paths) => refuse_output_among(output, paths, sources),
+            Origin::Paths(paths) => refuse_output_among(
+                output,
+                &[paths.left.clone(), paths.right.clone()],
+                &[&sources.left[..], &sources.right].concat(),
+            ),
             Origin::Sample(_) => Ok(()),
         }
     }

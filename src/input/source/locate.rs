@@ -73,13 +73,12 @@ fn refuse_repeats(sources: &Sources) -> Result<()> {
 }
 
 /// Refuses an output that is an input, or that the same command would read as one next time.
-pub fn refuse_output_among(output: &Path, arguments: &Pair<PathBuf>, sources: &Sources) -> Result<()> {
+pub fn refuse_output_among(output: &Path, arguments: &[PathBuf], sources: &[Arc<Source>]) -> Result<()> {
     let existing = output.metadata().ok().map(|metadata| identity(&metadata));
-    let is_input =
-        existing.is_some() && sources.left.iter().chain(&sources.right).any(|source| source.identity() == existing);
+    let is_input = existing.is_some() && sources.iter().any(|source| source.identity() == existing);
     ensure!(!is_input, "{} is one of the inputs; write the result somewhere else", output.display());
     let output_in_full = link_chain(output).ok().and_then(|mut chain| chain.pop()).unwrap_or_else(|| resolved(output));
-    for argument in [&arguments.left, &arguments.right] {
+    for argument in arguments {
         let (in_full, is_glob) = (resolved(argument), is_glob(argument));
         let covers =
             |path: &Path| if is_glob { is_match(&in_full, path) } else { argument.is_dir() && in_full == path };

@@ -1,7 +1,8 @@
 //! What to try when a script fails.
 
-use crate::check::{ScriptFailure, ScriptRole};
+use crate::check::ScriptFailure;
 use crate::streaming::FailureCause;
+use crate::streaming::ScriptRole;
 
 pub fn fix_for(failed: &ScriptFailure) -> String {
     let failure = &failed.failure;

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
@@ -30,8 +31,8 @@ pub struct LocalJob<'a> {
     /// With none, the sorted records are the result.
     pub reducer: Option<Script>,
     pub streaming: Streaming,
-    /// Further variables for the scripts.
-    pub environment: Vec<(String, String)>,
+    /// How long a script may read and print nothing, if not as long as Hadoop would let it.
+    pub timeout: Option<Duration>,
     /// Takes each line that a script prints on stderr, but for its reports to Hadoop.
     pub tell: &'a (dyn Fn(&[u8]) + Sync),
 }
@@ -61,7 +62,7 @@ type Spilled = (u32, Range<u64>);
 
 impl LocalJob<'_> {
     pub fn run(&self, output: &OutputFolder) -> Result<RecordCounts> {
-        let splits = splits_of(&self.inputs, self.streaming.maps()?.into())?;
+        let splits = splits_of(&self.inputs, self.streaming.maps.into())?;
         let sort_mebibytes = self.streaming.number("mapreduce.task.io.sort.mb", 1..=MOST_SORT_MEBIBYTES)?;
         let running = Running {
             job: self,
@@ -173,7 +174,7 @@ impl Running<'_> {
     }
 
     fn hand_over(&self, key: &[u8], value: &[u8], stdin: &mut dyn Write) -> io::Result<()> {
-        [key, &self.job.streaming.to_reducer, value, b"\n"].iter().try_for_each(|piece| stdin.write_all(piece))
+        self.job.streaming.reducer_line(key, value).iter().try_for_each(|piece| stdin.write_all(piece))
     }
 
     fn execute(
@@ -183,13 +184,18 @@ impl Running<'_> {
         feed: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send,
         take: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let mut variables = self.job.streaming.variables(task, self.counts.mappers, &self.urls);
-        variables.extend(self.job.environment.iter().cloned());
+        let variables = self.job.streaming.variables(task, self.counts.mappers, &self.urls);
         let tell = |line: &[u8]| {
             if !line.starts_with(b"reporter:") {
                 (self.job.tell)(line);
             }
         };
-        script.stream(&variables, feed, take, tell)
+        script.stream(
+            &variables,
+            self.job.timeout.map_or_else(|| self.job.streaming.task_timeout(), Ok)?,
+            feed,
+            take,
+            tell,
+        )
     }
 }

@@ -3,6 +3,7 @@
 //! Each mapper reads one of the `splits`. What it prints is sorted and written to disk by `spill`, and each reducer
 //! reads a merge of its segments there. `parts` writes the output folder.
 
+mod chain;
 mod job;
 mod parts;
 mod spill;
@@ -10,3 +11,4 @@ mod splits;
 
 pub use job::{LocalJob, RecordCounts};
 pub use parts::OutputFolder;
+pub use splits::{FileSplit, splits_of};

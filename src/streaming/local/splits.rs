@@ -27,12 +27,7 @@ pub struct FileSplit {
 
 /// In the order of the input. `wanted` is the job's number of mappers, which Hadoop takes only as a hint.
 pub fn splits_of(files: &[PathBuf], wanted: u64) -> Result<Vec<FileSplit>> {
-    let size = |path: &PathBuf| {
-        let metadata = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
-        ensure!(metadata.is_file(), "{} is not an ordinary file", path.display());
-        Ok(metadata.len())
-    };
-    let sizes: Vec<u64> = files.iter().map(size).collect::<Result<_>>()?;
+    let sizes: Vec<u64> = files.iter().map(|path| size_of_file(path)).collect::<Result<_>>()?;
     let usual = (sizes.iter().sum::<u64>() / wanted.max(1)).clamp(1, MOST_SPLIT_BYTES);
     let mut splits = Vec::new();
     for (path, size) in files.iter().zip(sizes) {
@@ -48,12 +43,22 @@ pub fn splits_of(files: &[PathBuf], wanted: u64) -> Result<Vec<FileSplit>> {
     Ok(splits)
 }
 
+fn size_of_file(path: &Path) -> Result<u64> {
+    let metadata = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(metadata.is_file(), "{} is not an ordinary file", path.display());
+    Ok(metadata.len())
+}
+
 /// Hadoop goes by the name alone.
 fn is_archive(path: &Path) -> bool {
     Codec::by_name(&path.to_string_lossy()).is_some()
 }
 
 impl FileSplit {
+    pub fn whole(path: &Path) -> Result<Self> {
+        Ok(Self { path: path.into(), number: 0, start: 0, length: size_of_file(path)? })
+    }
+
     pub fn described(&self) -> InputSplit {
         InputSplit { url: InputSplit::url_of(&self.path), start: self.start as usize, length: self.length as usize }
     }

@@ -9,6 +9,6 @@ mod variables;
 
 pub use cut::{Cut, KeyValue, hadoop_lines};
 pub use partition::{KeyHash, Partitioner, part_file};
-pub use properties::{FIELD_COMPARATOR, FIELD_PARTITIONER, Streaming};
+pub use properties::{FIELD_COMPARATOR, FIELD_PARTITIONER, MAPS, REDUCERS, Streaming};
 pub use sort::Comparator;
 pub use variables::{InputSplit, Task};

@@ -1,6 +1,7 @@
 //! A job's `-D` properties, and the cuts, partitioner and comparator that they choose.
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -21,7 +22,7 @@ const COMPARATORS: [&str; 3] = [
     "org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator",
 ];
 
-pub(super) const REDUCERS: &str = "mapreduce.job.reduces";
+pub const REDUCERS: &str = "mapreduce.job.reduces";
 const PARTITIONER: &str = "mapred.partitioner.class";
 const PARTITION_OPTIONS: &str = "mapreduce.partition.keypartitioner.options";
 const COMPARATOR: &str = "mapreduce.job.output.key.comparator.class";
@@ -31,12 +32,13 @@ const COMPRESSES: &str = "mapreduce.output.fileoutputformat.compress";
 const CODEC: &str = "mapreduce.output.fileoutputformat.compress.codec";
 const CODECS: [(&str, Codec); 3] =
     [("GzipCodec", Codec::Gzip), ("BZip2Codec", Codec::Bzip2), ("ZStandardCodec", Codec::Zstd)];
-/// A cluster's default. Hadoop's local runner has 1.
-const DEFAULT_MAPS: u32 = 2;
+pub const MAPS: &str = "mapreduce.job.maps";
+const TASK_TIMEOUT: &str = "mapreduce.task.timeout";
+const DEFAULT_TASK_MILLISECONDS: u32 = 600_000;
 const PART_SEPARATOR: &str = "mapreduce.output.textoutputformat.separator";
 
 /// Today's name for a property, and the old one that Hadoop keeps equal to it.
-pub(super) const OLD_NAMES: [(&str, &str); 24] = [
+pub(super) const OLD_NAMES: [(&str, &str); 25] = [
     (REDUCERS, "mapred.reduce.tasks"),
     (PARTITION_OPTIONS, "mapred.text.key.partitioner.options"),
     (COMPARATOR, "mapred.output.key.comparator.class"),
@@ -48,7 +50,8 @@ pub(super) const OLD_NAMES: [(&str, &str); 24] = [
     (CODEC, "mapred.output.compression.codec"),
     ("mapreduce.task.io.sort.mb", "io.sort.mb"),
     ("mapreduce.job.id", "mapred.job.id"),
-    ("mapreduce.job.maps", "mapred.map.tasks"),
+    (MAPS, "mapred.map.tasks"),
+    (TASK_TIMEOUT, "mapred.task.timeout"),
     ("mapreduce.job.user.name", "user.name"),
     ("mapreduce.job.working.dir", "mapred.working.dir"),
     ("mapreduce.input.fileinputformat.inputdir", "mapred.input.dir"),
@@ -68,11 +71,15 @@ pub struct Streaming {
     pub(crate) properties: Vec<(String, String)>,
     /// The number of reducers, if a property gives it.
     pub reducers: Option<u32>,
+    /// The number of mappers that the job asks for.
+    pub maps: u32,
     pub(crate) from_mapper: Cut,
     /// Also cuts the combiner's output.
     pub(crate) from_reducer: Cut,
-    pub(crate) to_reducer: Vec<u8>,
+    to_reducer: Vec<u8>,
     to_part: Vec<u8>,
+    /// Part files hold each line as it was printed, uncompressed, and not as Hadoop would write it.
+    pub(crate) keeps_printed_lines: bool,
     pub partitioner: Partitioner,
     pub comparator: Comparator,
 }
@@ -119,39 +126,64 @@ impl Streaming {
         };
         Ok(Self {
             reducers: number(REDUCERS, 0)?,
+            maps: number(MAPS, 0)?.unwrap_or(1),
             from_mapper: cut("map")?,
             from_reducer: cut("reduce")?,
             to_reducer: separator("stream.reduce.input.field.separator")?,
             to_part: separator(PART_SEPARATOR)?,
+            keeps_printed_lines: false,
             partitioner,
             comparator,
             properties,
         })
     }
 
+    /// Each property as `-D` takes it.
+    pub fn definitions(&self) -> impl Iterator<Item = String> {
+        self.properties.iter().map(|(name, value)| format!("{name}={value}"))
+    }
+
     /// These options with further ones, which win.
     pub fn with(&self, definitions: &[String], partitioner: Option<&str>) -> Result<Self> {
-        let own = self.properties.iter().map(|(name, value)| format!("{name}={value}"));
-        Self::new(&own.chain(definitions.iter().cloned()).collect::<Vec<_>>(), partitioner)
+        Self::new(&self.definitions().chain(definitions.iter().cloned()).collect::<Vec<_>>(), partitioner)
     }
 
     /// The pieces of a record's line in a part file.
     pub(crate) fn part_line<'r>(&'r self, record: KeyValue<'r>) -> [&'r [u8]; 4] {
-        [record.key, &self.to_part, record.value, b"\n"]
+        if self.keeps_printed_lines {
+            [record.line, b"", b"", b"\n"]
+        } else {
+            [record.key, &self.to_part, record.value, b"\n"]
+        }
+    }
+
+    /// The pieces of a record's line as a reducer or a combiner reads it.
+    pub(crate) fn reducer_line<'r>(&'r self, key: &'r [u8], value: &'r [u8]) -> [&'r [u8]; 4] {
+        [key, &self.to_reducer, value, b"\n"]
+    }
+
+    /// What a mapper's record shares with those that it is meant to meet. A line with no tab still starts with that.
+    pub(crate) fn uniting_key(&self, record: KeyValue) -> Vec<u8> {
+        let has_value = record.key.len() < record.line.len();
+        let start = record.key.split(|byte| b",;| ".contains(byte)).next().filter(|_| !has_value);
+        self.partitioner.deciding_part(start.unwrap_or(record.key))
     }
 
     pub(crate) fn number(&self, name: &str, allowed: RangeInclusive<u32>) -> Result<Option<u32>> {
         number_in(&self.properties, name, allowed)
     }
 
-    /// The number of mappers that the job asks for.
-    pub(crate) fn maps(&self) -> Result<u32> {
-        Ok(self.number("mapreduce.job.maps", 0..=MAX_REDUCERS)?.unwrap_or(DEFAULT_MAPS))
+    /// How long a task may read and print nothing. To Hadoop, 0 means for ever.
+    pub(crate) fn task_timeout(&self) -> Result<Duration> {
+        let milliseconds = self.number(TASK_TIMEOUT, 0..=u32::MAX)?.unwrap_or(DEFAULT_TASK_MILLISECONDS);
+        Ok(if milliseconds == 0 { Duration::MAX } else { Duration::from_millis(milliseconds.into()) })
     }
 
     /// What the part files are compressed with.
     pub(crate) fn output_codec(&self) -> Result<Option<Codec>> {
-        if !value_of(&self.properties, COMPRESSES).is_some_and(|value| value.trim().eq_ignore_ascii_case("true")) {
+        let compresses =
+            value_of(&self.properties, COMPRESSES).is_some_and(|it| it.trim().eq_ignore_ascii_case("true"));
+        if !compresses || self.keeps_printed_lines {
             return Ok(None);
         }
         let name = value_of(&self.properties, CODEC)

@@ -34,6 +34,8 @@ pub struct Site {
     pub scratch_parent: PathBuf,
     /// Further files that are linked there, and may be read.
     pub shared: Vec<PathBuf>,
+    /// Further variables for the scripts.
+    pub environment: Vec<(String, String)>,
     /// If scripts are confined: what they must not read even if it lies among programs. Each path is canonical.
     pub secrets: Option<Vec<PathBuf>>,
 }
@@ -142,6 +144,10 @@ impl Script {
         shlex::split(command).unwrap_or_default()
     }
 
+    pub(super) fn can_fork(&self) -> bool {
+        lock(&self.server_line).is_some()
+    }
+
     pub fn is_confined(&self) -> bool {
         self.readable.is_some()
     }
@@ -176,7 +182,10 @@ impl Script {
         command.env("PYTHONHASHSEED", "0");
         // Containers often set this, and then each `print` is two writes to the pipe.
         command.env_remove("PYTHONUNBUFFERED");
-        command.args(["-c", &line]).env("PATH", &self.search_path).envs(variables.iter().cloned());
+        command
+            .args(["-c", &line])
+            .env("PATH", &self.search_path)
+            .envs(variables.iter().chain(&self.site.environment).cloned());
         let access = self.readable.as_deref().zip(scratch.as_ref());
         let access = access.map(|(readable, scratch)| Access { readable, scratch: scratch.path() });
         let group = ProcessGroup::start(command.stdin(stdin).stdout(stdout).stderr(stderr), access.as_ref())?;

@@ -1,7 +1,7 @@
 //! Running a Python script in a fork of an interpreter that has already started.
 //!
 //! A check runs each script dozens of times on a few lines, and starting Python takes ten times as long as such a run.
-//! `assets/fork_server.py` is the other end, and describes the messages.
+//! `assets/python/fork_server.py` is the other end, and describes the messages.
 
 use std::io::{self, IoSlice, Read, Write};
 use std::mem::MaybeUninit;
@@ -15,7 +15,9 @@ use itertools::Itertools;
 use rustix::io::ioctl_fionread;
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 
-const SERVER: &str = include_str!("../../../assets/fork_server.py");
+const SERVER: &str = include_str!("../../../assets/python/fork_server.py");
+/// Python's options that work in a fork as they do in a new process.
+const OPTIONS: [&str; 4] = ["-u", "-B", "-O", "-tt"];
 const DIGITS: usize = 8;
 /// Modules that are slow to import, and keep no state that a fork must not share.
 const PRELOADED: [&str; 9] =
@@ -34,17 +36,22 @@ pub fn is_python(program: &str) -> bool {
 pub fn server_line(line: &str, shebang: &[&str], source: impl Fn(&str) -> Option<String>) -> Option<String> {
     let words = shlex::split(line).filter(|_| !line.contains(|c| "|&;<>()$`*?[~#\n".contains(c)))?;
     let words = shebang.iter().copied().chain(words.iter().map(String::as_str)).collect_vec();
-    let [python, script, arguments @ ..] = (match &words[..] {
+    let [python, rest @ ..] = (match &words[..] {
         [env, rest @ ..] if env.ends_with("/env") => rest,
         words => words,
     }) else {
+        return None;
+    };
+    let (options, [script, arguments @ ..]) =
+        rest.split_at(rest.iter().take_while(|word| OPTIONS.contains(word)).count())
+    else {
         return None;
     };
     let source = source(script).filter(|_| is_python(python))?;
     let imports = source.lines().filter(|line| line.starts_with("import ") || line.starts_with("from "));
     let modules =
         imports.flat_map(|line| line.split([' ', ',', '.'])).filter(|word| PRELOADED.contains(word)).join(" ");
-    shlex::try_join(["exec", python, "-c", SERVER, &modules, script].into_iter().chain(arguments.iter().copied())).ok()
+    shlex::try_join([&["exec", python], options, &["-c", SERVER, &modules, script], arguments].concat()).ok()
 }
 
 impl Channel {

@@ -66,6 +66,10 @@ impl ProcessGroup {
         Ok(Self { script, founder, id, is_reaped: false })
     }
 
+    pub fn script_id(&self) -> u32 {
+        self.script.id()
+    }
+
     /// Leaves the script unreaped, so that the group's number cannot pass to another process.
     pub fn has_ended(&self) -> io::Result<bool> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;

@@ -5,12 +5,15 @@ mod command;
 mod confine;
 mod fork_server;
 mod group;
+mod limits;
 mod readable;
 mod run;
 mod stream;
 mod task;
+mod watch;
 
 pub use command::{Script, Site};
 pub use confine::require_confinement;
 pub use group::stop_all;
-pub use run::{FailureCause, Limits};
+pub use limits::{FailureCause, Limits};
+pub use watch::{PythonState, Timing, Variable, Watched};

@@ -1,64 +1,22 @@
 //! Running one script, within limits of time and output, and leaving nothing behind.
 
-use std::fmt;
 use std::io::{self, PipeReader, Read, Write};
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
-use std::time::{Duration, Instant};
 
+use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, ioctl_fionbio};
 
 use super::command::Script;
-use super::group::Excess;
+use super::limits::{FailureCause, Limits, Watchdog};
 use super::task::Task;
-use crate::text::byte_size;
 
 /// How much of the end of stderr is kept.
 const STDERR_BYTES: usize = 8 << 10;
 /// How often a quiet script is checked for having ended: `TICK` while its pipes are open, then `LAST_TICK`.
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
 const LAST_TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000 };
-/// How often a script's processes and memory are counted.
-const CENSUS_INTERVAL: Duration = Duration::from_millis(50);
 /// Hadoop writes stdin in blocks of this size, and overlooks a closed pipe only when it writes the last, partial one.
 pub(super) const STDIN_BLOCK_BYTES: usize = 128 << 10;
-
-#[derive(Clone, Copy)]
-pub struct Limits {
-    pub time: Duration,
-    pub output_bytes: usize,
-}
-
-/// Why Hadoop would fail a task.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FailureCause {
-    Exit(ExitStatus),
-    UnreadInput,
-    Timeout(Duration),
-    Flood(usize),
-    Excess(Excess),
-    NotText,
-}
-
-impl fmt::Display for FailureCause {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Exit(status) => match status.code() {
-                Some(code) => write!(f, "exits with status {code}"),
-                None => write!(f, "is killed by signal {}", status.signal().unwrap_or_default()),
-            },
-            Self::UnreadInput => write!(f, "exits before it has read all of stdin, and more is left than a pipe holds"),
-            Self::Excess(Excess::Processes) => write!(f, "starts too many processes or threads, and was stopped"),
-            Self::Excess(Excess::Memory(bytes)) => {
-                write!(f, "takes over {} of memory, and was stopped", byte_size(*bytes))
-            }
-            Self::Timeout(time) => write!(f, "is still running after {:.1} s", time.as_secs_f64()),
-            Self::Flood(bytes) => write!(f, "floods stdout, and was stopped after {}", byte_size(*bytes as u64)),
-            Self::NotText => write!(f, "prints bytes that are not text"),
-        }
-    }
-}
 
 pub struct Ended {
     pub stdout: Vec<u8>,
@@ -69,13 +27,23 @@ pub struct Ended {
 impl Script {
     /// Runs the script with `input` on a pipe.
     pub fn run(&self, variables: &[(String, String)], input: &[u8], limits: Limits) -> io::Result<Ended> {
+        self.run_in_steps(variables, input, limits, None)
+    }
+
+    /// With `step_mark`, the script gets its time afresh whenever it prints that, and all of its stderr is kept.
+    pub(super) fn run_in_steps(
+        &self,
+        variables: &[(String, String)],
+        input: &[u8],
+        limits: Limits,
+        step_mark: Option<&[u8]>,
+    ) -> io::Result<Ended> {
         let ((stdin, feed), (stdout, out), (stderr, err)) = (io::pipe()?, io::pipe()?, io::pipe()?);
         ioctl_fionbio(&feed, true)?;
         // A copy of the reading end stays open, so that feeding a script which has closed stdin waits and does not
         // fail.
         let mut task = Task::start(self, variables, [stdin.try_clone()?.into(), out.into(), err.into()], limits.time)?;
-        let (deadline, mut next_census) = (Instant::now() + limits.time, Instant::now() + CENSUS_INTERVAL);
-        let (mut feed, mut rest) = (Some(feed), input);
+        let (mut watchdog, mut feed, mut rest) = (Watchdog::new(limits), Some(feed), input);
         let [mut stdout, mut stderr] = [stdout, stderr].map(|pipe| Drain { pipe: Some(pipe), bytes: Vec::new() });
 
         let failure = loop {
@@ -88,18 +56,11 @@ impl Script {
             let is_drained = stdout.pipe.is_none() && stderr.pipe.is_none();
             if has_ended && is_drained {
                 let (status, is_cut_off) = (task.finish()?, rest.len() > input.len() % STDIN_BLOCK_BYTES);
-                break (!status.success())
-                    .then_some(FailureCause::Exit(status))
-                    .or(is_cut_off.then_some(FailureCause::UnreadInput));
-            } else if stdout.bytes.len() > limits.output_bytes {
-                break Some(FailureCause::Flood(limits.output_bytes));
-            } else if Instant::now() > deadline {
-                break Some(FailureCause::Timeout(limits.time));
-            } else if Instant::now() > next_census {
-                if let Some(excess) = task.process.group.excess() {
-                    break Some(FailureCause::Excess(excess));
-                }
-                next_census = Instant::now() + CENSUS_INTERVAL;
+                break FailureCause::of_status(status).or(is_cut_off.then_some(FailureCause::UnreadInput));
+            } else if let Some(breach) =
+                watchdog.breach(stdout.bytes.len() + stderr.bytes.len(), &task.process.group)?
+            {
+                break Some(breach);
             }
 
             let readers = stdout.pipe.iter().chain(&stderr.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN));
@@ -109,12 +70,17 @@ impl Script {
                 Err(error) => return Err(error.into()),
             }
             let mut ready = pipes.iter().map(|pipe| !pipe.revents().is_empty()).collect::<Vec<_>>().into_iter();
+            let known = stdout.bytes.len();
             for drain in [&mut stdout, &mut stderr] {
                 if drain.pipe.is_some() && ready.next() == Some(true) {
                     drain.read()?;
                 }
             }
-            stderr.bytes.drain(..stderr.bytes.len().saturating_sub(STDERR_BYTES));
+            match step_mark {
+                Some(mark) if stdout.bytes[known..].contains_str(mark) => watchdog.renew(),
+                Some(_) => {}
+                None => _ = stderr.bytes.drain(..stderr.bytes.len().saturating_sub(STDERR_BYTES)),
+            }
             if let Some(feed) = feed.as_mut().filter(|_| ready.next() == Some(true)) {
                 match feed.write(rest) {
                     Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}

@@ -23,9 +23,10 @@ use crate::job::Side;
 use crate::problems::{Finding, LabelConflict};
 use crate::streaming::map_line;
 use crate::table::{Picked, SharedTable};
-use crate::trace::drill_down::{DrillDown, Explanation, SubjectFilter, Total};
+use crate::trace::drill_down::{DrillDown, Explanation};
 use crate::trace::event::Event;
-use crate::trace::interface::{SharedTrace, Trace};
+use crate::trace::interface::{Detail, SharedTrace, Trace};
+use crate::trace::join_detail::{JoinDetail, SubjectFilter, Total};
 use crate::trace::outline::Outline;
 use crate::trace::position::{Position, Printed};
 use crate::trace::records::{Location, MappedLine, SortedRecord};
@@ -49,7 +50,11 @@ impl IndexedTrace {
 
     fn new(join: Arc<IndexedJoin>, reducers: u32) -> Arc<Self> {
         let value_count = |key| Side::BOTH.iter().map(|side| join.index.lines(key)[*side]).sum();
-        let shuffle = Arc::new(Shuffle::new(&join.sorted_keys, reducers, value_count));
+        let shuffle = Arc::new(Shuffle::new(
+            join.sorted_keys.iter().map(|(key, hash)| (hash.reducer(reducers), *key)),
+            reducers,
+            value_count,
+        ));
         let (sorted, running) = Default::default();
         Arc::new(Self { outline: outline_of(&join), join, shuffle, sorted, running })
     }
@@ -68,12 +73,12 @@ impl Trace for IndexedTrace {
         &self.shuffle
     }
 
-    fn with_reducers(&self, reducers: u32) -> Result<SharedTrace> {
-        Ok(Self::new(Arc::clone(&self.join), reducers))
+    fn detail(&self) -> Detail<'_> {
+        Detail::Join(self)
     }
 
-    fn event(&self, position: Position) -> Result<Event> {
-        event_at(&self.join.problems, &self.shuffle, position)
+    fn with_reducers(&self, reducers: u32, _: &Progress) -> Result<SharedTrace> {
+        Ok(Self::new(Arc::clone(&self.join), reducers))
     }
 
     fn input_lines(&self, input: usize) -> SharedTable {
@@ -91,14 +96,6 @@ impl Trace for IndexedTrace {
 
     fn findings(&self, line: LineId) -> Result<Vec<Finding>> {
         self.join.problems.of_line(line)
-    }
-
-    fn next_problem(&self, from: Option<LineId>, forwards: bool) -> Result<Option<LineId>> {
-        self.join.problems.next_line(from, forwards)
-    }
-
-    fn read_map_output(&self, input: usize, ordinals: &[u64], visit: &mut dyn FnMut(&MappedLine)) -> Result<()> {
-        read_mapped_lines(&self.join.problems, Side::BOTH[input], ordinals, visit)
     }
 
     fn key_of(&self, line: LineId) -> Option<u32> {
@@ -125,6 +122,24 @@ impl Trace for IndexedTrace {
         self.key_of(line).map(|key| (self.shuffle.rank_of(key), value_of_line(self.index(), key, line)))
     }
 
+    fn result(&self) -> SharedTable {
+        if self.outline.totals.is_some() { totals_table(&self.join) } else { joined_rows(self.index()) }
+    }
+}
+
+impl JoinDetail for IndexedTrace {
+    fn event(&self, position: Position) -> Result<Event> {
+        event_at(&self.join.problems, &self.shuffle, position)
+    }
+
+    fn next_problem(&self, from: Option<LineId>, forwards: bool) -> Result<Option<LineId>> {
+        self.join.problems.next_line(from, forwards)
+    }
+
+    fn read_map_output(&self, input: usize, ordinals: &[u64], visit: &mut dyn FnMut(&MappedLine)) -> Result<()> {
+        read_mapped_lines(&self.join.problems, Side::BOTH[input], ordinals, visit)
+    }
+
     fn held(&self, position: Position) -> SharedTable {
         key_flags(Arc::clone(self.index()), Arc::clone(&self.shuffle), position)
     }
@@ -139,12 +154,6 @@ impl Trace for IndexedTrace {
         }
     }
 
-    fn result(&self) -> SharedTable {
-        if self.outline.totals.is_some() { totals_table(&self.join) } else { joined_rows(self.index()) }
-    }
-}
-
-impl DrillDown for IndexedTrace {
     fn total(&self, total: usize) -> Option<Total> {
         let results = Some(&self.join.results).filter(|results| total < results.len())?;
         let name = results.group(total).next().map(|_| group_name(results.group_key(total)));
@@ -178,7 +187,9 @@ impl DrillDown for IndexedTrace {
     fn label_conflict(&self, key: u32) -> Option<LabelConflict> {
         LabelConflict::of(self.index(), key)
     }
+}
 
+impl DrillDown for IndexedTrace {
     fn explain_keys(&self, keys: Vec<u32>) -> Explanation {
         explanation(self.index(), keys)
     }

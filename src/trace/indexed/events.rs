@@ -44,6 +44,7 @@ pub fn event_at(problems: &Problems, shuffle: &Shuffle, position: Position) -> R
         Position::Reduce { rank, .. } => {
             Event::KeyEnded { key: shuffle.key_at(rank), is_reducers_last: shuffle.is_last_of_its_reducer(rank) }
         }
+        Position::MapTask(_) => unreachable!("each map step of a join reads a line"),
         Position::Merge => Event::Merged,
         Position::Result => {
             let unmatched = index.accounts.left.total().unmatched;

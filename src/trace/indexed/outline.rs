@@ -28,7 +28,7 @@ pub fn outline_of(join: &IndexedJoin) -> Outline {
         name: plan.job.name.clone(),
         question: plan.question(),
         summary: plan.summary(),
-        how: plan.how,
+        how: Some(plan.how),
         filters: plan.job.filters.clone(),
         inputs: Side::BOTH.map(input).into(),
         is_partial: index.is_partial,
@@ -41,5 +41,6 @@ pub fn outline_of(join: &IndexedJoin) -> Outline {
             input: side as usize,
             column: column_of_lines(index, side, column),
         }),
+        ..Outline::default()
     }
 }

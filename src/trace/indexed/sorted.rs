@@ -50,7 +50,7 @@ impl SortedLines {
         let carried = Pair::try_from_fn(|side| index.carried(side, &of_side(side)))?;
         let value =
             |line: LineId| value_text(&index.plan().sides[line.side()].tag, carried[line.side()].of(line.ordinal));
-        Ok(lines.iter().map(|&line| SortedRecord { line, value: value(line) }).collect())
+        Ok(lines.iter().map(|&line| SortedRecord { line: Some(line), value: value(line) }).collect())
     }
 
     fn lines(&self, index: &Index, shuffle: &Shuffle, indexes: &[u64]) -> Vec<LineId> {

@@ -13,7 +13,7 @@ use crate::input::Progress;
 use crate::job::{Measure, Output, Plan, Side};
 use crate::table::{Entry, Heading, Link, Role, SharedTable, Tone, computed, share};
 use crate::text::plural;
-use crate::trace::drill_down::SubjectFilter;
+use crate::trace::join_detail::SubjectFilter;
 use crate::trace::shuffle::Shuffle;
 
 /// The result, with how many subjects are behind each total.

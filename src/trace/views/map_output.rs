@@ -16,9 +16,13 @@ pub fn map_output(trace: &SharedTrace) -> SharedTable {
     Arc::new(MapOutput(Arc::clone(trace)))
 }
 
-/// A value is a tag, and then any columns that the result needs.
+/// A join's value is a tag, and then any columns that the result needs.
 pub fn value_heading(outline: &Outline) -> Heading {
-    Role::Tag.named(if outline.inputs.iter().all(|input| input.carried.is_empty()) { "tag" } else { "tag, values" })
+    match outline.how {
+        None => Role::Text.named("value"),
+        Some(_) if outline.inputs.iter().all(|input| input.carried.is_empty()) => Role::Tag.named("tag"),
+        Some(_) => Role::Tag.named("tag, values"),
+    }
 }
 
 struct MapOutput(SharedTrace);
@@ -59,10 +63,12 @@ impl Table for MapOutput {
 
     fn visit(&self, rows: &[u64], out: &mut Entries) -> Result<()> {
         let timeline = self.0.timeline();
-        let lines = rows.iter().map(|step| timeline.line_of_map_step(*step)).collect_vec();
+        let lines = rows.iter().filter_map(|step| timeline.line_of_map_step(*step)).collect_vec();
         lines.chunk_by(|a, b| a.input == b.input).try_for_each(|lines| {
             let ordinals = lines.iter().map(|line| line.ordinal).collect_vec();
-            self.0.read_map_output(lines[0].input, &ordinals, &mut |line| out.add(|entry| self.fill(line, entry)))
+            self.0
+                .join()?
+                .read_map_output(lines[0].input, &ordinals, &mut |line| out.add(|entry| self.fill(line, entry)))
         })
     }
 }

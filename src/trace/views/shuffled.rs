@@ -78,8 +78,9 @@ impl Table for SortedOutput {
             out.add(|entry| match index.and_then(|_| records.next()) {
                 Some(record) => {
                     entry.text(&trace.key_text(key)).text(&record.value.replace('\t', " "));
-                    entry.number(trace.locate(record.line).number);
-                    (entry.link, entry.input) = (Link::Line(record.line), Some(record.line.input));
+                    entry.shown(record.line.iter().map(|line| trace.locate(*line).number).format(""));
+                    entry.link = record.line.map_or(Link::Key(key), Link::Line);
+                    entry.input = record.line.map(|line| line.input);
                 }
                 None => {
                     let is_last = shuffle.is_last_of_its_reducer(rank);

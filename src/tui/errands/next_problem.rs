@@ -33,8 +33,9 @@ impl ProblemSearch {
     pub fn poll(&mut self, worker: &Worker, trace: &SharedTrace, dialogs: &mut Dialogs) -> Option<LineId> {
         loop {
             let (trace, from, forwards) = (Arc::clone(trace), self.from, *self.presses.front()?);
-            let outcome =
-                self.found.poll(worker, (), Work::of("searching"), move |_| trace.next_problem(from, forwards))?;
+            let outcome = self
+                .found
+                .poll(worker, (), Work::of("searching"), move |_| trace.join()?.next_problem(from, forwards))?;
             self.presses.pop_front();
             match dialogs.report(outcome) {
                 Some(Some(line)) if self.presses.is_empty() => return Some(line),

@@ -20,11 +20,16 @@ pub struct Navigator {
     last_positions: HashMap<Phase, Position>,
     /// A step to go to once everything is loaded.
     pub goal: Option<u64>,
+    /// The first wrong step of a recording is gone to once it is known.
+    pub seeks_wrong_step: bool,
     /// While playing, when the next step is due.
     pub next_step: Option<Instant>,
     /// An index into [`TABS`], and a screen for each.
     pub tab: usize,
     tabs: Vec<Box<dyn Screen>>,
+    /// Those for a join while scripts are on show, and the reverse.
+    other_tabs: Vec<Box<dyn Screen>>,
+    shows_scripts: bool,
     /// Opened from the tab, the newest last.
     pages: Vec<Box<dyn Screen>>,
     /// What the screen last said.
@@ -35,9 +40,38 @@ pub struct Navigator {
 
 impl Navigator {
     pub fn new(history: &History) -> Self {
-        let (last_positions, goal, next_step, pages, sentence, has_acted) = Default::default();
+        let (last_positions, goal, next_step, pages, sentence, has_acted, seeks_wrong_step, shows_scripts) =
+            Default::default();
         let tabs = TABS.iter().map(|tab| (tab.open)(history)).collect();
-        Self { position: Position::Input, last_positions, goal, next_step, tab: 0, tabs, pages, sentence, has_acted }
+        let other_tabs = TABS.iter().map_while(|tab| Some(tab.open_for_scripts?(history))).collect();
+        let (position, tab) = (Position::Input, 0);
+        Self {
+            position,
+            last_positions,
+            goal,
+            seeks_wrong_step,
+            next_step,
+            tab,
+            tabs,
+            other_tabs,
+            shows_scripts,
+            pages,
+            sentence,
+            has_acted,
+        }
+    }
+
+    /// Scripts have screens of their own, and only the tabs of the timeline.
+    pub fn choose_tabs(&mut self, for_scripts: bool) {
+        if std::mem::replace(&mut self.shows_scripts, for_scripts) != for_scripts {
+            std::mem::swap(&mut self.tabs, &mut self.other_tabs);
+            self.go_to(Position::Input);
+            self.last_positions.clear();
+        }
+    }
+
+    pub fn tab_count(&self) -> usize {
+        self.tabs.len()
     }
 
     pub fn screen(&self) -> &dyn Screen {

@@ -12,24 +12,30 @@ use crate::tui::screens::{Asked, DetailPage, LinesPage, ListingPage, Opened, Scr
 /// Of a longer cell, a record shows this many columns.
 const WIDEST_CELL: usize = 4000;
 
-/// `area` is the room that a page would have.
-pub fn open_selection(navigator: &mut Navigator, trace: &SharedTrace, area: Rect, dialogs: &mut Dialogs) {
-    if navigator.screen().focused().selected_row().is_none() {
-        return;
-    }
+/// `area` is the room that a page would have. Returns a row of the job before, if that is what is to be shown.
+pub fn open_selection(
+    navigator: &mut Navigator,
+    trace: &SharedTrace,
+    area: Rect,
+    dialogs: &mut Dialogs,
+) -> Option<u64> {
+    navigator.screen().focused().selected_row()?;
     match navigator.screen_mut().open_row(trace) {
         Opened::Nothing => {}
         Opened::Record => dialogs.overlay = record(navigator.screen(), trace),
+        Opened::Text(title, text) => dialogs.overlay = Some(Overlay::new(title, Content::Text(text))),
+        Opened::EarlierOutput(row) => return Some(row),
         Opened::Line(line) => navigator.open_page(LinesPage::new(line, area)),
         Opened::Keys => explain_selection(navigator, trace, dialogs),
         Opened::Rows(table, filter) => navigator.open_page(ListingPage::filtered(table, filter)),
     }
+    None
 }
 
 pub fn explain_selection(navigator: &mut Navigator, trace: &SharedTrace, dialogs: &mut Dialogs) {
     let key_of_line = navigator.screen().selected_line().and_then(|line| trace.key_of(line));
     let asked = match (navigator.screen().focused().selected_link(), key_of_line) {
-        (Link::Subject(subject), _) => Asked::subject(trace, subject),
+        (Link::Subject(subject), _) if let Ok(join) = trace.join() => Asked::subject(trace, join, subject),
         (Link::Key(key), _) | (_, Some(key)) => Asked::key(trace, key),
         (_, None) => return dialogs.say("This row has no key."),
     };

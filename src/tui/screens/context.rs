@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::check::Assessment;
 use crate::input::{LineId, Progress};
 use crate::problems::Finding;
 use crate::report::narrate;
@@ -29,6 +30,10 @@ pub struct Context<'a> {
 impl Context<'_> {
     pub fn trace(&self) -> &SharedTrace {
         &self.loaded.trace
+    }
+
+    pub fn assessment(&self) -> Option<&Arc<Assessment>> {
+        self.loaded.assessment.as_ref()
     }
 
     pub fn reducers(&self) -> u32 {

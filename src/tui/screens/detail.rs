@@ -12,7 +12,7 @@ use super::screen::{Opened, Painter, Screen};
 use crate::report::account_of_key;
 use crate::table::{Link, value_counts};
 use crate::text::{capitalised, counted, plural};
-use crate::trace::{Explanation, RankedColumn, SharedTrace};
+use crate::trace::{Explanation, JoinDetail, RankedColumn, SharedTrace};
 use crate::tui::keys::{Action, Hint};
 use crate::tui::launch::ScreenCommand;
 use crate::tui::widgets::{Pane, Panel, Sentence, side_by_side};
@@ -38,8 +38,8 @@ impl Asked {
         Self { title: format!("Key {text}"), typed: text.clone(), keys: Some(vec![text]) }
     }
 
-    pub fn subject(trace: &SharedTrace, subject: u32) -> Self {
-        let (name, keys) = (trace.subject_name(subject), trace.keys_of(subject));
+    pub fn subject(trace: &SharedTrace, join: &dyn JoinDetail, subject: u32) -> Self {
+        let (name, keys) = (join.subject_name(subject), join.keys_of(subject));
         let keys = keys.into_iter().map(|key| trace.key_text(key)).collect_vec();
         let title = format!("{} {name}", capitalised(&trace.outline().subject_noun));
         Self { title, typed: if let [only] = &keys[..] { only.clone() } else { name }, keys: Some(keys) }

@@ -134,7 +134,7 @@ pub const LINE_ACTIONS: [Action; 4] = [Action::Back, Action::Follow, Action::Edi
 
 fn show_input(pane: &mut Pane, index: usize, cx: &Context, area: Rect) {
     let input = &cx.trace().outline().inputs[index];
-    pane.place(area, &input.name).subtitle = Some(base_name(&input.title).into());
+    pane.place(area, &input.name).subtitle = Some(base_name(&input.title).into()).filter(|title| *title != input.name);
     pane.if_empty = "No lines.".into();
     cx.show(pane, index, move |trace, _| Ok(trace.input_lines(index)));
     let marks = match pane.grid.entries.iter().any(|entry| entry.tone == Tone::Warning) {

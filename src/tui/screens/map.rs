@@ -4,12 +4,15 @@ use ratatui::layout::Rect;
 
 use super::context::{Context, Narrator};
 use super::screen::Screen;
+use super::script::ScriptScreen;
 use super::tab::Tab;
 use crate::trace::{Phase, Position, SharedTrace, views};
 use crate::tui::keys::{Action, Hint};
 use crate::tui::widgets::{Pane, Sentence};
 
-pub const MAP_TAB: Tab = Tab::new("Map", |_| Box::new(MapScreen::default())).of_phase(Phase::Map);
+pub const MAP_TAB: Tab = Tab::new("Map", |_| Box::new(MapScreen::default()))
+    .of_phase(Phase::Map)
+    .or_for_scripts(|_| Box::new(ScriptScreen::new(Phase::Map)));
 
 #[derive(Default)]
 struct MapScreen {
@@ -44,7 +47,7 @@ impl Screen for MapScreen {
     }
 
     fn position(&self, trace: &SharedTrace) -> Option<Position> {
-        Some(Position::Map(trace.timeline().line_of_map_step(self.lines.selected_row()?)))
+        Some(Position::Map(trace.timeline().line_of_map_step(self.lines.selected_row()?)?))
     }
 
     fn counts_lines(&self) -> bool {

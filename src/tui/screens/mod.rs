@@ -4,6 +4,7 @@ mod context;
 mod detail;
 mod input;
 mod map;
+mod output;
 mod pages;
 mod problems;
 #[cfg(feature = "sql")]
@@ -11,6 +12,7 @@ mod query;
 mod reduce;
 mod result;
 mod screen;
+mod script;
 mod shuffle;
 mod tab;
 mod tabs;

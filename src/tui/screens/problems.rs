@@ -14,6 +14,7 @@ use crate::input::{LineId, Severity};
 use crate::problems::{Finding, cause_table, ledger_table, problem_table};
 use crate::report::excerpt;
 use crate::text::{counted, escape_invisible};
+use crate::trace::IndexedJoin;
 use crate::trace::SharedTrace;
 use crate::tui::keys::{Action, Hint};
 use crate::tui::launch::ScreenCommand;
@@ -34,8 +35,8 @@ struct ProblemsScreen {
 }
 
 impl ProblemsScreen {
-    fn show_causes(&mut self, cx: &Context, area: Rect) {
-        let problems = &cx.loaded.join.problems;
+    fn show_causes(&mut self, cx: &Context, join: &IndexedJoin, area: Rect) {
+        let problems = &join.problems;
         let [above, below] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(8.min(area.height / 2))]).areas(area);
         let [left, right] = side_by_side(above, Constraint::Length(32.min(area.width / 2)));
@@ -47,7 +48,11 @@ impl ProblemsScreen {
         let number = self.causes.selected_row().unwrap_or(0) as usize;
         let Some(cause) = problems.causes.get(number) else {
             self.causes.area = left.union(Rect { width: left.width, ..below });
-            return show_ledgers(self.lines.place(Rect { height: area.height, ..right }, "Where every line went"), cx);
+            return show_ledgers(
+                self.lines.place(Rect { height: area.height, ..right }, "Where every line went"),
+                cx,
+                join,
+            );
         };
         let own = Arc::clone(problems);
         cx.show(self.lines.place(right, cause.kind.title()), number, move |_, _| Ok(problem_table(&own, number)));
@@ -74,12 +79,13 @@ impl Screen for ProblemsScreen {
 
     fn arrange(&mut self, cx: &Context, area: Rect) -> Sentence {
         self.description = None;
-        if cx.loaded.join.problems.causes.is_empty() {
+        let Some(join) = &cx.loaded.join else { return Sentence::default() };
+        if join.problems.causes.is_empty() {
             self.causes.caption = "every line is accounted for".into();
-            show_ledgers(self.causes.place(area, "No problems found"), cx);
+            show_ledgers(self.causes.place(area, "No problems found"), cx, join);
         } else {
             self.causes.caption.clear();
-            self.show_causes(cx, area);
+            self.show_causes(cx, join, area);
         }
         Sentence::plain(
             cx.trace().outline().inputs.iter().map(|input| format!("{}: {}", input.name, input.ledger)).join("\n"),
@@ -121,14 +127,15 @@ impl Screen for ProblemsScreen {
 
 /// The number of errors, or else of warnings.
 fn badge(loaded: &Loaded, theme: &Theme) -> Option<Span<'static>> {
-    let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| loaded.join.problems.count(severity));
+    let problems = &loaded.join.as_ref()?.problems;
+    let [errors, warnings] = [Severity::Error, Severity::Warning].map(|severity| problems.count(severity));
     let (sign, count, style) = if errors > 0 { ("✗", errors, theme.error) } else { ("!", warnings, theme.warning) };
     let shown = if count > 9999 { "9999+".into() } else { count.to_string() };
     (count > 0).then(|| Span::styled(format!(" {sign}{shown}"), style))
 }
 
-fn show_ledgers(pane: &mut Pane, cx: &Context) {
-    let index = Arc::clone(&cx.loaded.join.index);
+fn show_ledgers(pane: &mut Pane, cx: &Context, join: &IndexedJoin) {
+    let index = Arc::clone(&join.index);
     cx.show(pane, "ledgers", move |_, _| Ok(ledger_table(&index)));
 }
 

@@ -4,12 +4,15 @@ use ratatui::layout::{Constraint, Rect};
 
 use super::context::{Context, Narrator};
 use super::screen::Screen;
+use super::script::ScriptScreen;
 use super::tab::Tab;
 use crate::trace::{Phase, Position, Printed, SharedTrace, views};
 use crate::tui::keys::{Action, Hint};
 use crate::tui::widgets::{Pane, Sentence, above_a_table, side_by_side};
 
-pub const REDUCE_TAB: Tab = Tab::new("Reduce", |_| Box::new(ReduceScreen::default())).of_phase(Phase::Reduce);
+pub const REDUCE_TAB: Tab = Tab::new("Reduce", |_| Box::new(ReduceScreen::default()))
+    .of_phase(Phase::Reduce)
+    .or_for_scripts(|_| Box::new(ScriptScreen::new(Phase::Reduce)));
 
 /// Room for the rows of a key, which vary from key to key while the layout should not.
 const ROWS_SHOWN: u64 = 4;
@@ -37,7 +40,7 @@ impl ReduceScreen {
             }
         };
         pane.place(area, title).if_empty = if_empty.into();
-        cx.show(pane, (cx.reducers(), part.clone()), move |trace, progress| trace.printed(part, progress));
+        cx.show(pane, (cx.reducers(), part.clone()), move |trace, progress| trace.join()?.printed(part, progress));
     }
 }
 
@@ -77,7 +80,7 @@ impl Screen for ReduceScreen {
         let rows = if position == Position::Merge { totals * u64::from(reducers) } else { totals };
         let [above, below] = above_a_table(right, rows, area.height / 2);
         self.values.area = left;
-        cx.show(self.keys.place(above, "Keys"), (reducers, position), move |trace, _| Ok(trace.held(position)));
+        cx.show(self.keys.place(above, "Keys"), (reducers, position), move |trace, _| Ok(trace.join()?.held(position)));
         self.show_output(cx, below);
         self.narrator.narrate(cx)
     }

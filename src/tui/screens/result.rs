@@ -1,9 +1,11 @@
 //! Tab 5: the totals, beside who is behind the selected one.
 
+use anyhow::Result;
 use itertools::Itertools;
 use ratatui::layout::{Constraint, Rect};
 
 use super::context::{Context, Narrator};
+use super::output::{OutputScreen, assessment_badge};
 use super::screen::{Opened, Screen};
 use super::tab::Tab;
 use crate::input::LineId;
@@ -15,8 +17,13 @@ use crate::tui::keys::{Action, Binding, Hint, LOOKING_CLOSER, bind};
 use crate::tui::launch::ScreenCommand;
 use crate::tui::widgets::{Pane, Sentence, side_by_side};
 
-pub const RESULT_TAB: Tab =
-    Tab { keys: KEYS, ..Tab::new("Result", |_| Box::new(ResultScreen::default())).of_phase(Phase::Result) };
+pub const RESULT_TAB: Tab = Tab {
+    keys: KEYS,
+    badge: assessment_badge,
+    ..Tab::new("Result", |_| Box::new(ResultScreen::default()))
+        .of_phase(Phase::Result)
+        .or_for_scripts(|_| Box::new(OutputScreen::default()))
+};
 
 /// Each lists the unmatched subjects of the input with its number.
 const ONLY_LEFT: Action = Action::Own(0);
@@ -39,7 +46,7 @@ impl ResultScreen {
             Some(_) => self.totals.selected_row().map(|row| row as usize),
             None => Some(0),
         };
-        let name = total.and_then(|total| cx.trace().total(total)?.name);
+        let name = total.and_then(|total| cx.trace().join().ok()?.total(total)?.name);
         let subjects = capitalised(&plural(&outline.subject_noun));
         let (title, subtitle) = match filter {
             SubjectFilter::Counted => (format!("{subjects} behind {}", name.as_deref().unwrap_or("the result")), None),
@@ -49,7 +56,7 @@ impl ResultScreen {
             ),
         };
         self.subjects.place(area, title).subtitle = subtitle;
-        cx.show(&mut self.subjects, (total, filter), move |trace, _| Ok(trace.subjects(total, filter)));
+        cx.show(&mut self.subjects, (total, filter), move |trace, _| Ok(trace.join()?.subjects(total, filter)));
     }
 }
 
@@ -79,8 +86,7 @@ impl Screen for ResultScreen {
 
         let selected = self.focused().selected().map(|entry| (entry.link, entry.tone));
         let Some((Link::Subject(subject), tone)) = selected else { return self.narrator.narrate(cx) };
-        let sentence =
-            self.narrator.tell(cx, ("subject", subject), move |trace| Ok(account_of_subject(trace, subject)));
+        let sentence = self.narrator.tell(cx, ("subject", subject), move |trace| account_of_subject(trace, subject));
         if tone == Tone::Warning { Sentence { tone, ..sentence } } else { sentence }
     }
 
@@ -118,15 +124,15 @@ impl Screen for ResultScreen {
 
     /// Selects the total that the line's key adds to, or would, and its subject beside it.
     fn select_line(&mut self, line: LineId, trace: &SharedTrace) {
-        let Some(key) = trace.key_of(line) else { return };
-        let verdict = trace.verdict(key);
+        let (Some(key), Ok(join)) = (trace.key_of(line), trace.join()) else { return };
+        let verdict = join.verdict(key);
         let is_counted = verdict.rows > 0 || verdict.partner == Partner::Found;
         self.filter = if is_counted { SubjectFilter::Counted } else { SubjectFilter::Unmatched(line.input) };
-        if let Some(total) = trace.outline().totals.and_then(|_| trace.total_of(key)) {
+        if let Some(total) = trace.outline().totals.and_then(|_| join.total_of(key)) {
             self.totals.jump_to(total as u64);
         }
         self.focus(|screen| &mut screen.subjects).jump_to(0);
-        self.subjects.seek(RowCondition::StandsFor(Link::Subject(trace.subject_of(key))), 0, true);
+        self.subjects.seek(RowCondition::StandsFor(Link::Subject(join.subject_of(key))), 0, true);
     }
 
     fn command(&self) -> Option<ScreenCommand> {
@@ -139,10 +145,11 @@ impl Screen for ResultScreen {
 }
 
 /// Its conflicting labels, or else what comes of its first keys.
-fn account_of_subject(trace: &SharedTrace, subject: u32) -> String {
-    let keys = trace.keys_of(subject);
-    match keys.first().and_then(|key| trace.label_conflict(*key)) {
+fn account_of_subject(trace: &SharedTrace, subject: u32) -> Result<String> {
+    let join = trace.join()?;
+    let keys = join.keys_of(subject);
+    Ok(match keys.first().and_then(|key| join.label_conflict(*key)) {
         Some(conflict) => capitalised(&format!("{conflict}.")),
         None => keys.iter().take(2).map(|key| account_of_key(trace, *key)).join(" "),
-    }
+    })
 }

@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 
 use super::context::Context;
 use crate::input::LineId;
-use crate::table::{Link, RowCondition, SharedTable};
+use crate::table::{Link, RowCondition, SharedTable, Tone};
 use crate::trace::{Position, SharedTrace};
 use crate::tui::keys::Hint;
 use crate::tui::launch::ScreenCommand;
@@ -53,6 +53,9 @@ pub trait Screen {
 
     /// Selects whatever a line is, or has become, on this screen.
     fn select_line(&mut self, _line: LineId, _trace: &SharedTrace) {}
+
+    /// Selects a row of the result.
+    fn select_row(&mut self, _row: u64) {}
 
     /// Whether a bare number at the `:` prompt is a line, rather than a step.
     fn counts_lines(&self) -> bool {
@@ -148,6 +151,10 @@ pub enum Opened {
     Nothing,
     /// Every cell of the row, whole.
     Record,
+    /// A title, and paragraphs.
+    Text(String, Vec<(String, Tone)>),
+    /// This row of the result of the job before, in a chain.
+    EarlierOutput(u64),
     /// The line, among its neighbours.
     Line(LineId),
     /// The row's keys, with their lines.

@@ -43,8 +43,11 @@ impl Screen for ShuffleScreen {
             self.loads.track(reducer..reducer + 1);
         }
 
-        self.groups.caption = format!("key: {}", cx.trace().outline().inputs[0].key_names.join(" + "));
-        self.groups.if_empty = "No line has a key.".into();
+        let key_names = &cx.trace().outline().inputs[0].key_names;
+        self.groups.caption =
+            if key_names.is_empty() { String::new() } else { format!("key: {}", key_names.join(" + ")) };
+        self.groups.if_empty =
+            if reducers == 0 { "A map-only job has no shuffle." } else { "No line has a key." }.into();
         self.loads.caption = match shuffle.all_values() {
             all if all > 0 && reducers > 1 => format!("the busiest reads {}%", shuffle.busiest_load() * 100 / all),
             _ => String::new(),

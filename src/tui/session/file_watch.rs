@@ -25,8 +25,10 @@ impl FileWatch {
         }
         let trace = Arc::clone(trace);
         let outcome = self.check.poll(worker, (), Work::HOUSEKEEPING, move |_| {
-            let mut files = trace.outline().inputs.iter().flat_map(|input| &input.files);
-            Ok(files.find(|file| file.staleness() == Some(Staleness::Changed)).map(|file| Arc::clone(&file.name)))
+            let inputs = trace.outline().inputs.iter().flat_map(|input| &input.files);
+            let mut changed = (inputs.filter(|file| file.staleness() == Some(Staleness::Changed)))
+                .chain(trace.outline().scripts.iter().filter(|script| script.staleness().is_some()));
+            Ok(changed.next().map(|file| Arc::clone(&file.name)))
         });
         if let Some(outcome) = outcome {
             (self.changed, self.checked) = (outcome.ok().flatten(), Some(Instant::now()));

@@ -1,9 +1,12 @@
 //! The files that are open: loading them, and asking what must be known to read them.
 
+mod assessor;
 mod file_watch;
+mod join_loader;
 mod loader;
 mod menus;
+mod script_loader;
 mod state;
 
-pub use loader::Loader;
+pub use loader::{Load, Loader};
 pub use state::Session;

@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::assessor::Assessor;
 use super::file_watch::FileWatch;
-use super::loader::Loader;
+use super::join_loader::JoinLoader;
+use super::loader::{Load, Loader};
 use super::menus::{first_key_menu, other_key_menu, reading_menu};
 use crate::engine::{KeyChoice, NoJobFits, Request, key_choices};
 use crate::job::{Job, MAX_REDUCERS, Resolution};
 use crate::table::Tone;
-use crate::trace::{IndexedTrace, SharedTrace};
+use crate::trace::{IndexedJoin, RecordedTrace, SharedTrace};
 use crate::tui::dialogs::Dialogs;
 use crate::tui::keys::{Action, key_for};
+use crate::tui::launch::Subject;
 use crate::tui::loaded::Loaded;
 use crate::tui::widgets::Sentence;
 use crate::tui::worker::{Cancelled, Memo, Work, Worker};
@@ -28,12 +31,27 @@ pub struct Session {
     /// The user asked for the files to be read again, and is told when they have been.
     is_reloading: bool,
     watch: FileWatch,
+    assessor: Assessor,
 }
 
 impl Session {
-    pub fn new(request: Request, job_name: Option<String>) -> Self {
-        let (loaded, repartitioned, key_choices, is_reloading, watch) = Default::default();
-        Self { loader: Loader::new(request), job_name, loaded, repartitioned, key_choices, is_reloading, watch }
+    pub fn new(subject: Subject, job_name: Option<String>) -> Self {
+        let (loaded, repartitioned, key_choices, is_reloading, watch, assessor) = Default::default();
+        Self {
+            loader: Loader::new(subject),
+            job_name,
+            loaded,
+            repartitioned,
+            key_choices,
+            is_reloading,
+            watch,
+            assessor,
+        }
+    }
+
+    /// Puts a request that has been loaded already in place of what is open, whose loader is returned.
+    pub fn replace_loader(&mut self, request: Request) -> Loader {
+        std::mem::replace(&mut self.loader, Loader::Join(JoinLoader::idle(request).into()))
     }
 
     pub fn trace(&self) -> Option<SharedTrace> {
@@ -43,12 +61,12 @@ impl Session {
     /// The job as it now stands, with any key and reducers chosen in the explorer.
     pub fn job(&self) -> Option<Job> {
         let Loaded { trace, join, .. } = self.loaded.as_ref()?;
-        Some(Job { reducers: trace.shuffle().reducers, ..join.index.plan().job.clone() })
+        Some(Job { reducers: trace.shuffle().reducers, ..join.as_ref()?.index.plan().job.clone() })
     }
 
     /// Whether nothing can be loaded until the user has chosen a key or a reading.
     pub fn awaits_a_choice(&self) -> bool {
-        self.loaded.is_none() && self.loader.is_idle()
+        self.loaded.is_none() && matches!(&self.loader, Loader::Join(loader) if loader.is_idle())
     }
 
     pub fn warning(&self) -> Option<Sentence> {
@@ -67,8 +85,9 @@ impl Session {
     }
 
     pub fn choose_key(&mut self, on: String) {
-        let request = &mut self.loader.request;
-        self.loader.fallback.get_or_insert_with(|| request.clone());
+        let Loader::Join(loader) = &mut self.loader else { return };
+        let request = &mut loader.request;
+        loader.fallback.get_or_insert_with(|| request.clone());
         // A key with no job named means a blank job, so the built-in one that fitted is named now.
         if let Some(loaded) = self.loaded.as_ref().filter(|_| request.job.is_none() && request.changes.on.is_none()) {
             request.job = Job::built_in().find(|job| job.name == loaded.trace.outline().name);
@@ -78,60 +97,102 @@ impl Session {
     }
 
     pub fn choose_reading(&mut self, answer: Resolution) {
-        self.loader.request.changes.add(answer);
+        if let Loader::Join(loader) = &mut self.loader {
+            loader.request.changes.add(answer);
+        }
         self.loader.reload();
     }
 
     pub fn change_reducers(&mut self, more: bool) {
         let shown = self.trace().map(|trace| trace.shuffle().reducers);
-        let wanted = &mut self.loader.request.changes.reducers;
+        let wanted = self.loader.reducers_mut(self.job_index());
         let current = wanted.or(shown).unwrap_or(1);
         *wanted = Some(if more { current + 1 } else { current - 1 }.clamp(1, MAX_REDUCERS));
     }
 
     /// The next trace that has finished loading, if any has. Fails if there is nothing to explore.
-    pub fn poll_load(&mut self, worker: &Worker, dialogs: &mut Dialogs) -> Result<Option<Arc<IndexedTrace>>> {
+    pub fn poll_load(&mut self, worker: &Worker, dialogs: &mut Dialogs) -> Result<Option<Load>> {
         while let Some(outcome) = self.loader.poll(worker, self.loaded.is_none()) {
             match outcome {
-                Ok(trace) => return Ok(Some(trace)),
+                Ok(load) => return Ok(Some(load)),
                 Err(error) => self.recover(error, dialogs)?,
             }
         }
         Ok(None)
     }
 
-    pub fn adopt(&mut self, trace: Arc<IndexedTrace>, dialogs: &mut Dialogs) {
-        let (join, generation) = (Arc::clone(&trace.join), self.loaded.as_ref().map_or(0, |old| old.generation + 1));
+    /// Which job of a chain is on show.
+    pub fn job_index(&self) -> usize {
+        self.loaded.as_ref().and_then(|loaded| loaded.trace.scripts().ok()).map_or(0, |scripts| scripts.job_index)
+    }
+
+    pub fn adopt(&mut self, load: Load, dialogs: &mut Dialogs) -> SharedTrace {
         if std::mem::take(&mut self.is_reloading) {
             dialogs.say("Reloaded.");
         }
-        if let (false, Err(ambiguity)) = (join.index.is_partial, join.require_few_near_misses()) {
-            dialogs.overlay = Some(reading_menu(&ambiguity));
+        match load {
+            Load::Join(trace) => {
+                if let (false, Err(ambiguity)) = (trace.join.index.is_partial, trace.join.require_few_near_misses()) {
+                    dialogs.overlay = Some(reading_menu(&ambiguity));
+                }
+                self.replace_trace(trace.clone(), Some(Arc::clone(&trace.join)))
+            }
+            Load::Scripts(recording) => self.replace_trace(RecordedTrace::of_job(&recording, self.job_index()), None),
         }
-        (self.loaded, self.watch) = (Some(Loaded { trace, join, generation }), FileWatch::default());
+    }
+
+    fn replace_trace(&mut self, trace: SharedTrace, join: Option<Arc<IndexedJoin>>) -> SharedTrace {
+        let scripts = trace.scripts().ok().filter(|_| !trace.outline().is_partial);
+        self.assessor = scripts.map(|scripts| Assessor::of(&scripts.recording)).unwrap_or_default();
+        let generation = self.loaded.as_ref().map_or(0, |old| old.generation + 1);
+        self.loaded = Some(Loaded { trace: Arc::clone(&trace), join, assessment: None, generation });
+        self.watch = FileWatch::default();
+        trace
+    }
+
+    /// Puts another job of the chain on show, if it has been run.
+    pub fn show_job(&mut self, index: usize) -> Option<SharedTrace> {
+        let loaded = self.loaded.as_mut()?;
+        let recording = &loaded.trace.scripts().ok().filter(|it| index < it.recording.jobs.len())?.recording;
+        (loaded.trace, loaded.generation) = (RecordedTrace::of_job(recording, index), loaded.generation + 1);
+        self.trace()
     }
 
     /// Spreads the keys over as many reducers as were last asked for. Returns the trace before, once that is done.
     pub fn repartition(&mut self, worker: &Worker) -> Option<SharedTrace> {
-        let (loaded, wanted) = (self.loaded.as_mut()?, &mut self.loader.request.changes.reducers);
+        let (wanted, loaded) = (self.loader.reducers_mut(self.job_index()), self.loaded.as_mut()?);
         let (trace, shown) = (Arc::clone(&loaded.trace), loaded.trace.shuffle().reducers);
-        let reducers = wanted.filter(|wanted| *wanted != shown)?;
-        let key = (loaded.generation, reducers);
+        let reducers = wanted.filter(|wanted| *wanted != shown && shown > 0)?;
+        let (key, work) = ((loaded.generation, reducers), Work::of("shuffling"));
         let outcome =
-            self.repartitioned.poll(worker, key, Work::of("shuffling"), move |_| trace.with_reducers(reducers));
+            self.repartitioned.poll(worker, key, work, move |progress| trace.with_reducers(reducers, progress));
         let trace = outcome?.inspect_err(|_| *wanted = Some(shown)).ok()?;
-        Some(std::mem::replace(&mut loaded.trace, trace))
+        let before = std::mem::replace(&mut loaded.trace, Arc::clone(&trace));
+        // Scripts have been run again, and may have printed something else.
+        if trace.scripts().is_ok() {
+            self.replace_trace(trace, None);
+        }
+        Some(before)
+    }
+
+    /// Compares a new recording with the right answer.
+    pub fn poll_assessment(&mut self, worker: &Worker, dialogs: &mut Dialogs) {
+        if let (Loader::Scripts(loader), Some(loaded @ Loaded { assessment: None, .. })) =
+            (&self.loader, &mut self.loaded)
+        {
+            loaded.assessment = self.assessor.poll(worker, &loader.request, dialogs);
+        }
     }
 
     /// Looks for changed files, and opens the menu of keys once the columns have been compared.
     pub fn poll_files(&mut self, worker: &Worker, dialogs: &mut Dialogs) {
         let Some(loaded) = &self.loaded else { return };
-        if let Some(memo) = &mut self.key_choices {
-            let bound = Arc::clone(&loaded.join.index.bound);
+        if let (Some(memo), Some(join)) = (&mut self.key_choices, &loaded.join) {
+            let bound = Arc::clone(&join.index.bound);
             let outcome = memo
                 .poll(worker, loaded.generation, Work::of("comparing columns"), move |_| key_choices(&bound.inputs));
             if let Some(choices) = outcome {
-                dialogs.overlay = Some(other_key_menu(loaded.join.index.plan(), &choices.unwrap_or_default()));
+                dialogs.overlay = Some(other_key_menu(join.index.plan(), &choices.unwrap_or_default()));
                 self.key_choices = None;
             }
         }
@@ -145,8 +206,10 @@ impl Session {
             dialogs.overlay = Some(first_key_menu(no_job));
         } else if let Some(ambiguity) = error.downcast_ref() {
             dialogs.overlay = Some(reading_menu(ambiguity));
-        } else if let Some(before_new_key) = self.loader.fallback.take() {
-            self.loader.request = before_new_key;
+        } else if let Loader::Join(loader) = &mut self.loader
+            && let Some(before_new_key) = loader.fallback.take()
+        {
+            loader.request = before_new_key;
             if self.loaded.is_none() {
                 self.loader.reload();
             }

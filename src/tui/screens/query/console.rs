@@ -42,7 +42,8 @@ impl Console {
             self.catalog.retry_if_cancelled();
         }
         let (worker, generation, reducers) = (cx.worker, cx.loaded.generation, cx.reducers());
-        let index = Arc::clone(&cx.loaded.join.index);
+        let Some(join) = &cx.loaded.join else { return };
+        let index = Arc::clone(&join.index);
         self.catalog.get(worker, (generation, reducers), Work::of("reading"), move |_| {
             // The table of keys names each key's reducer, of as many as the explorer now has.
             let mut bound = BoundJob::clone(&index.bound);
@@ -53,7 +54,7 @@ impl Console {
         });
         let Some((database, _)) = self.catalog.value().filter(|_| self.runs > 0) else { return self.answer.clear() };
         let (database, sql) = (database.clone(), self.sql.clone());
-        let index = Arc::clone(&cx.loaded.join.index);
+        let index = Arc::clone(&join.index);
         self.answer.get(worker, (generation, reducers, self.runs), Work::of("querying"), move |progress| {
             let started = Instant::now();
             let answer = database.run(&sql, progress);

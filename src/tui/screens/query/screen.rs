@@ -130,7 +130,7 @@ impl QueryScreen {
             Some(Ok((answer, _))) => {
                 // The pane keeps its answer alive, so no other can come to have its address.
                 let (identity, answer) = (Arc::as_ptr(answer).addr(), Arc::clone(answer));
-                let index = Arc::clone(&cx.loaded.join.index);
+                let Some(index) = cx.loaded.join.as_ref().map(|join| Arc::clone(&join.index)) else { return };
                 self.answer.place(area, "Answer").if_empty = "The query gives no rows.".into();
                 return cx.show(&mut self.answer, identity, move |_, _| Ok(answer_table(answer, index)));
             }
@@ -147,7 +147,11 @@ impl QueryScreen {
         let text = match (&self.editor, console.answer()) {
             (Some(editor), _) => Some(editor.completions.join("  ")),
             (_, Some(Ok((answer, took)))) if self.answer.has_focus => {
-                return answer_in_words(answer, *took, cx.loaded.join.problems.count(Severity::Error));
+                return answer_in_words(
+                    answer,
+                    *took,
+                    cx.loaded.join.as_ref().map_or(0, |join| join.problems.count(Severity::Error)),
+                );
             }
             _ if self.answer.has_focus => None,
             _ if self.tables.has_focus => console.tables().get(row).map(|table| {

@@ -5,6 +5,8 @@ usage: python -c THIS MODULES SCRIPT [ARGUMENT...]
 Stdin is a Unix socket. A request on it is the fork's stdin, stdout and stderr, each passed with one byte; eight
 digits; and that many bytes of NAME=VALUE variables with a NUL after each. A reply is eight digits: zero once this
 program is ready, and then each fork's wait status.
+
+The variable JOINSCOPE_MODULES may name modules for a fork to import first. Each one's source is the variable of its name.
 """
 
 import gc
@@ -75,6 +77,13 @@ def serve():
         reply(os.waitpid(fork, 0)[1])
 
 
+def import_given_modules():
+    # type: () -> None
+    for name in os.environ.pop("JOINSCOPE_MODULES", "").split():
+        module = sys.modules[name] = type(sys)(name)
+        exec(compile(os.environ.pop(name), "<joinscope>", "exec"), module.__dict__)
+
+
 def run(script):
     # type: (str) -> None
     """Does what `python script` does, down to its traceback."""
@@ -99,6 +108,7 @@ def run(script):
         raise
     except BaseException as error:
         frames = getattr(sys.exc_info()[2], "tb_next", None)
+        sys.last_value, sys.last_traceback = error, frames
         sys.excepthook(type(error), error if IS_PYTHON_2 else error.with_traceback(frames), frames)
         sys.exit(1)
 
@@ -106,4 +116,5 @@ def run(script):
 modules, sys.argv = sys.argv[1].split(), sys.argv[2:]
 preload(modules, os.path.dirname(os.path.realpath(sys.argv[0])))
 serve()
+import_given_modules()
 run(sys.argv[0])

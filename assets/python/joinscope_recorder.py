@@ -1,0 +1,192 @@
+"""Notes what a script does with each line of its stdin. For Python 2.7 and 3. Importing it starts it.
+
+A step lasts from when the script gets a line until it asks for the next. Each ends with a note on stdout and one on
+stderr, so that what was printed before them is that step's. A note is MARK, some fields with SEPARATOR between, and a
+line feed. Its first fields are the step that has ended and the step that follows. On stderr there follow the line of
+source that the script is at, those that it ran, and each variable's name and value; an empty value is unchanged.
+"""
+
+import atexit
+import os
+import sys
+
+from joinscope_stdin import Cursor, Stdin
+from joinscope_values import IS_PYTHON_2, SCALARS, describe
+
+MYPY = False
+if MYPY:
+    from typing import Any  # noqa: F401
+
+MARK = "\x00\x1ejoinscope\x1e"
+SEPARATOR = "\x1f"
+MOST_VARIABLES = 64
+# The rest of a step that has run this many lines goes at full speed, unwatched.
+MOST_LINES_RUN = 5000
+# Before the first line is asked for.
+STARTING = -1
+
+# `signal` itself is slow to import.
+signals = __import__("signal" if IS_PYTHON_2 else "_signal")
+
+
+class Recorder(object):
+    def __init__(self, script, seconds):
+        # type: (str, float) -> None
+        """A step that lasts `seconds` is about to be stopped."""
+        self.file_names = (script, os.path.abspath(script))
+        self.seconds = seconds
+        self.process = os.getpid()
+        # Copies, since the script may close its own.
+        self.stdout, self.stderr = os.dup(1), os.dup(2)
+        self.step = STARTING
+        self.lines_run = []  # type: list[int]
+        # The script's calls that were under way when it last asked for a line, the outermost first.
+        self.frames = []  # type: list[Any]
+        self.noted = {}  # type: dict[str, tuple[Any, str | None]]
+        self.cursor = Cursor(self.move_to)
+
+    def start(self):
+        # type: () -> None
+        sys.stdin = Stdin(sys.stdin, self.cursor)
+        if IS_PYTHON_2:
+            keep_stdin_on_reload()
+        atexit.register(self.finish)
+        self.on_alarm = lambda _, frame: self.note_so_far(frame)
+        signals.signal(signals.SIGALRM, self.on_alarm)
+        self.watch()
+
+    def watch(self):
+        # type: () -> None
+        if signals.getsignal(signals.SIGALRM) is self.on_alarm:
+            signals.setitimer(signals.ITIMER_REAL, self.seconds)
+        for frame in self.frames:
+            frame.f_trace = self.on_line
+        sys.settrace(self.on_call)
+
+    def on_call(self, frame, _event, _argument):
+        # type: (Any, str, Any) -> Any
+        return self.on_line if frame.f_code.co_filename in self.file_names else None
+
+    def on_line(self, frame, event, _argument):
+        # type: (Any, str, Any) -> Any
+        if event == "line":
+            self.lines_run.append(frame.f_lineno)
+            if len(self.lines_run) == MOST_LINES_RUN:
+                sys.settrace(None)
+                self.note_so_far(frame)
+        return self.on_line
+
+    def move_to(self, step):
+        # type: (int) -> None
+        if step <= self.step or os.getpid() != self.process:
+            return
+        sys.settrace(None)
+        self.frames = self.frames_from(sys._getframe())
+        if self.step != STARTING:
+            self.end_step(self.step, step, self.frames, 0)
+        self.step, self.lines_run = step, []
+        self.watch()
+
+    def note_so_far(self, frame):
+        # type: (Any) -> None
+        """For a step that may never end."""
+        frames, step = self.frames_from(frame), max(self.step, 0)
+        flush()
+        write_note(self.stderr, [str(step), str(step)] + self.state(frames, frames[-1].f_lineno if frames else 0))
+
+    def finish(self):
+        # type: () -> None
+        sys.settrace(None)
+        signals.setitimer(signals.ITIMER_REAL, 0)
+        error, traceback = getattr(sys, "last_value", None), getattr(sys, "last_traceback", None)
+        line = getattr(error, "lineno", 0) if isinstance(error, SyntaxError) and not traceback else 0
+        frames = [] if error else self.frames
+        while traceback:
+            if traceback.tb_frame.f_code.co_filename in self.file_names:
+                frames.append(traceback.tb_frame)
+                line = traceback.tb_lineno
+            traceback = traceback.tb_next
+        is_at_end = self.cursor.has_read_all and (self.step == STARTING or not error)
+        step = self.cursor.lines_read if is_at_end else max(self.step, 0)
+        if os.getpid() == self.process:
+            self.end_step(step, step, frames, line or 0)
+        del self.frames[:]
+
+    def end_step(self, step, following, frames, line):
+        # type: (int, int, list[Any], int) -> None
+        flush()
+        write_note(self.stdout, [str(step), str(following)])
+        write_note(self.stderr, [str(step), str(following)] + self.state(frames, line))
+
+    def frames_from(self, frame):
+        # type: (Any) -> list[Any]
+        frames = []
+        while frame:
+            if frame.f_code.co_filename in self.file_names:
+                frames.append(frame)
+            frame = frame.f_back
+        return frames[::-1]
+
+    def state(self, frames, line):
+        # type: (list[Any], int) -> list[str]
+        fields = [str(line or (self.lines_run or [0])[-1]), ",".join(map(str, set(self.lines_run)))]
+        variables, before, self.noted = variables_of(frames), self.noted, {}
+        neighbours = [value for _, value in variables]
+        for name, value in variables:
+            old_value, old_text = before.get(name, (self, None))
+            text = old_text if value is old_value else describe(value, neighbours)
+            # Only what cannot change in place is kept, so nothing else lives longer than it would.
+            self.noted[name] = (value if type(value) in SCALARS else self, text)
+            if text and len(fields) < 2 * MOST_VARIABLES:
+                fields += [name, "" if text == old_text else text]
+        return fields
+
+
+def variables_of(frames):
+    # type: (list[Any]) -> list[tuple[str, Any]]
+    """The globals, and then each call's locals. A local that would hide another has its function's name in front."""
+    variables = [item for item in list(vars(sys.modules["__main__"]).items()) if item[0][:2] != "__"]
+    for frame in frames:
+        if frame.f_code.co_name != "<module>":
+            taken = {name for name, _ in variables}
+            for name, value in list(frame.f_locals.items()):
+                if name[0] != ".":
+                    variables.append((frame.f_code.co_name + "." + name if name in taken else name, value))
+    return variables
+
+
+def flush():
+    # type: () -> None
+    for stream in (sys.__stdout__, sys.stdout, sys.__stderr__, sys.stderr):
+        try:  # noqa: SIM105
+            stream.flush()  # type: ignore[union-attr]
+        except Exception:
+            # The script has closed or replaced it.
+            pass
+
+
+def write_note(descriptor, fields):
+    # type: (int, list[str]) -> None
+    note = MARK + SEPARATOR.join(fields) + "\n"
+    rest = note if isinstance(note, bytes) else note.encode("utf-8", "backslashreplace")
+    while rest:
+        rest = rest[os.write(descriptor, rest) :]
+
+
+def keep_stdin_on_reload():
+    # type: () -> None
+    """Python 2 scripts often call `reload(sys)` to set an encoding, which brings back the original stdin."""
+    builtins = __import__("__builtin__")
+    real_reload, stdin = builtins.reload, sys.stdin
+
+    def reload(module):
+        # type: (Any) -> Any
+        real_reload(module)
+        if module is sys:
+            sys.stdin = stdin
+        return module
+
+    builtins.reload = reload
+
+
+Recorder(sys.argv[0], float(os.environ.pop("JOINSCOPE_STEP_SECONDS"))).start()

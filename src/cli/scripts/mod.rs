@@ -1,0 +1,9 @@
+//! What the commands do with the user's own scripts.
+
+mod answer;
+mod run;
+mod scratch;
+
+pub use answer::{AnswerArgs, Leniency};
+pub use run::{record, run};
+pub use scratch::scratch_folder;

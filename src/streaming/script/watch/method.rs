@@ -1,0 +1,73 @@
+//! Choosing how a script is watched, so that what it prints is what it would print on Hadoop.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+
+use super::watched::{SteppedOutput, Timing, Watched};
+use super::{python, replay, terminal};
+use crate::input::Progress;
+use crate::streaming::script::command::Script;
+use crate::streaming::script::limits::{FailureCause, Limits};
+
+/// One step's output of this size, after steps with none, is taken for a buffer that has filled.
+const BUFFER_BYTES: usize = 4000;
+/// A script that hung on a terminal gets this much longer on pipes than it took to come to that line.
+const SECOND_CHANCE: Duration = Duration::from_secs(1);
+
+impl Script {
+    /// Each line of `input` ends in a line feed, and each step may take `time`.
+    pub fn watch(
+        &self,
+        variables: &[(String, String)],
+        input: &[u8],
+        time: Duration,
+        progress: &Progress,
+    ) -> io::Result<Watched> {
+        let limits = Limits::new(time, input.len(), progress);
+        if let Some(watched) = python::watch(self, variables, input, limits)? {
+            return Ok(watched);
+        }
+        let started = Instant::now();
+        let on_terminal = terminal::watch(self, variables, input, limits)?;
+        let has_hung = on_terminal.as_ref().is_some_and(|it| matches!(it.failure, Some(FailureCause::Timeout(_))));
+        let time =
+            if has_hung { started.elapsed().saturating_sub(time) + SECOND_CHANCE } else { started.elapsed() + time };
+
+        // A program may print differently on a terminal, so only a run on pipes says what it prints.
+        let (started, end) = (Instant::now(), input.lines().count());
+        let plain = self.run(variables, input, Limits { time, ..limits })?;
+        let (took, printed) = (started.elapsed(), SteppedOutput::of_one_step(&plain.stdout, end));
+        let mut watched = match on_terminal {
+            Some(watched) if watched.failure.is_some() && plain.failure.is_some() => return Ok(watched),
+            Some(mut watched)
+                if watched.failure == plain.failure && watched.stdout.steps.len() == printed.steps.len() =>
+            {
+                watched.stdout.bytes = printed.bytes;
+                watched
+            }
+            _ => Watched {
+                stdout: printed,
+                stderr: SteppedOutput::of_one_step(&plain.stderr, end),
+                last_step: end,
+                failure: plain.failure,
+                timing: Timing::Unknown,
+                states: Vec::new(),
+            },
+        };
+        if watched.failure.is_none()
+            && comes_in_lumps(&watched.stdout, end)
+            && let Some(steps) = replay::steps_of_lines(self, variables, input, &plain.stdout, took, limits)?
+        {
+            (watched.stdout.steps, watched.timing) = (steps, Timing::Replayed);
+        }
+        Ok(watched)
+    }
+}
+
+fn comes_in_lumps(output: &SteppedOutput, end: usize) -> bool {
+    let Some(first) = output.steps.first().map(|step| *step as usize) else { return false };
+    let lump: usize = output.lines(end).take_while(|(step, _)| *step == first).map(|(_, line)| line.len() + 1).sum();
+    first == end || (first > 0 && lump >= BUFFER_BYTES)
+}
