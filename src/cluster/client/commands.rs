@@ -149,9 +149,13 @@ pub fn cannot_start(error: io::Error) -> anyhow::Error {
     anyhow!("cannot start Hadoop's command: {error}")
 }
 
-/// Routine log lines, and the frames of stack traces.
+/// Routine log lines, Java's own warnings about Hadoop's code, and the frames of stack traces.
 pub fn is_noise(line: &str) -> bool {
-    line.trim().is_empty() || line.starts_with('\t') || line.contains(" INFO ") || line.contains(" WARN ")
+    line.trim().is_empty()
+        || line.starts_with('\t')
+        || line.starts_with("WARNING: ")
+        || line.contains(" INFO ")
+        || line.contains(" WARN ")
 }
 
 fn streaming_jar(home: &Path) -> Option<PathBuf> {
