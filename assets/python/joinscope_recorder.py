@@ -10,7 +10,7 @@ import atexit
 import os
 import sys
 
-from joinscope_stdin import Cursor, Stdin
+from joinscope_stdin import Cursor, Stdin, read_lines_through_codecs
 from joinscope_values import IS_PYTHON_2, SCALARS, describe
 
 MYPY = False
@@ -32,7 +32,7 @@ signals = __import__("signal" if IS_PYTHON_2 else "_signal")
 class Recorder(object):
     def __init__(self, script, seconds):
         # type: (str, float) -> None
-        """A step that lasts `seconds` is about to be stopped."""
+        """A step that lasts `seconds` is held there, to be stopped."""
         self.file_names = (script, os.path.abspath(script))
         self.seconds = seconds
         self.process = os.getpid()
@@ -50,8 +50,9 @@ class Recorder(object):
         sys.stdin = Stdin(sys.stdin, self.cursor)
         if IS_PYTHON_2:
             keep_stdin_on_reload()
+        read_lines_through_codecs()
         atexit.register(self.finish)
-        self.on_alarm = lambda _, frame: self.note_so_far(frame)
+        self.on_alarm = self.hold
         signals.signal(signals.SIGALRM, self.on_alarm)
         self.watch()
 
@@ -86,6 +87,12 @@ class Recorder(object):
             self.end_step(self.step, step, self.frames, 0)
         self.step, self.lines_run = step, []
         self.watch()
+
+    def hold(self, _signal, frame):
+        # type: (int, Any) -> None
+        sys.settrace(None)
+        self.note_so_far(frame)
+        signals.pause()
 
     def note_so_far(self, frame):
         # type: (Any) -> None

@@ -1,5 +1,7 @@
 """A stdin that tells which line the script has come to, however it reads them. For Python 2.7 and 3."""
 
+import codecs
+
 MYPY = False
 if MYPY:
     from typing import Any, Callable, Iterator  # noqa: F401
@@ -86,6 +88,23 @@ class Stdin(object):
         # type: (Any) -> Any
         self._cursor.lines_read += text.count(b"\n" if isinstance(text, bytes) else u"\n")
         return text
+
+
+def read_lines_through_codecs():
+    # type: () -> None
+    """A reader from `codecs.getreader` would take 72 bytes at a time, and so run ahead of the script."""
+    real_read = codecs.StreamReader.read
+
+    def read(self, size=-1, chars=-1, firstline=False):
+        # type: (Any, int, int, bool) -> Any
+        if firstline and isinstance(self.stream, Stdin) and not (self.bytebuffer or self.charbuffer or self.linebuffer):
+            self.bytebuffer = self.stream.readline()
+            text, used = self.decode(self.bytebuffer, self.errors)
+            self.bytebuffer = self.bytebuffer[used:]
+            return text
+        return real_read(self, size, chars, firstline)
+
+    codecs.StreamReader.read = read  # type: ignore[method-assign]
 
 
 class Lines(list):  # type: ignore[type-arg]

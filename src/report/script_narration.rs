@@ -6,8 +6,8 @@ use itertools::Itertools;
 use crate::check::{Fork, Parting};
 use crate::input::escaped;
 use crate::streaming::{Coverage, RecordedJob, RecordedTask, ScriptRole, StepOrigin, Timing};
-use crate::text::{commas, counted, fit, listed, words_in};
-use crate::trace::{Position, ScriptDetail, SharedTrace, VariableChange};
+use crate::text::{commas, counted, fit, listed};
+use crate::trace::{Position, ScriptDetail, SharedTrace};
 
 /// A line or a value is cut to this many columns in a sentence.
 const WIDEST_QUOTE: usize = 32;
@@ -58,16 +58,17 @@ pub fn failure_in_words(job: &RecordedJob, task: &RecordedTask) -> Option<String
 }
 
 /// Why a step is the first wrong one.
-pub fn parting_in_words(parting: &Parting) -> &'static str {
-    match parting.fork {
-        Fork::Failure => "The script fails here.",
-        Fork::MapOutput => "First wrong step: the solution's mapper prints something else for this line.",
-        Fork::DroppedLine => "First wrong step: the answer needs this line, and the mapper prints nothing for it.",
-        Fork::WrongLine => "First wrong step: it prints a line that the right answer does not have.",
-        Fork::MissingLine => "First wrong step: a line of the right answer is due by now, and is never printed.",
-        Fork::LastKey => "First wrong step: the input ends, and the last key is never added to the result.",
-        Fork::SoFar => "First wrong step: if the input ended after this line, the result would be wrong.",
-    }
+pub fn parting_in_words(detail: &ScriptDetail, parting: &Parting) -> String {
+    let reason = match parting.fork {
+        Fork::Failure => "the script fails",
+        Fork::MapOutput => "the solution's mapper prints something else here",
+        Fork::DroppedLine => "the answer needs this line, and nothing is printed for it",
+        Fork::WrongLine => "it prints a line that the right answer does not have",
+        Fork::MissingLine => "a line of the answer is due by now, and is never printed",
+        Fork::LastKey => "the input ends, and the last key is not in the result",
+        Fork::SoFar => "if the input ended here, the result would be wrong",
+    };
+    format!("First wrong step: {reason}.\n{}", changes_in_words(detail, parting.step).unwrap_or_default())
 }
 
 /// `The mapper`, or with several, `Mapper 2`.
@@ -140,12 +141,8 @@ fn step_in_words(trace: &SharedTrace, detail: &ScriptDetail, index: usize) -> St
 
 /// The variables that have changed, but for those that merely hold pieces of the line.
 fn changes_in_words(detail: &ScriptDetail, step: usize) -> Option<String> {
-    let read = detail.job().steps[step].read.to_ascii_lowercase();
-    let is_piece = |change: &VariableChange| {
-        let value = change.now.value.replace("\\t", " ").replace("\\n", " ").to_ascii_lowercase();
-        value.contains(['\'', '"']) && words_in(value.as_bytes()).all(|word| word == b"u" || read.contains_str(word))
-    };
-    let mut changes = detail.variables_at(step).filter(|it| it.before.is_some() && it.has_changed() && !is_piece(it));
+    let mut changes =
+        detail.variables_at(step).filter(|it| it.before.is_some() && it.has_changed() && !it.echoes_the_line());
     let (first, others) = (changes.next()?, changes.map(|change| &*change.now.name).collect_vec());
     let [before, now] = [first.before?, &first.now.value].map(|value| fit(value, WIDEST_QUOTE));
     let others = match others[..] {

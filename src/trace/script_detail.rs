@@ -3,10 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
 use super::position::{Phase, Position};
 use super::timeline::Timeline;
 use crate::input::LineId;
 use crate::streaming::{RecordedJob, Recording, ScriptRole, Variable};
+use crate::text::words_in;
 
 /// One job of a recording.
 #[derive(Clone)]
@@ -24,6 +27,8 @@ pub struct VariableChange<'r> {
     pub now: &'r Variable,
     /// Its value after the step before, if it had one.
     pub before: Option<&'r str>,
+    /// The line that the step read.
+    read: &'r [u8],
 }
 
 impl ScriptDetail {
@@ -72,7 +77,7 @@ impl ScriptDetail {
         let earlier = job.steps[job.task_of(step).steps.start..step].iter().rev().find_map(|it| it.python.as_ref());
         job.steps[step].python.iter().flat_map(|state| &state.variables).map(move |now| {
             let before = earlier.and_then(|state| state.variables.iter().find(|it| it.name == now.name));
-            VariableChange { now, before: before.map(|it| &*it.value) }
+            VariableChange { now, before: before.map(|it| &*it.value), read: &job.steps[step].read }
         })
     }
 }
@@ -80,5 +85,12 @@ impl ScriptDetail {
 impl VariableChange<'_> {
     pub fn has_changed(&self) -> bool {
         self.before != Some(&self.now.value)
+    }
+
+    /// Whether it merely holds pieces of the line, and so is no part of what the script keeps from line to line.
+    pub fn echoes_the_line(&self) -> bool {
+        let value = self.now.value.replace("\\t", " ").replace("\\n", " ").to_ascii_lowercase();
+        let is_in_line = |word: &[u8]| word == b"u" || self.read.to_ascii_lowercase().contains_str(word);
+        value.contains(['\'', '"']) && !value.starts_with('{') && words_in(value.as_bytes()).all(is_in_line)
     }
 }

@@ -51,7 +51,9 @@ impl<'s> Task<'s> {
         let (idle, line) = (lock(&script.idle_servers).pop(), lock(&script.server_line).clone());
         let Some(line) = line.filter(|_| idle.is_none()) else { return Ok(idle) };
         let (mut channel, theirs) = Channel::new()?;
-        let process = script.spawn(&line, &[], [theirs.into(), Stdio::null(), Stdio::null()])?;
+        // Python notes once whether its streams can seek, so the server's must be pipes, as a fork's will be.
+        let (_, unread) = io::pipe()?;
+        let process = script.spawn(&line, &[], [theirs.into(), unread.try_clone()?.into(), unread.into()])?;
         let is_ready = channel.is_ready(time);
         lock(&script.server_line).take_if(|_| !is_ready);
         Ok(is_ready.then_some((process, channel)))

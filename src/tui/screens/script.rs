@@ -96,7 +96,7 @@ impl ScriptScreen {
         let rows = survey.transcript.rows_of(step);
         (self.lines.reached, self.lines.group) = (Some(rows.end - 1), rows.clone());
         self.lines.track(rows);
-        self.lines.place(lines_area, task_name(job, task)).subtitle = split_of(job, step);
+        self.lines.place(lines_area, task_name(job, task)).caption = split_of(job, step).unwrap_or_default();
 
         let (columns, rows) = inside(variables_area);
         let lines = variable_lines(cx.theme, &detail.variables_at(step).collect_vec(), columns, rows);
@@ -139,7 +139,7 @@ impl Screen for ScriptScreen {
         let survey =
             cx.fetch(&mut self.survey, Work::of("reading"), (), survey).and_then(|it| it.as_ref().ok()).cloned();
         self.panels.clear();
-        self.lines.place(area, if phase == Phase::Map { "The mapper" } else { "The reducer" }).subtitle = None;
+        self.lines.place(area, if phase == Phase::Map { "The mapper" } else { "The reducer" }).caption.clear();
         let (Ok(detail), Some(survey)) = (trace.scripts(), survey) else { return Sentence::default() };
         self.lines.if_empty = match detail.job().failed_task() {
             Some(_) => "No reducer is started, since an earlier task has failed.",
@@ -170,7 +170,7 @@ impl Screen for ScriptScreen {
         cx.show(&mut self.lines, (), move |_, _| Ok(transcript));
 
         match (parting, self.narrator.narrate(cx)) {
-            (Some(parting), _) => Sentence { text: parting_in_words(parting).into(), tone: Tone::Error },
+            (Some(parting), _) => Sentence { text: parting_in_words(detail, parting), tone: Tone::Error },
             (_, sentence) if step.is_some_and(|step| detail.job().failure_at(step).is_some()) => {
                 Sentence { tone: Tone::Error, ..sentence }
             }

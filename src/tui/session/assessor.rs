@@ -44,17 +44,17 @@ fn news(recording: &Recording, assessment: &Assessment) -> Option<Sentence> {
     let (key, job) = (key_for(Action::NextProblem(true)), recording.last_job());
     let (text, tone) = match (assessment.parting.as_ref().map(|parting| parting.fork), &assessment.standard) {
         (Some(Fork::Failure), _) => {
-            (format!("Press {key} to see why. {}", failure_in_words(job, job.failed_task()?)?), Tone::Error)
+            (format!("{key} goes to a failure. {}", failure_in_words(job, job.failed_task()?)?), Tone::Error)
         }
         (Some(_), Some(standard)) if assessment.is_wrong() => {
-            (format!("The result differs from {standard}. {key} goes to the first wrong step."), Tone::Error)
+            (format!("The result differs from {standard}.\n{key} goes to the first wrong step."), Tone::Error)
         }
         (Some(_), Some(standard)) => (
-            format!("The result equals {standard}, but only by luck. {key} goes to the first wrong step."),
+            format!("The result equals {standard}, but only by luck.\n{key} goes to the first wrong step."),
             Tone::Warning,
         ),
         (None, Some(standard)) => {
-            (format!("The result equals {standard} for these lines. joinscope check tries others."), Tone::Plain)
+            (format!("The result equals {standard} for these lines.\njoinscope check tries others."), Tone::Plain)
         }
         (_, None) => return None,
     };

@@ -10,6 +10,7 @@ use crate::text::{escape_controls, fit, width};
 use crate::tui::theme::Theme;
 
 const TAB: &str = "    ";
+const MOST_ROWS_OF_A_LINE: usize = 3;
 
 /// Lines are numbered from 1.
 pub struct SourceView<'a> {
@@ -51,26 +52,49 @@ impl SourceView<'_> {
                 () => Claim::Code(distance),
             }
         };
-        let shown = (1..).zip(&source).sorted_by_cached_key(claim).take(rows.into()).sorted().collect_vec();
-
         // Indentation is halved where that lets more of the lines be read.
         let room = usize::from(columns).saturating_sub(digits + 1);
         let is_cramped =
             source.iter().zip(1..).any(|(text, number)| width(text) > room && self.ever_run.contains(&number));
-        let line = |(number, text): (u32, &String)| {
-            let indent = indent_of(text).div_ceil(if is_cramped { 2 } else { 1 });
-            let text =
-                fit(&escape_controls(&format!("{:indent$}{}", "", text.trim_start_matches(' '))), room).into_owned();
-            let (bar, mark, style) = match self.lines_run {
-                _ if self.failed_at == Some(number) => ("✗", theme.error, theme.error.bold()),
-                Some(lit) if lit.contains(&number) => ("┃", theme.accent, Style::new().bold()),
-                Some(_) => (" ", theme.faint, theme.faint),
-                None => (" ", theme.faint, Style::new()),
+        let ranked = (1..).zip(&source).map(|line| (claim(&line), line)).sorted().take(rows.into()).collect_vec();
+        let mut spare = usize::from(rows) - ranked.iter().filter(|(claim, _)| *claim <= Claim::Heading).count();
+        let mut shown = Vec::new();
+        for (claim, (number, text)) in ranked {
+            let indent = " ".repeat(indent_of(text).div_ceil(if is_cramped { 2 } else { 1 }));
+            let text = format!("{indent}{}", escape_controls(text.trim_start_matches(' ')));
+            let most = if claim <= Claim::Lit { MOST_ROWS_OF_A_LINE.min(1 + spare) } else { 1 };
+            let pieces = folded(&text, &format!("{indent}  "), room, most);
+            let Some(left) = spare.checked_sub(pieces.len() - usize::from(claim <= Claim::Heading)) else { break };
+            spare = left;
+            let (bar, mark, style) = match claim {
+                Claim::Failed => ("✗", theme.error, theme.error.bold()),
+                Claim::Lit => ("┃", theme.accent, Style::new().bold()),
+                _ => (" ", theme.faint, if self.lines_run.is_some() { theme.faint } else { Style::new() }),
             };
-            Line::from(vec![Span::styled(format!("{number:>digits$}{bar}"), mark), Span::styled(text, style)])
-        };
-        shown.into_iter().map(line).collect()
+            for (piece, label) in
+                pieces.into_iter().zip([number.to_string()].into_iter().pad_using(most, |_| String::new()))
+            {
+                shown.push((
+                    number,
+                    Line::from(vec![Span::styled(format!("{label:>digits$}{bar}"), mark), Span::styled(piece, style)]),
+                ));
+            }
+        }
+        shown.into_iter().sorted_by_key(|(number, _)| *number).map(|(_, line)| line).collect()
     }
+}
+
+/// `text` in at most `most` rows of `room` columns. Those after the first start with `indent`.
+fn folded(text: &str, indent: &str, room: usize, most: usize) -> Vec<String> {
+    let (mut rows, mut rest) = (Vec::new(), text.to_owned());
+    while rows.len() + 1 < most && width(&rest) > room && room > 2 * indent.len() {
+        let ends = rest.char_indices().take_while(|(at, _)| width(&rest[..*at]) < room).skip(indent.len() + 4);
+        let Some((at, _)) = ends.filter(|(_, c)| " ([,.".contains(*c)).last() else { break };
+        let after = rest.split_off(at + 1);
+        rows.push(std::mem::replace(&mut rest, format!("{indent}{}", after.trim_start())));
+    }
+    rows.push(fit(&rest, room).into_owned());
+    rows
 }
 
 fn indent_of(text: &str) -> usize {

@@ -11,10 +11,15 @@ use crate::trace::VariableChange;
 use crate::tui::theme::Theme;
 
 const WIDEST_NAME: usize = 14;
+/// A longer value that has changed throughout is only coloured, or it would outshine a count that has risen.
+const SHORT_VALUE: usize = 8;
 
 /// A row for each variable. Spare rows go to long values, and with too few rows the unchanged are left out first.
 pub fn variable_lines(theme: &Theme, variables: &[VariableChange], columns: u16, rows: u16) -> Vec<Line<'static>> {
-    let (rows, by_need) = (usize::from(rows), (0..variables.len()).sorted_by_key(|nth| !variables[*nth].has_changed()));
+    let (rows, by_need) = (
+        usize::from(rows),
+        (0..variables.len()).sorted_by_key(|nth| (!variables[*nth].has_changed(), variables[*nth].echoes_the_line())),
+    );
     let kept = by_need.take(if variables.len() > rows { rows.saturating_sub(1) } else { rows }).collect_vec();
     let names = variables.iter().map(|it| width(&it.now.name)).max().unwrap_or(0).min(WIDEST_NAME);
     let (room, mut spare) =
@@ -22,23 +27,33 @@ pub fn variable_lines(theme: &Theme, variables: &[VariableChange], columns: u16,
     let mut drawn = Vec::new();
     for nth in &kept {
         let (change, value) = (&variables[*nth], escape_invisible(&variables[*nth].now.value));
-        let lit = if change.has_changed() {
+        let lit = if change.has_changed() && !change.echoes_the_line() {
             changed_part(&escape_invisible(change.before.unwrap_or("")), &value)
         } else {
             0..0
         };
         let pieces = pieces(&value, lit.start, room, 1 + spare);
         spare -= pieces.len() - 1;
-        let name_style = if change.has_changed() { theme.warning.bold() } else { theme.faint };
+        let (name_style, style) = match (change.has_changed(), lit.is_empty()) {
+            (true, false) => (theme.warning.bold(), Style::new()),
+            (true, true) => (theme.warning, Style::new()),
+            (false, _) => (theme.faint, theme.faint),
+        };
         let line = |(index, piece): (usize, &Range<usize>)| {
             let name = pad(&fit(if index == 0 { &change.now.name } else { "" }, names), names + 1, false);
             let [start, end] = [lit.start, lit.end].map(|at| at.clamp(piece.start, piece.end));
             let is_cut = [index == 0 && piece.start > 0, index + 1 == pieces.len() && piece.end < value.len()];
             let [lead, trail] = is_cut.map(|is_cut| Span::styled(if is_cut { "…" } else { "" }, theme.faint));
             let part = |range: Range<usize>, style| Span::styled(value[range].to_owned(), style);
-            let [before, after] = [piece.start..start, end..piece.end].map(|range| part(range, Style::new()));
-            let changed =
-                part(start..end, if lit.len() < value.len() { theme.warning.reversed().bold() } else { theme.warning });
+            let [before, after] = [piece.start..start, end..piece.end].map(|range| part(range, style));
+            let changed = part(
+                start..end,
+                if lit.len() < value.len() || value.len() <= SHORT_VALUE {
+                    theme.warning.reversed().bold()
+                } else {
+                    theme.warning.bold()
+                },
+            );
             Line::from(vec![Span::styled(name, name_style), lead, before, changed, after, trail])
         };
         drawn.push((nth, pieces.iter().enumerate().map(line).collect_vec()));

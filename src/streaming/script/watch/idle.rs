@@ -12,9 +12,8 @@ pub fn can_tell() -> bool {
 
 /// Whether every thread of a process and of its descendants is asleep, and not merely until a timer wakes it.
 pub fn is_idle(process: u32) -> bool {
-    let Some(threads) = sleeping_threads(process) else { return false };
-    // One thread may wake another that has been looked at already, so none may have run between two looks.
-    threads.len() == 1 || sleeping_threads(process) == Some(threads)
+    // Looking takes time, in which one thread may wake another, so none may have run between two looks.
+    sleeping_threads(process).is_some_and(|threads| sleeping_threads(process) == Some(threads))
 }
 
 /// Each thread's folder and how often it has given up its core, if all are asleep.

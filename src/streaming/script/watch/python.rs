@@ -2,6 +2,7 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
@@ -9,14 +10,14 @@ use itertools::Itertools;
 use super::watched::{PythonState, SteppedOutput, Variable, Watched};
 use crate::input::escaped;
 use crate::streaming::script::command::Script;
-use crate::streaming::script::limits::Limits;
+use crate::streaming::script::limits::{FailureCause, Limits};
 
 const MARK: &[u8] = b"\x00\x1ejoinscope\x1e";
 const SEPARATOR: &[u8] = b"\x1f";
 /// Room for each step's notes, beyond what the script may print.
 const NOTE_BYTES: usize = 2 << 10;
-/// The recorder notes where a script is once this much of a step's time has gone, before the script is stopped.
-const LAST_NOTE_SHARE: f64 = 0.9;
+/// Once a step's time is up, the recorder gets this long to note where the script is.
+const LAST_NOTE_TIME: Duration = Duration::from_millis(200);
 /// In the order in which they import each other.
 const MODULES: [(&str, &str); 3] = [
     ("joinscope_values", include_str!("../../../../assets/python/joinscope_values.py")),
@@ -38,9 +39,12 @@ pub fn watch(
     let mut variables = variables.to_vec();
     variables.extend(MODULES.map(|(name, source)| (name.into(), source.into())));
     variables.push(("JOINSCOPE_MODULES".into(), MODULES.map(|(name, _)| name).join(" ")));
-    variables.push(("JOINSCOPE_STEP_SECONDS".into(), (limits.time.as_secs_f64() * LAST_NOTE_SHARE).to_string()));
-    let limits = Limits { output_bytes: limits.output_bytes + lines * NOTE_BYTES, ..limits };
-    let ended = script.run_in_steps(&variables, input, limits, Some(MARK))?;
+    variables.push(("JOINSCOPE_STEP_SECONDS".into(), limits.time.as_secs_f64().to_string()));
+    let (time, output_bytes) = (limits.time + LAST_NOTE_TIME, limits.output_bytes + lines * NOTE_BYTES);
+    let mut ended = script.run_in_steps(&variables, input, Limits { time, output_bytes, ..limits }, Some(MARK))?;
+    if let Some(FailureCause::Timeout(time)) = &mut ended.failure {
+        *time = limits.time;
+    }
 
     let (mut states, mut latest) = (vec![None; lines + 1], PythonState::default());
     let (stdout, last_step) = without_notes(&ended.stdout, lines, |_, _| {});
