@@ -10,6 +10,7 @@ from pathlib import Path
 
 import explorer
 import queries
+import scripts
 from inputs import Inputs
 from measure import Command, Timing, time_command
 from peers import PEERS, REJECTS, Query, time_peer
@@ -119,6 +120,21 @@ class Bench:
         commands = [["run"], ["trace"], ["problems"], ["explain", "20170001"], ["sql", "select count(*) from joined"]]
         rows = [Row(f"`{command[0]}`, sample", self.joinscope(command), seconds=0.01) for command in commands]
         return [*rows, Row("`map`, sample", self.joinscope(["map"], log), seconds=0.01)]
+
+    def scripts(self) -> list[Row]:
+        """The Python sample scripts for the campus job."""
+        binary, parts = self.inputs.binary, self.ours.with_name("parts")
+        logs = sorted(self.inputs.generated("ten-thousand", 10_000, 1000).glob("*.log"))
+        waits = [Timing(scripts.first_step(binary, inputs, self.ours), 0) for inputs in ([], logs)]
+        folder = self.inputs.generated("two-million", 2_000_000, 20_000)
+        ours = time_command(scripts.streaming(binary, folder, parts), self.ours)
+        theirs = time_command(scripts.madoop(folder, parts), self.theirs)
+        require_agreement("streaming", "madoop", digest(self.ours), digest(self.theirs))
+        return [
+            Row("explorer, first step of Python scripts", waits[0], seconds=0.3),
+            Row("the same on 10,000 lines", waits[1], seconds=2),
+            Row("`streaming`, 2 million lines", ours, {"madoop": theirs}, ratio=3, megabytes=500),
+        ]
 
     def check(self) -> list[Row]:
         """The Python sample scripts. Of the class's 30 students, 14 are right, and the others have 8 wrong reducers."""

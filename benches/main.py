@@ -23,7 +23,7 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Case]]] = {
     "large": ("Large inputs", 1, TARGETS),
     "small": ("A hundredth of the size", 100, TARGETS),
     "shapes": ("Other shapes", 1, SHAPES),
-    "samples": ("The samples", 1, {"commands": Bench.samples, "check": Bench.check}),
+    "samples": ("The samples", 1, {"commands": Bench.samples, "check": Bench.check, "scripts": Bench.scripts}),
 }
 
 

@@ -6,7 +6,7 @@ Stdin is a Unix socket. A request on it is the fork's stdin, stdout and stderr, 
 digits; and that many bytes of NAME=VALUE variables with a NUL after each. A reply is eight digits: zero once this
 program is ready, and then each fork's wait status.
 
-The variable JOINSCOPE_MODULES may name modules for a fork to import first. Each one's source is the variable of its name.
+JOINSCOPE_MODULES may name modules for a fork to import first. Each one's source is in the variable of its name.
 """
 
 import gc

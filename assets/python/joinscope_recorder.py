@@ -193,7 +193,7 @@ def keep_stdin_on_reload():
             sys.stdin = stdin
         return module
 
-    builtins.reload = reload
+    builtins.reload = reload  # type: ignore[attr-defined]
 
 
 Recorder(sys.argv[0], float(os.environ.pop("JOINSCOPE_STEP_SECONDS"))).start()

@@ -86,7 +86,7 @@ class Stdin(object):
 
     def _count(self, text):
         # type: (Any) -> Any
-        self._cursor.lines_read += text.count(b"\n" if isinstance(text, bytes) else u"\n")
+        self._cursor.lines_read += text.count(b"\n" if isinstance(text, bytes) else "\n")
         return text
 
 

@@ -17,7 +17,7 @@ MOST_ITEMS = 12
 MOST_DEPTH = 4
 # Of a longer list, this many items are shown from each end.
 ITEMS_AT_AN_END = 3
-TEXTS = (type(u""), bytes)
+TEXTS = (type(""), bytes)
 NUMBERS = {type(None), bool, int, type(2**64), float, complex}
 SCALARS = NUMBERS | set(TEXTS)
 BRACKETS = ((dict, "{}"), (list, "[]"), (tuple, "()"), (set, "{}"), (frozenset, "{}"), (deque, "[]"))
@@ -49,7 +49,7 @@ def text_of(value, room, depth, neighbours):
         return cut(repr(value), room)
     for base in TEXTS:
         if issubclass(kind, base):
-            return cut(repr(base.__getitem__(value, slice(room))), room)  # type: ignore[attr-defined]
+            return cut(repr(base.__getitem__(value, slice(room))), room)
     for container, brackets in BRACKETS:
         if issubclass(kind, container):
             return container_text(value, container, brackets, room, depth, neighbours)

@@ -254,14 +254,20 @@ impl Search<'_> {
     /// `None` if the right answer for the lines that these steps read is not known.
     fn compare(&self, lines: &[usize], result: &Printed) -> Result<Option<Comparison>> {
         self.progress.check()?;
-        let (is_all, case) = (lines.len() == self.lines.len(), self.case_of(lines));
-        let is_whole = is_all && matches!(self.recording.first_job().excerpt.coverage, Coverage::Whole);
+        let case = self.case_of(lines);
         let answer = match &self.exercise.oracle {
-            Oracle::File(_, answer) if is_whole => Answer::Known(answer.clone()),
+            Oracle::File(all, answer) if all.len() == case.len() => Answer::Known(answer.clone()),
             oracle => oracle.answer(&case, None)?,
         };
         let Answer::Known(answer) = answer else { return Ok(None) };
-        Ok(Some(self.form.compare(&answer, result, || input_text(&case))))
+        let comparison = self.form.compare(&answer, result, || input_text(&case));
+        if comparison.differs() || !(comparison.is_not_added || comparison.is_reordered) {
+            return Ok(Some(comparison));
+        }
+        // The rows are there, but in the wrong form.
+        let [missing, unexpected] =
+            [&answer, result].map(|it| it.text().lines().map(|line| line.trim_end().into()).collect());
+        Ok(Some(Comparison { distance: 1.0, missing, unexpected, ..comparison }))
     }
 
     /// The lines that some steps read, less headers, which a case gets from its files.

@@ -54,6 +54,7 @@ pub fn script_command_line(screen: &ScreenCommand, join: &JoinArgs, chain: &Chai
     if *screen != ScreenCommand::Run {
         flags.extend(answer.solution_mapper.iter().map(|command| given("solution_mapper", Some(command))));
         flags.extend(answer.solution_reducer.iter().map(|command| given("solution_reducer", Some(command))));
+        flags.push(answer.any_column_order.then(|| ("any_column_order".into(), None)));
         flags.push(given("expected", answer.expected.as_ref().map(|path| path.display())));
         flags.extend(settings(&Changes { reducers: None, ..join.job.changes() }).into_iter().map(Some));
     }

@@ -74,11 +74,11 @@ pub fn parting_in_words(detail: &ScriptDetail, parting: &Parting) -> String {
 /// `The mapper`, or with several, `Mapper 2`.
 pub fn task_name(job: &RecordedJob, task: &RecordedTask) -> String {
     let (role, mappers) = (task.role, job.tasks_of(ScriptRole::Mapper).count());
-    let nth_mapper = job.tasks.iter().take_while(|it| it.number != task.number).count() + 1;
+    let nth = job.ordinal_of(task);
     match role {
-        ScriptRole::Mapper if mappers > 1 => format!("Mapper {nth_mapper}"),
-        ScriptRole::Combiner if mappers > 1 => format!("Mapper {nth_mapper}'s combiner"),
-        ScriptRole::Reducer if job.job.reducers() > 1 => format!("Reducer {}", task.number + 1),
+        ScriptRole::Mapper if mappers > 1 => format!("Mapper {nth}"),
+        ScriptRole::Combiner if mappers > 1 => format!("Mapper {nth}'s combiner"),
+        ScriptRole::Reducer if job.job.reducers() > 1 => format!("Reducer {nth}"),
         _ => format!("The {role}"),
     }
 }

@@ -8,7 +8,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier};
 
-use crate::driver::{Explorer, sample};
+use crate::driver::{Explorer, sample, sample_scripts};
+use crate::support::Folder;
 
 const CELL: (usize, usize) = (9, 19);
 const MARGIN: usize = 12;
@@ -36,12 +37,15 @@ fn the_table_of_keys() {
 
 #[test]
 fn the_pictures() {
-    for (name, sample_name, keys) in [
-        ("reduce", "classroom", "4 > > > > > . ."),
-        ("result", "generated", "5 Enter"),
-        ("problems", "dirty", "6 Enter"),
+    let folder = Folder::new();
+    folder.sh("joinscope generate . --scripts --lines 10 --keys 3").exits(0);
+    for (name, launch, keys) in [
+        ("reduce", sample("classroom"), "4 > > > > > . ."),
+        ("result", sample("generated"), "5 Enter"),
+        ("problems", sample("dirty"), "6 Enter"),
+        ("script", sample_scripts(&folder, "campus", ["campus_mapper.py", "lucky_reducer.py"]), "e"),
     ] {
-        let mut explorer = Explorer::open(sample(sample_name));
+        let mut explorer = Explorer::open(launch);
         explorer.size = Rect::new(0, 0, 96, 24);
         keep_fresh(&format!("assets/pictures/{name}.svg"), |_| as_svg(&explorer.press(keys).buffer()));
     }

@@ -1,14 +1,17 @@
 //! The explorer with no terminal: keys in, text out.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use joinscope::check::{Brief, Exercise, placeholder_job};
 use joinscope::cli::command_line;
-use joinscope::engine::{Origin, Request};
-use joinscope::input::Sample;
+use joinscope::engine::{BoundJob, Origin, Request};
+use joinscope::input::{Sample, locate_one};
 use joinscope::job::{Changes, Pair};
-use joinscope::tui::{App, Effect, History, Launch, Start, Subject, draw};
+use joinscope::streaming::{Chain, InputArgument, ScriptJob, Site, Streaming};
+use joinscope::tui::{App, Effect, History, Launch, ScriptOrigin, ScriptRequest, Start, Subject, draw};
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
@@ -24,9 +27,16 @@ pub struct Explorer {
 }
 
 pub fn launch(origin: Origin) -> Launch {
-    let request = Request { origin, job: None, changes: Changes::default() };
+    launch_of(Subject::Join(request(origin).into()))
+}
+
+fn request(origin: Origin) -> Request {
+    Request { origin, job: None, changes: Changes::default() }
+}
+
+fn launch_of(subject: Subject) -> Launch {
     Launch {
-        subject: Subject::Join(request.into()),
+        subject,
         job_name: None,
         start: Start::Step(0),
         has_colour: true,
@@ -47,6 +57,48 @@ pub fn sample(name: &str) -> Launch {
 
 pub fn files(folder: &Folder, left: &str, right: &str) -> Launch {
     launch(Origin::Paths(Pair::<PathBuf>::new(folder.path(left), folder.path(right))))
+}
+
+/// Jobs whose mappers and reducers are in `folder`.
+fn chain(folder: &Folder, jobs: &[[&str; 2]]) -> Chain {
+    let job = |[mapper, reducer]: &[&str; 2]| ScriptJob {
+        mapper: mapper.to_string(),
+        combiner: None,
+        reducer: Some(reducer.to_string()),
+        streaming: Streaming::new(&[], None).unwrap(),
+    };
+    let site = Site { folder: Some(folder.path("")), scratch_parent: std::env::temp_dir(), ..Site::default() };
+    Chain { jobs: jobs.iter().map(job).collect(), site, timeout: None }
+}
+
+fn recording(chain: Chain, arguments: Vec<InputArgument>, answer: Option<(BoundJob, Option<Chain>)>) -> Launch {
+    let exercise = answer.map(|(bound, solution)| {
+        let (streaming, has_job, inputs) = (chain.jobs[0].streaming.clone(), solution.is_none(), arguments.len());
+        let (expected, reducers, takes_any_column_order, is_quick) = Default::default();
+        let brief =
+            Brief { bound, has_job, inputs, solution, expected, streaming, reducers, takes_any_column_order, is_quick };
+        Arc::new(Exercise::new(brief).unwrap())
+    });
+    let (origin, exercise) = (ScriptOrigin::Arguments(arguments), Arc::new(move || Ok(exercise.clone())));
+    launch_of(Subject::Scripts(
+        ScriptRequest { chain, origin, exercise, command_line: Box::new(|_, _| String::new()) }.into(),
+    ))
+}
+
+/// A mapper and a reducer on a sample, whose job knows the right answer.
+pub fn sample_scripts(folder: &Folder, name: &str, pair: [&str; 2]) -> Launch {
+    let sample = Sample::named(name).unwrap();
+    let copy = |(name, text)| InputArgument::copy_of(name, text, &folder.path("")).unwrap();
+    let bound = request(Origin::Sample(sample)).open().unwrap();
+    recording(chain(folder, &[pair]), [sample.files.left, sample.files.right].map(copy).into(), Some((bound, None)))
+}
+
+pub fn scripts(folder: &Folder, input: &str, jobs: &[[&str; 2]], solution: Option<[&str; 2]>) -> Launch {
+    let answer = solution.map(|pair| {
+        let sources = locate_one(&folder.path(input), None).unwrap();
+        (placeholder_job(&[sources], &Pair::default()).unwrap(), Some(chain(folder, &[pair])))
+    });
+    recording(chain(folder, jobs), vec![InputArgument::typed(&folder.path(input), &folder.path("")).unwrap()], answer)
 }
 
 impl Explorer {

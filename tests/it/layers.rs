@@ -149,8 +149,8 @@ fn no_folder_holds_a_circle() {
 
 #[test]
 fn what_shows_a_trace_knows_nothing_of_its_source() {
-    let screens =
-        ["input", "map", "shuffle", "reduce", "result", "detail", "pages"].map(|it| format!("tui/screens/{it}"));
+    let screens = ["input", "map", "shuffle", "reduce", "result", "detail", "pages", "script"]
+        .map(|it| format!("tui/screens/{it}"));
     let others = [
         "tui/navigation",
         "tui/widgets",
@@ -166,7 +166,9 @@ fn what_shows_a_trace_knows_nothing_of_its_source() {
         let words = modules.iter().filter(|module| module.name.starts_with(&name(folder))).flat_map(|it| &it.words);
         let words = words.map(String::as_str).collect_vec();
         assert!(!words.is_empty(), "there is no {folder}");
-        for word in ["Side", "Pair", "Plan", "Index", "IndexedJoin", "IndexedTrace", "Loaded", "loaded"] {
+        for word in
+            ["Side", "Pair", "Plan", "Index", "IndexedJoin", "IndexedTrace", "RecordedTrace", "Loaded", "loaded"]
+        {
             assert!(!words.contains(&word), "{folder} names {word}");
         }
     }

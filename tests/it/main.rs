@@ -24,6 +24,8 @@ mod reports;
 mod run;
 mod saved_files;
 mod screens;
+mod script_screens;
+mod scripts;
 mod sql;
 mod sql_values;
 mod stages;

@@ -6,11 +6,11 @@ use joinscope::job::{How, MeasureSpec};
 use joinscope::tui::Launch;
 use ratatui::layout::Rect;
 
-use crate::driver::{Explorer, files, key, sample};
-use crate::support::Folder;
+use crate::driver::{Explorer, changes, files, key, sample, scripts};
+use crate::support::{Folder, word_count};
 
 /// Every key but `x`, which would write files wherever the test runs.
-const KEYS: &str = "1 2 3 4 5 6 7 . . , > < Space f f : + - c Tab Tab BackTab Up Down Down PgUp PgDn g G Left Right \
+const KEYS: &str = "1 2 3 4 5 6 7 . . , > < Space f f : + - c J Tab Tab BackTab Up Down Down PgUp PgDn g G Left Right \
                     Enter Enter Enter Enter Esc Esc Esc / n N & [ ] F y w i s e E o r ! ? q Ctrl+c";
 const TEXTS: [&str; 9] =
     ["1", "0", "99999999999999999999", "step 7", "os=ios", "学", "\x1b[2J", "select * from joined", "2=2"];
@@ -59,6 +59,16 @@ fn in_a_lesson() {
 }
 
 #[test]
+fn on_scripts_that_chain_fail_or_print_nothing() {
+    let folder = word_count().with("text", "to \x1b[2J or\n\nnot 学 to\n").with("empty", "");
+    let count = ["python3 words.py", "python3 add.py"];
+    hammer(scripts(&folder, "text", &[count, ["awk -f flip.awk", "cat"]], Some(count)), 8, "1");
+    hammer(scripts(&folder, "text", &[["cat", count[1]]], None), 9, "1");
+    hammer(scripts(&folder, "text", &[[count[1], "cat"]], None), 10, "1");
+    hammer(scripts(&folder, "empty", &[count], None), 11, "L j Enter L G Enter");
+}
+
+#[test]
 fn on_empty_inputs() {
     let folder = Folder::new().with("empty", "").with("blank", "\n\n");
     hammer(files(&folder, "empty", "blank"), 4, "1");
@@ -74,7 +84,7 @@ fn on_hostile_text_in_any_join() {
         .with("r.csv", b"id,town\n1,\xff\x9b\n1,b\n3,c\n");
     for (seed, how, measures) in [(6, How::Full, vec![]), (7, How::Left, vec![MeasureSpec::Sum("qty".into())])] {
         let mut launch = files(&folder, "l", "r.csv");
-        let changes = crate::driver::changes(&mut launch);
+        let changes = changes(&mut launch);
         changes.group_by.extend(measures.iter().flat_map(|_| ["town".into(), "_file".into()]));
         (changes.on, changes.how, changes.measures) = (Some("id".into()), Some(how), measures);
         hammer(launch, seed, "1");

@@ -65,6 +65,29 @@ impl Folder {
     }
 }
 
+/// A folder that also has `text`, scripts that count its words, and a mapper that turns counts into keys.
+pub fn word_count() -> Folder {
+    let add = "import sys
+last, count = None, 0
+for line in sys.stdin:
+    word, n = line.split()
+    if word != last and last is not None:
+        print(last, count, sep='\\t')
+        count = 0
+    last, count = word, count + int(n)
+if last is not None:
+    print(last, count, sep='\\t')
+";
+    Folder::new()
+        .with("text", "to be or\nnot to be\n")
+        .with(
+            "words.py",
+            "import sys\nfor line in sys.stdin:\n    for word in line.split():\n        print(word, 1, sep='\\t')\n",
+        )
+        .with("add.py", add)
+        .with("flip.awk", "{ print $2 \"\\t1\" }\n")
+}
+
 pub fn search_path() -> String {
     format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use crate::support::{CLICKS, Folder, search_path};
+use crate::support::{CLICKS, Folder, search_path, word_count};
 
 /// Only a hang takes this long.
 const GIVE_UP: Duration = Duration::from_secs(60);
@@ -102,6 +102,41 @@ fn it_steps_quits_and_gives_the_terminal_back() {
     let mut session = Session::start(&folder, "joinscope");
     assert!(session.wait_for("one step at a time").terminal.screen().alternate_screen());
     session.send("。").wait_for("keys file1.log:1").send("5\r\r").wait_for("Top keywords").send("q").ends_with(0);
+}
+
+#[test]
+fn a_fault_opens_at_its_wrong_step_and_is_mended_in_the_editor() {
+    let folder = word_count().with("editor", "#!/bin/sh\ncp add.py \"$2\"\n");
+    folder.sh("chmod +x editor; head -n -2 add.py > mine.py").exits(0);
+    let solution = "--solution-mapper 'python3 words.py' --solution-reducer 'python3 add.py'";
+    let check = format!(
+        "EDITOR=./editor joinscope check text --mapper 'python3 words.py' --reducer 'python3 mine.py' {solution} --explore"
+    );
+    Session::start(&folder, &check).wait_for("First wrong step").send("o").wait_for("Result ✓").send("q").ends_with(1);
+}
+
+#[test]
+fn the_command_for_a_step_of_a_chain_opens_that_step() {
+    let folder = word_count();
+    let chain = "text --mapper=./m --reducer=./r --mapper=cat --reducer=cat";
+    folder.sh("echo python3 words.py > m; echo python3 add.py > r").exits(0);
+    let mut session = Session::start(&folder, &format!("joinscope {chain}"));
+    session
+        .wait_for("job 1 of 2")
+        .send("J..")
+        .wait_for("reads part-00000:2")
+        .send("!")
+        .wait_for("joinscope --step=18 --mapper=./m");
+    Session::start(&folder, &format!("joinscope --step=18 {chain}")).wait_for("reads part-00000:2");
+}
+
+#[test]
+fn a_script_that_hangs_leaves_the_explorer_responsive_and_ends_with_it() {
+    let folder = word_count();
+    let mut session =
+        Session::start(&folder, "joinscope streaming -input text -mapper 'sleep 62.5' --explore --timeout 100");
+    session.wait_for("running the scripts").send("?").wait_for("guided lessons").send("q").ends_with(0);
+    folder.sh("sleep 0.3; ! ps -eo args | grep -x 'sleep 62.5'").gives("");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use crate::check::{Exercise, Student};
 use crate::cli::args::WorkArgs;
 use crate::cli::launch::Looks;
-use crate::cli::scripts::{AnswerArgs, Leniency};
+use crate::cli::scripts::AnswerArgs;
 use crate::input::{Source, refuse_output_among};
 use crate::report::Format;
 
@@ -37,9 +37,6 @@ pub struct CheckArgs {
     #[command(flatten)]
     pub(super) answer: AnswerArgs,
 
-    /// Accept the columns in any one order
-    #[arg(long, help_heading = CHECKING)]
-    any_column_order: bool,
     /// Of a large input, check only the sample
     #[arg(long, help_heading = CHECKING)]
     quick: bool,
@@ -80,8 +77,7 @@ enum VerdictFormat {
 impl CheckArgs {
     /// With `student`, `{}` in a path is that student's folder. Also returns the inputs' files.
     pub(super) fn exercise(&self, student: Option<&Student>) -> Result<(Exercise, Vec<PathBuf>)> {
-        let leniency = Leniency { takes_any_column_order: self.any_column_order, is_quick: self.quick };
-        let (exercise, files) = self.answer.exercise(&self.work, student, leniency)?;
+        let (exercise, files) = self.answer.exercise(&self.work, student, self.quick)?;
         if let Some(output) = &self.output {
             let arguments = self.work.join.paths().map(|path| student.map_or(path.clone(), |it| it.own(path)));
             let sources =

@@ -26,13 +26,9 @@ pub struct AnswerArgs {
     /// The right result for the inputs
     #[arg(long, value_name = "FILE", requires = "mapper", value_hint = ValueHint::FilePath)]
     pub expected: Option<PathBuf>,
-}
-
-/// How strictly, and how far, scripts are judged.
-#[derive(Clone, Copy)]
-pub struct Leniency {
-    pub takes_any_column_order: bool,
-    pub is_quick: bool,
+    /// Accept the columns in any one order
+    #[arg(long, requires = "mapper")]
+    pub any_column_order: bool,
 }
 
 impl AnswerArgs {
@@ -58,8 +54,7 @@ impl AnswerArgs {
     pub fn exercise_with_an_answer(&self, work: &WorkArgs) -> Result<Option<Arc<Exercise>>> {
         let is_named = !self.solution_mapper.is_empty() || self.expected.is_some() || work.join.states_a_task();
         let fits_a_job = || work.join.job.job.is_some() || work.join.request().and_then(|it| it.open()).is_ok();
-        let leniency = Leniency { takes_any_column_order: true, is_quick: true };
-        (is_named || fits_a_job()).then(|| Ok(self.exercise(work, None, leniency)?.0.into())).transpose()
+        (is_named || fits_a_job()).then(|| Ok(self.exercise(work, None, true)?.0.into())).transpose()
     }
 
     /// With `student`, `{}` in a path is that student's folder. Also returns the inputs' files.
@@ -67,7 +62,7 @@ impl AnswerArgs {
         &self,
         work: &WorkArgs,
         student: Option<&Student>,
-        leniency: Leniency,
+        is_quick: bool,
     ) -> Result<(Exercise, Vec<PathBuf>)> {
         let own = |path: &Path| student.map_or(path.to_owned(), |it| it.own(path));
         let (mut join, expected, chain) = (work.join.clone(), self.expected.as_deref().map(own), work.chain()?);
@@ -130,8 +125,8 @@ impl AnswerArgs {
             solution,
             expected: expected.as_ref().map(text).transpose()?,
             streaming,
-            takes_any_column_order: leniency.takes_any_column_order,
-            is_quick: leniency.is_quick,
+            takes_any_column_order: self.any_column_order,
+            is_quick,
         })?;
         Ok((exercise, files))
     }

@@ -4,6 +4,6 @@ mod answer;
 mod run;
 mod scratch;
 
-pub use answer::{AnswerArgs, Leniency};
+pub use answer::AnswerArgs;
 pub use run::{record, run};
 pub use scratch::scratch_folder;

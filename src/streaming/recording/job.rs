@@ -93,6 +93,14 @@ impl RecordedJob {
         before(role as usize)..before(role as usize + 1)
     }
 
+    /// Which mapper or reducer a task is, from 1. Mappers are counted in the order of the input.
+    pub fn ordinal_of(&self, task: &RecordedTask) -> usize {
+        match task.role {
+            ScriptRole::Reducer => task.number + 1,
+            _ => self.tasks.iter().take_while(|it| it.number != task.number).count() + 1,
+        }
+    }
+
     /// The first task that failed.
     pub fn failed_task(&self) -> Option<&RecordedTask> {
         self.tasks.iter().find(|task| task.failure.is_some())

@@ -48,7 +48,13 @@ impl Transcript {
                     StepOrigin::Printed(_) => entry.number(index - job.task_of(index).steps.start + 1),
                     StepOrigin::EndOfInput => entry.text(""),
                 };
-                entry.marked_if(false, if step.is_end() { "end" } else { "in" }).text(&escaped(&step.read));
+                let task = job.task_of(index);
+                match step.is_end() {
+                    true => {
+                        entry.marked_if(false, "end").shown(format_args!("({} {})", task.role, job.ordinal_of(task)))
+                    }
+                    false => entry.marked_if(false, "in").text(&escaped(&step.read)),
+                };
                 entry.tone = match job.failure_at(index) {
                     Some(_) => Tone::Error,
                     None if job.was_reached(index) => Tone::Plain,

@@ -38,7 +38,9 @@ impl Follower {
     /// reads, returns the line that it has become there.
     pub fn follow(&mut self, navigator: &mut Navigator, trace: &SharedTrace, dialogs: &mut Dialogs) -> Option<LineId> {
         let selected = navigator.screen().focused().selected_link();
-        let is_elsewhere = selected != Link::Nothing && !self.links(trace).contains(&selected);
+        // A script may print what comes of one line in the step that reads another.
+        let is_on_a_step = trace.scripts().is_ok_and(|it| it.step_at(trace.timeline(), navigator.position).is_some());
+        let is_elsewhere = !is_on_a_step && selected != Link::Nothing && !self.links(trace).contains(&selected);
         let going_on = self.followed.filter(|(_, stop)| *stop == (navigator.tab, navigator.position) && !is_elsewhere);
         let Some(line) = going_on.map(|(line, _)| line).or_else(|| line_to_follow(navigator.screen(), trace)) else {
             dialogs.say("Select a line or a key to follow.");

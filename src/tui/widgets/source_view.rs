@@ -89,7 +89,7 @@ fn folded(text: &str, indent: &str, room: usize, most: usize) -> Vec<String> {
     let (mut rows, mut rest) = (Vec::new(), text.to_owned());
     while rows.len() + 1 < most && width(&rest) > room && room > 2 * indent.len() {
         let ends = rest.char_indices().take_while(|(at, _)| width(&rest[..*at]) < room).skip(indent.len() + 4);
-        let Some((at, _)) = ends.filter(|(_, c)| " ([,.".contains(*c)).last() else { break };
+        let Some((at, _)) = ends.filter(|(_, c)| " (,.".contains(*c)).last() else { break };
         let after = rest.split_off(at + 1);
         rows.push(std::mem::replace(&mut rest, format!("{indent}{}", after.trim_start())));
     }

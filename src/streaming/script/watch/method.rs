@@ -56,11 +56,15 @@ impl Script {
                 states: Vec::new(),
             },
         };
-        if watched.failure.is_none()
-            && comes_in_lumps(&watched.stdout, end)
-            && let Some(steps) = replay::steps_of_lines(self, variables, input, &plain.stdout, took, limits)?
-        {
-            (watched.stdout.steps, watched.timing) = (steps, Timing::Replayed);
+        if watched.failure.is_none() && comes_in_lumps(&watched.stdout, end) {
+            match replay::steps_of_lines(self, variables, input, &plain.stdout, took, limits)? {
+                Some(steps) => (watched.stdout.steps, watched.timing) = (steps, Timing::Replayed),
+                None if watched.stdout.steps[0] as usize == end => {}
+                // A full buffer's lines are not those of the step that fills it.
+                None => {
+                    (watched.stdout, watched.timing) = (SteppedOutput::of_one_step(&plain.stdout, end), Timing::Unknown)
+                }
+            }
         }
         Ok(watched)
     }

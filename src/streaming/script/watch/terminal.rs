@@ -13,7 +13,7 @@ use rustix::io::{FdFlags, fcntl_setfd, ioctl_fionbio, retry_on_intr};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcsetattr};
 
-use super::idle;
+use super::idle::{self, ProcessTree};
 use super::watched::{SteppedOutput, Watched};
 use crate::streaming::script::command::Script;
 use crate::streaming::script::limits::{FailureCause, Limits, Watchdog};
@@ -46,6 +46,7 @@ pub fn watch(
     let mut process = script.spawn(&script.line, variables, ends)?;
     let (mut watched, mut watchdog, mut lines) =
         (Watched::default(), Watchdog::new(limits), input.lines_with_terminator());
+    let mut tree = ProcessTree::new(process.group.script_id());
     let (end, mut unsent, mut pause) = (lines.clone().count(), keystrokes(lines.next()), PAUSE_NANOSECONDS.0);
 
     watched.failure = loop {
@@ -56,7 +57,7 @@ pub fn watch(
 
         // Its state is looked at before its output, since it may be waiting only for room to print.
         let has_ended = process.group.has_ended()?;
-        let is_waiting = unsent.is_empty() && !has_input(&stdin)? && idle::is_idle(process.group.script_id());
+        let is_waiting = unsent.is_empty() && !has_input(&stdin)? && tree.is_idle();
         let step = watched.last_step;
         let printed = take(&mut screen, &mut watched.stdout, step)? + take(&mut errors, &mut watched.stderr, step)?;
         pause = if printed > 0 || is_waiting { PAUSE_NANOSECONDS.0 } else { PAUSE_NANOSECONDS.1.min(2 * pause) };
