@@ -6,7 +6,8 @@ Stdin is a Unix socket. A request on it is the fork's stdin, stdout and stderr, 
 digits; and that many bytes of NAME=VALUE variables with a NUL after each. A reply is eight digits: zero once this
 program is ready, and then each fork's wait status.
 
-JOINSCOPE_MODULES may name modules for a fork to import first. Each one's source is in the variable of its name.
+JOINSCOPE_MODULES may name modules for a fork to import first. Each one's source is the variable of its
+name in capitals.
 """
 
 import gc
@@ -81,7 +82,7 @@ def import_given_modules():
     # type: () -> None
     for name in os.environ.pop("JOINSCOPE_MODULES", "").split():
         module = sys.modules[name] = type(sys)(name)
-        exec(compile(os.environ.pop(name), "<joinscope>", "exec"), module.__dict__)
+        exec(compile(os.environ.pop(name.upper()), "<joinscope>", "exec"), module.__dict__)
 
 
 def run(script):

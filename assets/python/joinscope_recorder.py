@@ -7,6 +7,7 @@ source that the script is at, those that it ran, and each variable's name and va
 """
 
 import atexit
+import io
 import os
 import sys
 
@@ -22,6 +23,7 @@ SEPARATOR = "\x1f"
 MOST_VARIABLES = 64
 # The rest of a step that has run this many lines goes at full speed, unwatched.
 MOST_LINES_RUN = 5000
+FILES = (io.TextIOWrapper, io.BufferedWriter, type(sys.__stdout__))
 # Before the first line is asked for.
 STARTING = -1
 
@@ -84,7 +86,7 @@ class Recorder(object):
         sys.settrace(None)
         self.frames = self.frames_from(sys._getframe())
         if self.step != STARTING:
-            self.end_step(self.step, step, self.frames, 0)
+            self.note_step(self.step, step, self.frames, 0)
         self.step, self.lines_run = step, []
         self.watch()
 
@@ -97,9 +99,8 @@ class Recorder(object):
     def note_so_far(self, frame):
         # type: (Any) -> None
         """For a step that may never end."""
-        frames, step = self.frames_from(frame), max(self.step, 0)
-        flush()
-        write_note(self.stderr, [str(step), str(step)] + self.state(frames, frames[-1].f_lineno if frames else 0))
+        frames, step = self.frames_from(frame), self.step_under_way()
+        self.note_step(step, step, frames, frames[-1].f_lineno if frames else 0, is_over=False)
 
     def finish(self):
         # type: () -> None
@@ -113,17 +114,23 @@ class Recorder(object):
                 frames.append(traceback.tb_frame)
                 line = traceback.tb_lineno
             traceback = traceback.tb_next
-        is_at_end = self.cursor.has_read_all and (self.step == STARTING or not error)
-        step = self.cursor.lines_read if is_at_end else max(self.step, 0)
+        step = self.cursor.lines_read if self.cursor.has_read_all and not error else self.step_under_way()
         if os.getpid() == self.process:
-            self.end_step(step, step, frames, line or 0)
+            self.note_step(step, step, frames, line or 0)
         del self.frames[:]
 
-    def end_step(self, step, following, frames, line):
-        # type: (int, int, list[Any], int) -> None
-        flush()
-        write_note(self.stdout, [str(step), str(following)])
-        write_note(self.stderr, [str(step), str(following)] + self.state(frames, line))
+    def step_under_way(self):
+        # type: () -> int
+        """A script that has read everything at once, and taken no line of it yet, is at the end of input."""
+        return self.cursor.lines_read if self.step == STARTING and self.cursor.has_read_all else max(self.step, 0)
+
+    def note_step(self, step, following, frames, line, is_over=True):
+        # type: (int, int, list[Any], int, bool) -> None
+        variables, steps = variables_of(frames), [str(step), str(following)]
+        flush([value for _, value in variables if type(value) in FILES])
+        if is_over:
+            write_note(self.stdout, steps)
+        write_note(self.stderr, steps + self.state(variables, line))
 
     def frames_from(self, frame):
         # type: (Any) -> list[Any]
@@ -134,10 +141,10 @@ class Recorder(object):
             frame = frame.f_back
         return frames[::-1]
 
-    def state(self, frames, line):
-        # type: (list[Any], int) -> list[str]
+    def state(self, variables, line):
+        # type: (list[tuple[str, Any]], int) -> list[str]
         fields = [str(line or (self.lines_run or [0])[-1]), ",".join(map(str, set(self.lines_run)))]
-        variables, before, self.noted = variables_of(frames), self.noted, {}
+        before, self.noted = self.noted, {}
         neighbours = [value for _, value in variables]
         for name, value in variables:
             old_value, old_text = before.get(name, (self, None))
@@ -162,11 +169,14 @@ def variables_of(frames):
     return variables
 
 
-def flush():
-    # type: () -> None
-    for stream in (sys.__stdout__, sys.stdout, sys.__stderr__, sys.stderr):
-        try:  # noqa: SIM105
-            stream.flush()  # type: ignore[union-attr]
+def flush(files):
+    # type: (list[Any]) -> None
+    """`files` are the script's own, which may be other ways to its stdout."""
+    streams = [sys.__stdout__, sys.stdout, sys.__stderr__, sys.stderr]  # type: list[Any]
+    for stream in streams + files:
+        try:
+            if stream not in files or stream.fileno() == 1:
+                stream.flush()
         except Exception:
             # The script has closed or replaced it.
             pass

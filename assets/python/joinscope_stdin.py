@@ -24,6 +24,12 @@ class Stdin(object):
         # type: (Any, Cursor) -> None
         self._stream, self._cursor = stream, cursor
 
+    @property  # type: ignore[misc]
+    def __class__(self):
+        # type: () -> Any
+        """What `isinstance` goes by."""
+        return type(self._stream)
+
     def __getattr__(self, name):
         # type: (str) -> Any
         value = getattr(self._stream, name)
@@ -73,10 +79,10 @@ class Stdin(object):
         return Text.of(text, first, self._cursor) if type(text) is str else text
 
     def readlines(self, hint=-1):
-        # type: (int) -> Lines
+        # type: (int | None) -> Lines
         first, lines = self._cursor.lines_read, self._stream.readlines(hint)
         self._cursor.lines_read += len(lines)
-        self._cursor.has_read_all = hint <= 0 or not lines
+        self._cursor.has_read_all = (hint or 0) <= 0 or not lines
         return Lines.of(lines, first, self._cursor)
 
     def _take(self, read, size):
@@ -97,7 +103,7 @@ def read_lines_through_codecs():
 
     def read(self, size=-1, chars=-1, firstline=False):
         # type: (Any, int, int, bool) -> Any
-        if firstline and isinstance(self.stream, Stdin) and not (self.bytebuffer or self.charbuffer or self.linebuffer):
+        if firstline and type(self.stream) is Stdin and not (self.bytebuffer or self.charbuffer or self.linebuffer):
             self.bytebuffer = self.stream.readline()
             text, used = self.decode(self.bytebuffer, self.errors)
             self.bytebuffer = self.bytebuffer[used:]

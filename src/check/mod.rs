@@ -20,7 +20,7 @@ pub use class::{Class, Grade, Student};
 pub use exercise::{Brief, Exercise};
 pub use inputs::placeholder_job;
 pub use judge::SliceProgress;
-pub use parting::{Assessment, Fork, Parting};
+pub use parting::{Assessment, Misstep, Parting};
 pub use trials::{Edge, Failure};
 pub use verdict::{
     Cause, Contrast, Cure, Detour, EdgeEffect, Evidence, Fault, FaultKind, InputLine, Mistake, Note, Outcome, Question,

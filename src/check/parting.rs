@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::compare::{Comparison, Form, Printed};
 use super::exercise::{Exercise, input_text};
-use super::inputs::{Case, CaseLine, case};
+use super::inputs::{Case, CaseLine, case, text_of};
 use super::oracle::{Answer, Oracle};
 use crate::input::{Progress, escaped};
 use crate::streaming::{
@@ -19,6 +19,8 @@ use crate::text::words_in;
 
 /// A reducer's input is cut off after each of this many first lines in turn. Further on, the place is found by halving.
 const LINES_TRIED_IN_TURN: usize = 24;
+/// Of the rows that are missing, this many are looked for among the keys.
+const ROWS_PLACED: usize = 100;
 
 /// How a recording's result stands to the right answer.
 #[derive(Default)]
@@ -37,14 +39,14 @@ pub struct Assessment {
 pub struct Parting {
     pub job: usize,
     pub step: usize,
-    pub fork: Fork,
+    pub misstep: Misstep,
     pub expected: Vec<String>,
     pub actual: Vec<String>,
 }
 
 /// How a step differs from a right one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fork {
+pub enum Misstep {
     Failure,
     MapOutput,
     DroppedLine,
@@ -69,7 +71,7 @@ impl Assessment {
     pub fn of(recording: &Recording, exercise: Option<&Exercise>, progress: &Progress) -> Result<Self> {
         if let Some(task) = recording.last_job().failed_task() {
             let (job, step) = (recording.jobs.len() - 1, task.last_step);
-            let parting = Parting { job, step, fork: Fork::Failure, expected: Vec::new(), actual: Vec::new() };
+            let parting = Parting { job, step, misstep: Misstep::Failure, expected: Vec::new(), actual: Vec::new() };
             return Ok(Self { parting: Some(parting), ..Self::default() });
         }
         let (Some(exercise), Some(lines)) = (exercise, lines_that_count(recording.first_job())) else {
@@ -113,7 +115,7 @@ impl Search<'_> {
         if job.steps.get(printing.step).is_none_or(|step| !step.is_end()) {
             Ok(printing)
         } else if let Some(step) = self.lost_last_key()? {
-            Ok(Parting { step, fork: Fork::LastKey, ..printing })
+            Ok(Parting { step, misstep: Misstep::LastKey, ..printing })
         } else {
             Ok(self.wrong_so_far()?.unwrap_or(printing))
         }
@@ -135,7 +137,7 @@ impl Search<'_> {
         };
         Ok(own.steps_of(ScriptRole::Mapper).find_map(|step| {
             let (expected, actual) = (printed(mended.first_job(), step), printed(own, step));
-            (expected != actual).then_some(Parting { job: 0, step, fork: Fork::MapOutput, expected, actual })
+            (expected != actual).then_some(Parting { job: 0, step, misstep: Misstep::MapOutput, expected, actual })
         }))
     }
 
@@ -151,31 +153,34 @@ impl Search<'_> {
         }
         let step = silent[first_failing(0..silent.len(), is_right_with)? - 1];
         let (expected, actual) = (comparison.missing.clone(), comparison.unexpected.clone());
-        Ok(Some(Parting { job: 0, step, fork: Fork::DroppedLine, expected, actual }))
+        Ok(Some(Parting { job: 0, step, misstep: Misstep::DroppedLine, expected, actual }))
     }
 
     /// The first step that prints a wrong line, or by which a missing one is due.
     fn wrong_printing(&self, Comparison { missing, unexpected, .. }: &Comparison) -> Parting {
         let (job, index) = (self.recording.last_job(), self.recording.jobs.len() - 1);
         let role = if job.job.reducers() == 0 { ScriptRole::Mapper } else { ScriptRole::Reducer };
-        let keys = job.tasks_of(role).flat_map(|task| job.keys_among(task.steps.clone())).collect_vec();
-        let first_key = |row: &String| job.named_by(row.as_bytes(), &keys).into_iter().next();
+        let keys = job.index_of_keys(job.tasks_of(role).flat_map(|task| job.keys_among(task.steps.clone())));
+        let named = |row: &String| {
+            keys.named_by(row.as_bytes(), 0..keys.steps.len()).into_iter().map(|it| keys.steps[it].clone())
+        };
         let due = |key: Range<usize>| if role == ScriptRole::Mapper { key.start } else { key.end };
         let wrong = lines_with(job, unexpected).next();
         // A row that is printed with a wrong total is not also late.
         let has_printed = |key: &Range<usize>| job.printed_because_of(key.start).is_some();
-        let late = missing.iter().take(LINES_TRIED_IN_TURN).filter_map(|row| Some((first_key(row)?, row)));
+        let late = missing.iter().take(ROWS_PLACED).filter_map(|row| Some((named(row).next()?, row)));
         let late = late.filter(|(key, _)| wrong.is_none() || !has_printed(key)).map(|(key, row)| (due(key), row)).min();
-        let (step, fork, expected, actual) = match (wrong, late) {
+        let (step, misstep, expected, actual) = match (wrong, late) {
             (Some(line), _) if late.is_none_or(|(step, _)| job.printed[line].step <= step) => {
-                let (text, behind) = (&job.printed[line].text, job.keys_behind(line));
-                let related = missing.iter().filter(|row| !job.named_by(row.as_bytes(), &behind).is_empty());
-                (job.printed[line].step, Fork::WrongLine, related.cloned().collect(), vec![escaped(text)])
+                let (text, behind) = (&job.printed[line].text, job.reads_behind(line));
+                let related =
+                    missing.iter().filter(|row| named(row).any(|key| behind.iter().any(|it| it.contains(&key.start))));
+                (job.printed[line].step, Misstep::WrongLine, related.cloned().collect(), vec![escaped(text)])
             }
-            (_, Some((step, row))) => (step, Fork::MissingLine, vec![row.clone()], Vec::new()),
-            (_, None) => (job.steps.len().saturating_sub(1), Fork::MissingLine, missing.clone(), unexpected.clone()),
+            (_, Some((step, row))) => (step, Misstep::MissingLine, vec![row.clone()], Vec::new()),
+            (_, None) => (job.steps.len().saturating_sub(1), Misstep::MissingLine, missing.clone(), unexpected.clone()),
         };
-        Parting { job: index, step, fork, expected, actual }
+        Parting { job: index, step, misstep, expected, actual }
     }
 
     /// The end of a reducer's input, if its output is wrong only in leaving out the last key.
@@ -213,7 +218,7 @@ impl Search<'_> {
             };
             let Some(Comparison { missing, unexpected, .. }) = difference(count)? else { continue };
             let step = task.steps.start + count - 1;
-            return Ok(Some(Parting { job: 0, step, fork: Fork::SoFar, expected: missing, actual: unexpected }));
+            return Ok(Some(Parting { job: 0, step, misstep: Misstep::SoFar, expected: missing, actual: unexpected }));
         }
         Ok(None)
     }
@@ -244,7 +249,7 @@ impl Search<'_> {
     }
 
     fn lines_read(&self, steps: Range<usize>) -> Vec<usize> {
-        steps.flat_map(|step| self.recording.first_job().lines_behind_read(step)).collect()
+        self.recording.first_job().lines_behind_reads(steps)
     }
 
     fn is_right(&self, lines: &[usize], result: &Printed) -> Result<bool> {
@@ -256,7 +261,7 @@ impl Search<'_> {
         self.progress.check()?;
         let case = self.case_of(lines);
         let answer = match &self.exercise.oracle {
-            Oracle::File(all, answer) if all.len() == case.len() => Answer::Known(answer.clone()),
+            Oracle::File(all, answer) if text_of(all) == text_of(&case) => Answer::Known(answer.clone()),
             oracle => oracle.answer(&case, None)?,
         };
         let Answer::Known(answer) = answer else { return Ok(None) };

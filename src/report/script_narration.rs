@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use crate::check::{Fork, Parting};
+use crate::check::{Misstep, Parting};
 use crate::input::escaped;
 use crate::streaming::{Coverage, RecordedJob, RecordedTask, ScriptRole, StepOrigin, Timing};
 use crate::text::{commas, counted, fit, listed};
@@ -54,19 +54,20 @@ pub fn failure_in_words(job: &RecordedJob, task: &RecordedTask) -> Option<String
     let place = line.map(|line| format!(", at its line {line}")).unwrap_or_default();
     let last_words = step.stderr.iter().rfind(|line| !line.trim().is_empty()).filter(|_| !cause.is_runaway());
     let reason = last_words.map_or(".".into(), |line| format!(": {}", escaped(line.trim())));
-    Some(format!("{} {cause}{place}{reason}", task_name(job, task)))
+    let idle = if task.steps.len() == 1 { " gets no lines, and" } else { "" };
+    Some(format!("{}{idle} {cause}{place}{reason}", task_name(job, task)))
 }
 
 /// Why a step is the first wrong one.
 pub fn parting_in_words(detail: &ScriptDetail, parting: &Parting) -> String {
-    let reason = match parting.fork {
-        Fork::Failure => "the script fails",
-        Fork::MapOutput => "the solution's mapper prints something else here",
-        Fork::DroppedLine => "the answer needs this line, and nothing is printed for it",
-        Fork::WrongLine => "it prints a line that the right answer does not have",
-        Fork::MissingLine => "a line of the answer is due by now, and is never printed",
-        Fork::LastKey => "the input ends, and the last key is not in the result",
-        Fork::SoFar => "if the input ended here, the result would be wrong",
+    let reason = match parting.misstep {
+        Misstep::Failure => "the script fails",
+        Misstep::MapOutput => "the solution's mapper prints something else here",
+        Misstep::DroppedLine => "the answer needs this line, and nothing is printed for it",
+        Misstep::WrongLine => "it prints a line that the right answer does not have",
+        Misstep::MissingLine => "a line of the answer is due by now, and is never printed",
+        Misstep::LastKey => "the input ends, and the last key is not in the result",
+        Misstep::SoFar => "if the input ended here, the result would be wrong",
     };
     format!("First wrong step: {reason}.\n{}", changes_in_words(detail, parting.step).unwrap_or_default())
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use tempfile::TempDir;
 
 use crate::input::{Source, locate_one};
 use crate::text::{base_name, counted};
@@ -84,4 +85,8 @@ impl ScriptFile {
     pub fn named(name: &str, path: PathBuf) -> Self {
         Self { source: Source::in_memory(name, []), path }
     }
+}
+
+pub fn scratch_folder() -> Result<TempDir> {
+    TempDir::with_prefix("joinscope-").context("cannot make a scratch folder; set TMPDIR")
 }

@@ -13,7 +13,7 @@ mod script;
 
 pub use chain::{Chain, ScriptJob, ScriptRole};
 pub use counters::{BAD_INPUT_MARK, Counters, reducer_reports};
-pub use inputs::{InputArgument, ScriptInput};
+pub use inputs::{InputArgument, ScriptInput, scratch_folder};
 pub use local::{LocalJob, OutputFolder, RecordCounts};
 pub use mapper::{MapSink, Settings, ShippedFile, Split, map, needs_line_numbers, plan_without_files, renamed};
 pub use recording::{Coverage, Excerpt, RecordedJob, RecordedTask, Recording, ScriptSource, ScriptStep, StepOrigin};

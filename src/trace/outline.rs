@@ -35,6 +35,8 @@ pub struct Outline {
     /// For each split of a script's input, how many lines it and those before it have.
     pub split_ends: Vec<u64>,
     pub combine_steps: u64,
+    /// Whether one more step follows the reducers' keys.
+    pub has_idle_reducer: bool,
 }
 
 #[derive(Default)]

@@ -19,7 +19,7 @@ pub enum Position {
         rank: u32,
         value: u64,
     },
-    /// Several reducers' parts are put together.
+    /// Several reducers' parts are put together; or, of scripts, a reducer with no input fails.
     Merge,
     Result,
 }

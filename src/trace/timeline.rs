@@ -39,10 +39,10 @@ impl Timeline<'_> {
     }
 
     pub fn steps_of(self, phase: Phase) -> Range<u64> {
+        let merges = self.shuffle.reducers > 1 && self.outline.how.is_some();
         let shuffle = 1 + self.map_steps();
         let reduce = shuffle + u64::from(self.shuffle.key_count());
-        let result =
-            reduce + self.shuffle.reduce_steps() + u64::from(self.shuffle.reducers > 1 && self.outline.how.is_some());
+        let result = reduce + self.shuffle.reduce_steps() + u64::from(merges || self.outline.has_idle_reducer);
         match phase {
             Phase::Input => 0..1,
             Phase::Map => 1..shuffle,

@@ -12,7 +12,7 @@ use super::keymap::spelled_hints;
 use super::keys::Action;
 use super::screens::{Painter, TABS};
 use super::widgets::{Footer, draw_timeline, draw_title, tab_label, wrapped};
-use crate::check::Fork;
+use crate::check::Misstep;
 use crate::input::without_file_access;
 
 /// Below this, only a plea for room is drawn.
@@ -90,8 +90,9 @@ fn footer(app: &App) -> Footer {
     let undo = screen.focused().is_arranged().then(|| Action::Back.labelled("undo"));
     let own = app.course.as_ref().map_or_else(|| screen.hints(&trace), Course::hints);
     let parting = app.session.loaded.as_ref().and_then(|loaded| loaded.assessment.as_ref()?.parting.as_ref());
-    let wrong = parting
-        .map(|it| Action::NextProblem(true).labelled(if it.fork == Fork::Failure { "failure" } else { "wrong step" }));
+    let wrong = parting.map(|it| {
+        Action::NextProblem(true).labelled(if it.misstep == Misstep::Failure { "failure" } else { "wrong step" })
+    });
     let next_job = trace.scripts().is_ok_and(|it| it.recording.jobs.len() > 1).then(|| Action::NextJob.hint());
     let own = own.into_iter().filter(|hint| hint.action != Action::ChooseKey || trace.join().is_ok());
     let hints = chain!(undo, wrong, next_job, own, TABLE_ACTIONS.map(Action::hint)).map(|hint| match hint.action {

@@ -98,3 +98,20 @@ fn reducers_find_and_export_work_on_a_recording() {
     assert_eq!(folder.read("out.tsv").matches("part-").count().to_string(), ran.out.trim());
     explorer.press("w").enter("be").shows("It leads to “be 2”").shows("not to be");
 }
+
+#[test]
+fn a_reducer_that_fails_on_no_input_is_a_step() {
+    let folder = word_count().with("text", "to\n");
+    folder.sh("sed -i 's/^if last is not None/if word/' add.py").exits(0);
+    let mut explorer = Explorer::open(scripts(&folder, "text", &[COUNT], None));
+    explorer.lacks("failure").press("+ e").shows("gets no lines, and exits with status 1").shows("NameError");
+    explorer.press(".").shows("The job fails").press(", ,").shows("prints “to 1”");
+}
+
+#[test]
+fn what_a_mapper_prints_at_its_end_leads_back_to_the_lines_with_its_key() {
+    let tally = "import sys, collections\nfor item in collections.Counter(sys.stdin.read().split()).items(): print(*item, sep='\\t')";
+    let folder = word_count().with("tally.py", tally).with("text", "to be\nbe\nor not\n");
+    let mut explorer = Explorer::open(scripts(&folder, "text", &[["python3 tally.py", COUNT[1]]], None));
+    explorer.press("5").shows("▸ be→2").shows("text:1 to be").shows("text:2 be").lacks("or not");
+}

@@ -72,6 +72,7 @@ fn what_would_be_ignored_or_lost_is_refused() {
     run("--mapper cat").refuses("name the --reducer");
     run("--mapper cat --reducer cat --reducer sort").refuses("each --mapper starts a job");
     run("--mapper cat --reducer cat --count").refuses("leave out --on");
+    run("--mapper cat --reducer cat --header").refuses("as they are written");
     run("--mapper cat --reducer cat --save-job j").refuses("never holds scripts");
     run("--mapper 'python3 words.py' --reducer cat -o words.py").refuses("one of the inputs");
     run("--mapper cat --reducer cat -o text").refuses("one of the inputs");
@@ -114,6 +115,10 @@ fn each_line_gets_what_it_alone_makes_any_program_print() {
         assert_eq!(column(&steps, "/printed"), alone.chain([json!([])]).collect::<Value>(), "{mapper}");
         assert_eq!(column(&steps[..lines.len()], "/stderr"), json!(vec![["done"]; lines.len()]), "{mapper}");
     }
+    let at_the_end = steps(&folder, "in --mapper 'sed s/^/z/' --reducer sort");
+    assert!(
+        at_the_end.iter().all(|step| step["stage"] == "map" || step["read"].is_null() || step["printed"] == json!([]))
+    );
     let on_a_terminal = steps(&folder, "in --mapper 'test -t 1 && echo terminal; head -n 1' --reducer NONE");
     assert_eq!(column(&on_a_terminal, "/printed")[0], json!(["to be or"]));
 }
@@ -167,6 +172,12 @@ fn python_is_followed(python: &str) {
     );
     assert!(steps[2]["stderr"].to_string().contains("ZeroDivisionError"));
 
+    let own_file = "import os, sys\nassert isinstance(sys.stdin, type(sys.__stdin__))\nout = os.fdopen(1, 'w', 9999)\n\
+                    for line in sys.stdin: out.write(line[-2:])";
+    assert_eq!(column(&record(own_file), "/printed"), json!([["1"], ["2"], ["3"], []]));
+    let fails_if_watched = "import marshal, sys\nprint(len(marshal.loads(marshal.dumps(sys.stdin.readlines()))))";
+    assert_eq!(column(&record(fails_if_watched), "/printed"), json!([[], [], [], ["3"]]));
+
     let steps = record("import sys, time\nfor line in sys.stdin:\n    time.sleep(60 * (line[0] == 'b'))");
     assert_eq!(column(&steps, "/failure"), json!([null, "is still running after 3.0 s"]));
     assert_eq!(steps[1]["variables"]["line"], "'b 2\\n'");
@@ -193,6 +204,15 @@ fn a_script_that_floods_or_prints_no_text_is_a_step_and_reaches_the_terminal_as_
     let job = r#"text --mapper "printf '\033[2J\377\n'; printf '\033[1m' >&2; exit 1" --reducer cat"#;
     let ran = folder.sh(&format!("joinscope trace {job}")).exits(1).says(r"^[[2J\xFF").says("status 1: ^[[1m");
     assert!(!(ran.out + &ran.err).contains('\x1b'));
+}
+
+#[test]
+fn the_recorders_own_notes_are_no_flood() {
+    let script = "import sys\nfor line in sys.stdin:\n    globals().update(('v%d' % n, line * 99) for n in range(60))";
+    let folder = Folder::new().with("m.py", script);
+    folder
+        .sh("seq 1000 | joinscope trace - --mapper 'python3 m.py' --reducer NONE --format jsonl | wc -l")
+        .gives("1001\n");
 }
 
 #[test]

@@ -40,27 +40,29 @@ fn scripts_get_their_shipped_files_and_variables_and_their_stderr_stays_text() {
 fn a_job_that_fails_or_is_stopped_leaves_nothing() {
     let folder = Folder::new().with("kept/file", "x");
     let job = |rest: &str| folder.sh(&format!("mkdir -p tmp; TMPDIR=tmp joinscope streaming -input clicks.log {rest}"));
-    job("-output o -mapper cat -reducer 'cat; echo why >&2; exit 3'")
+    job("-output deep/o -mapper cat -reducer 'cat; echo why >&2; exit 3'")
         .refuses("reducer 0 failed: it exits with status 3")
         .says("why");
     job("-output o -mapper 'tr -d x < /dev/zero'").refuses("a line of over");
     job("-output o -mapper cat -reducer 'cat; mkdir late'").exits(0);
     job("-output p -mapper cat -reducer 'cat; mkdir p'").refuses("cannot make p");
     job("-output kept -mapper cat").refuses("already exists");
+    job("-mapper cat --check --bogus").refuses("--bogus");
     job("-output q -maper cat").refuses("did you mean -mapper?");
     job("-input absent -output q -mapper cat").refuses("cannot read absent");
     job("-output q -mapper 'touch started; sleep 60' & until test -e started; do sleep 0.05; done; kill $!; wait $!");
     folder.sh("LC_ALL=C ls -A . p tmp | xargs").gives(".: active.log clicks.log kept late o p started tmp p: tmp:\n");
 }
 
-/// Runs `options` here and on Hadoop, and returns the files' names. The lines of each part must be the same.
+/// Runs `options` here and on Hadoop, and returns the files' names. Each part must have the same keys in the same
+/// order, and the same lines; Hadoop promises no order among a key's values.
 #[track_caller]
 fn agrees_with_hadoop(folder: &Folder, options: &str) -> String {
     let jar =
         r#"hadoop jar "$HADOOP_HOME"/share/hadoop/tools/lib/hadoop-streaming-*.jar -D hadoop.tmp.dir="$PWD/.hadoop""#;
     let [ours, theirs] = [("joinscope streaming", "ours"), (jar, "theirs")].map(|(start, output)| {
         folder.sh(&format!("cd lab; {start} {options} -output file:$PWD/../{output}")).exits(0);
-        folder.sh(&format!("cd {output}; for part in *; do echo $part; zcat -f $part | sort | sed 's/^/  /'; done")).out
+        folder.sh(&format!("cd {output}; for part in *; do echo $part; (zcat -f $part | cut -f1; zcat -f $part | sort) | sed 's/^/  /'; done")).out
     });
     assert_eq!(ours, theirs);
     assert!(ours.lines().any(|line| line.starts_with("  ")));

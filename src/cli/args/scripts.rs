@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::job::JoinArgs;
 use crate::engine::Origin;
-use crate::job::{MAX_REDUCERS, Side};
+use crate::job::{Changes, MAX_REDUCERS, Pair, Side};
 use crate::streaming::{Chain, InputArgument, ScriptJob, Site, Streaming};
 
 /// Hadoop Streaming's word for a job with no reducer.
@@ -79,6 +79,12 @@ impl WorkArgs {
     /// For a command that only runs the scripts, and would pass over these flags.
     pub fn refuse_join_flags(&self) -> Result<()> {
         ensure!(!self.join.states_a_task(), "the scripts state the job, so leave out --on and the other job flags");
+        let Changes { read, matching, .. } = self.join.job.changes();
+        let reads_a_job = self.join.job.job.is_some() && self.join.left.is_some();
+        ensure!(
+            read == Pair::default() && matching.is_none() && !reads_a_job,
+            "scripts get the lines as they are written, so leave out --job, --match and the flags for reading"
+        );
         self.refuse_saving()
     }
 
@@ -150,11 +156,7 @@ impl FromArgMatches for WorkArgs {
             TypedJob {
                 mapper: mapper.clone(),
                 combiner: last("combiner", &flags.combiner),
-                reducer: if flags.reducer.len() == count {
-                    Some(flags.reducer[nth].clone())
-                } else {
-                    last("reducer", &flags.reducer)
-                },
+                reducer: last("reducer", &flags.reducer),
                 properties: own("properties").iter().map(|index| flags.properties[*index].clone()).collect(),
                 partitioner: last("partitioner", &flags.partitioner),
                 reducers: if let [only @ (1..)] = reducers[..] {

@@ -7,7 +7,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Args, Command, FromArgMatches};
 use itertools::Itertools;
 use options::{CHECK, EXPLORE, StreamingOptions};
@@ -96,19 +96,22 @@ impl StreamingArgs {
 
 /// Has `check` or the explorer take the job.
 fn hand_over(options: &StreamingOptions, inputs: &[PathBuf], site: Site) -> Result<Status> {
-    fn parsed<T: Args + FromArgMatches>(options: &StreamingOptions, inputs: &[PathBuf], command: &str) -> T {
+    fn parsed<T: Args + FromArgMatches>(options: &StreamingOptions, inputs: &[PathBuf], command: &str) -> Result<T> {
         let own = options.own_flags.iter().filter(|flag| *flag != command).map(OsString::from);
         let definition = T::augment_args(Command::new(format!("joinscope streaming {command}")).no_binary_name(true));
-        let matches = definition.get_matches_from(own.chain(options.as_flags(inputs)));
-        T::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+        let matches = definition.try_get_matches_from(own.chain(options.as_flags(inputs)));
+        matches
+            .and_then(|it| T::from_arg_matches(&it))
+            .map_err(|error| anyhow!("{}", error.to_string().trim().trim_start_matches("error: ")))
     }
-    if options.own_flags.iter().any(|flag| flag == CHECK) {
-        let mut check: CheckArgs = parsed(options, inputs, CHECK);
+    // Only `check` knows faults by name.
+    if options.own_flags.iter().any(|flag| flag == CHECK || flag.starts_with(&format!("{EXPLORE}="))) {
+        let mut check: CheckArgs = parsed(options, inputs, CHECK)?;
         check.work.site = site;
         return check.execute();
     }
     ensure!(has_screen(), "{EXPLORE} needs a terminal");
-    let mut explore: Explore = parsed(options, inputs, EXPLORE);
+    let mut explore: Explore = parsed(options, inputs, EXPLORE)?;
     explore.run.work.site = site;
     explore.execute()
 }

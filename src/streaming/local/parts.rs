@@ -16,7 +16,7 @@ use crate::streaming::rules::part_file;
 
 const BUFFER_BYTES: usize = 128 << 10;
 
-/// The parts are written to a folder beside the output, which is renamed at the end.
+/// The parts are written to a folder near the output, which is renamed at the end.
 pub struct OutputFolder {
     path: PathBuf,
     staged: TempDir,
@@ -39,8 +39,8 @@ impl OutputFolder {
             path.display()
         );
         let stage = || {
-            let parent = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
-            std::fs::create_dir_all(&parent)?;
+            let whole = std::path::absolute(path)?;
+            let parent = whole.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&whole);
             tempfile::Builder::new().prefix(".joinscope-").permissions(Permissions::from_mode(0o777)).tempdir_in(parent)
         };
         Ok(Self { path: path.into(), staged: stage().with_context(|| format!("cannot make {}", path.display()))? })
@@ -64,6 +64,7 @@ impl OutputFolder {
 
     pub fn publish(mut self) -> Result<()> {
         File::create(self.staged().join("_SUCCESS"))?;
+        self.path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         // A plain rename would replace an empty folder that has appeared meanwhile.
         let renamed = renameat_with(CWD, self.staged(), CWD, &self.path, RenameFlags::NOREPLACE).or_else(|error| {
             let is_unsupported = error == rustix::io::Errno::INVAL && !self.path.exists();

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use tempfile::TempDir;
 
 use super::excerpt::Excerpt;
 use super::job::RecordedJob;
 use crate::input::{Progress, Source};
 use crate::streaming::chain::Chain;
-use crate::streaming::inputs::{ScriptFile, ScriptInput};
+use crate::streaming::inputs::{ScriptFile, ScriptInput, scratch_folder};
 use crate::streaming::rules::part_file;
 
 pub struct Recording {
@@ -48,7 +47,7 @@ impl Recording {
 
 /// The part files are written out, so that they are cut into splits as any other files are.
 fn parts_as_input(recorded: &RecordedJob, index: usize, maps: u32) -> Result<Excerpt> {
-    let scratch = TempDir::with_prefix("joinscope-").context("cannot make a scratch folder; set TMPDIR")?;
+    let scratch = scratch_folder()?;
     let (streaming, cut) = (&recorded.job.streaming, recorded.job.output_cut());
     let parts =
         if recorded.job.reducer.is_some() { recorded.job.reducers() } else { recorded.excerpt.splits.len() as u32 };

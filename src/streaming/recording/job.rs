@@ -1,9 +1,10 @@
 //! One job as it was recorded. Its tasks, steps and printed lines are each numbered in the order in which they happen.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::excerpt::Excerpt;
+use super::key_index::KeyIndex;
 use crate::input::{LineId, Source};
 use crate::streaming::chain::{ScriptJob, ScriptRole};
 use crate::streaming::script::{FailureCause, PythonState, Timing};
@@ -13,7 +14,8 @@ pub struct RecordedJob {
     pub excerpt: Excerpt,
     /// In the order of [`ScriptRole`], for each command that names a file of text.
     pub sources: [Option<ScriptSource>; 3],
-    /// The mappers, then the combiners, then the reducers that have input. A stage that fails is the last.
+    /// The mappers, then the combiners, then the reducers that have input; and last, one that fails for having
+    /// none. A stage that fails is the last.
     pub tasks: Vec<RecordedTask>,
     pub steps: Vec<ScriptStep>,
     pub printed: Vec<PrintedLine>,
@@ -44,6 +46,8 @@ pub struct RecordedTask {
     pub last_step: usize,
     pub failure: Option<FailureCause>,
     pub timing: Timing,
+    /// Of the keys that it reads; a mapper's are its lines.
+    pub(super) key_index: OnceLock<KeyIndex>,
 }
 
 pub struct ScriptStep {
@@ -104,6 +108,11 @@ impl RecordedJob {
     /// The first task that failed.
     pub fn failed_task(&self) -> Option<&RecordedTask> {
         self.tasks.iter().find(|task| task.failure.is_some())
+    }
+
+    /// Whether a reducer fails that has no input.
+    pub fn fails_when_idle(&self) -> bool {
+        self.tasks.last().is_some_and(|task| task.role == ScriptRole::Reducer && task.steps.len() == 1)
     }
 
     /// Whether the script lived to see the step.

@@ -6,49 +6,52 @@
 
 use std::ops::Range;
 
-use hashbrown::HashSet;
 use itertools::Itertools;
 
-use super::job::{RecordedJob, StepOrigin};
+use super::job::{RecordedJob, RecordedTask, StepOrigin};
+use super::key_index::{KeyIndex, words_of};
 use crate::streaming::chain::ScriptRole;
-use crate::text::words_in;
 
-/// Of the lines that a key may have led to, this many of the likeliest are tested.
+/// How many printed lines are looked at, for those that a key has led to or for a script's habit.
 const LINES_TESTED: usize = 8;
 
 impl RecordedJob {
     /// The steps that read the lines of input behind a printed line, in order.
     pub fn lines_behind(&self, printed: usize) -> Vec<usize> {
-        let reads = self.keys_behind(printed).into_iter().flatten();
-        reads.flat_map(|step| self.lines_behind_read(step)).sorted().dedup().collect()
+        self.lines_behind_reads(self.reads_behind(printed).into_iter().flatten())
     }
 
-    /// Likewise, behind what a step reads.
-    pub fn lines_behind_read(&self, step: usize) -> Vec<usize> {
-        match self.steps[step].origin {
-            StepOrigin::Line { .. } => vec![step],
-            StepOrigin::Printed(printed) => self.lines_behind(printed),
-            StepOrigin::EndOfInput => Vec::new(),
+    /// Likewise, behind what some steps read.
+    pub fn lines_behind_reads(&self, steps: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let (mut lines, mut printed) = (Vec::new(), Vec::new());
+        for step in steps {
+            match self.steps[step].origin {
+                StepOrigin::Line { .. } => lines.push(step),
+                StepOrigin::Printed(line) => printed.push(line),
+                StepOrigin::EndOfInput => {}
+            }
         }
+        if !printed.is_empty() {
+            // Many lines may each have a whole task behind them.
+            let earlier = printed.into_iter().flat_map(|line| self.reads_behind(line)).unique().flatten();
+            lines.extend(self.lines_behind_reads(earlier.unique().collect_vec()));
+        }
+        lines.into_iter().sorted().dedup().collect()
     }
 
     /// The first line that its task printed because of what a step read.
     pub fn printed_because_of(&self, step: usize) -> Option<usize> {
-        let (task, own) = (self.task_of(step), self.key_around(step));
-        let end = task.steps.end - 1;
-        let printing = (own.start..end).filter(|step| !self.steps[*step].printed.is_empty()).take(2);
-        let nearby = if task.role == ScriptRole::Mapper { vec![step] } else { printing.collect() };
-        let lines = nearby.into_iter().chain([end]).flat_map(|step| self.steps[step].printed.clone());
-        let key = words_of(self.steps[step].key());
-        let rank = |line: &usize| {
-            let is_immediate = self.printed[*line].step == step && task.role == ScriptRole::Mapper;
-            std::cmp::Reverse(if is_immediate {
-                usize::MAX
-            } else {
-                (&words_of(&self.printed[*line].text) & &key).len()
-            })
-        };
-        lines.sorted_by_cached_key(rank).take(LINES_TESTED).find(|line| self.keys_behind(*line).contains(&own))
+        let (task, own) = (self.task_of(step), &self.steps[step]);
+        if task.role == ScriptRole::Mapper && !own.printed.is_empty() {
+            return Some(own.printed.start);
+        }
+        let (end, words) = (task.steps.end - 1, words_of(own.key()));
+        let later = if task.role == ScriptRole::Mapper { end } else { self.key_around(step).start }..end;
+        let printing = later.filter(|step| !self.steps[*step].printed.is_empty()).take(2).chain([end]);
+        let shared = |line: &usize| words_of(&self.printed[*line].text).iter().filter(|it| words.contains(it)).count();
+        let lines = printing.flat_map(|step| self.steps[step].printed.clone());
+        let mut likeliest = lines.sorted_by_cached_key(|line| std::cmp::Reverse(shared(line))).take(LINES_TESTED);
+        likeliest.find(|line| self.reads_behind(*line).iter().any(|steps| steps.contains(&step)))
     }
 
     /// `step`, and then each later step that reads what came of it.
@@ -80,48 +83,38 @@ impl RecordedJob {
         std::iter::successors(key_at(steps.start), |key| key_at(key.end)).collect()
     }
 
-    /// The steps of each key that is behind a printed line.
-    pub fn keys_behind(&self, printed: usize) -> Vec<Range<usize>> {
-        let step = self.printed[printed].step;
+    pub fn index_of_keys(&self, keys: impl IntoIterator<Item = Range<usize>>) -> KeyIndex {
+        KeyIndex::new(keys.into_iter().map(|steps| (steps.clone(), self.steps[steps.start].key())))
+    }
+
+    /// The steps of its own task that read what is behind a printed line.
+    pub fn reads_behind(&self, printed: usize) -> Vec<Range<usize>> {
+        let (text, step) = (&self.printed[printed].text, self.printed[printed].step);
         let (task, is_end) = (self.task_of(step), self.steps[step].is_end());
         if task.role == ScriptRole::Mapper && !is_end {
             return vec![self.key_around(step)];
         }
+        let index = task.key_index.get_or_init(|| self.index_of_keys(self.keys_among(task.steps.clone())));
         let earlier = self.steps[task.steps.start].printed.start..self.steps[step].printed.start;
         let since = earlier.clone().last().filter(|_| !is_end).map_or(task.steps.start, |line| self.printed[line].step);
-        let mut keys = self.keys_among(since..step + 1);
-        let named = self.named_by(&self.printed[printed].text, &keys);
-        if !named.is_empty() {
-            return named;
-        }
-        // A script that prints only where a key starts is finishing the key before.
+        let mut keys = index.read_in(since..step + 1);
+        let named = match task.role {
+            ScriptRole::Mapper => index.holding(self.job.streaming.from_mapper.record(text).key),
+            ScriptRole::Combiner | ScriptRole::Reducer => index.named_by(text, keys.clone()),
+        };
+        let is_about_all = earlier.is_empty() || printed > earlier.end || task.role == ScriptRole::Mapper;
+        let chosen = match () {
+            () if !named.is_empty() => named,
+            () if is_end && is_about_all => return vec![task.steps.start..step; 1],
+            () => keys.nth_back((!is_end && self.finishes_keys(task, step)).into()).into_iter().collect(),
+        };
+        chosen.into_iter().map(|key| index.steps[key].clone()).collect()
+    }
+
+    /// Whether a task, up to a step, prints only where a key starts. It is then finishing the key before.
+    fn finishes_keys(&self, task: &RecordedTask, step: usize) -> bool {
         let starts_key = |step: usize| step > task.steps.start && self.steps[step - 1].key() != self.steps[step].key();
-        let is_finishing = starts_key(step) && earlier.clone().all(|line| starts_key(self.printed[line].step));
-        match is_end {
-            true if earlier.is_empty() || printed > earlier.end || task.role == ScriptRole::Mapper => keys,
-            true => keys.pop().into_iter().collect(),
-            false => keys.into_iter().rev().skip(is_finishing.into()).take(1).collect(),
-        }
+        let printed = &self.printed[self.steps[task.steps.start].printed.start..self.steps[step].printed.end];
+        printed.iter().rev().take(LINES_TESTED).all(|line| starts_key(line.step))
     }
-
-    /// Those of `keys` that `text` names: whole if any is, or else by a part. A number names a key only where no word
-    /// does, and then only the first such, since the others are likelier to be totals.
-    pub fn named_by(&self, text: &[u8], keys: &[Range<usize>]) -> Vec<Range<usize>> {
-        let (words, lowered) = (words_of(text), text.to_ascii_lowercase());
-        let keys = keys.iter().map(|key| (key, words_of(self.steps[key.start].key()))).collect_vec();
-        let is_number = |word: &[u8]| word.iter().all(u8::is_ascii_digit);
-        let has_a_word = |own: &HashSet<Vec<u8>>| own.iter().any(|word| !is_number(word) && words.contains(word));
-        let mut named = keys.iter().filter(|(_, own)| has_a_word(own)).collect_vec();
-        for number in words_in(&lowered).filter(|word| is_number(word)) {
-            if named.is_empty() {
-                named.extend(keys.iter().filter(|(_, own)| own.contains(number)));
-            }
-        }
-        let whole = named.iter().copied().filter(|(_, own)| own.is_subset(&words)).collect_vec();
-        if whole.is_empty() { named } else { whole }.into_iter().map(|(key, _)| (*key).clone()).collect()
-    }
-}
-
-fn words_of(text: &[u8]) -> HashSet<Vec<u8>> {
-    words_in(&text.to_ascii_lowercase()).map(Vec::from).collect()
 }

@@ -6,6 +6,7 @@
 mod chain;
 mod excerpt;
 mod job;
+mod key_index;
 mod lineage;
 mod record;
 mod sample;

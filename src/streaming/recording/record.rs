@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -82,7 +82,21 @@ impl Recorder<'_> {
             segments = self.segments(combined);
         }
         self.recorded.output = self.run_stage(ScriptRole::Reducer, self.merged(segments))?;
-        Ok(())
+        self.run_stage(ScriptRole::Reducer, self.idle_reducer().into_iter().collect()).map(drop)
+    }
+
+    /// Hadoop starts a reducer that has no input too, and throws its output away. One stands for all of them.
+    fn idle_reducer(&self) -> Option<Assignment> {
+        let busy = self.recorded.tasks_of(ScriptRole::Reducer).map(|task| task.partition).collect_vec();
+        // In a sample, a reducer may be idle that has other keys in the whole input.
+        let is_whole = matches!(self.recorded.excerpt.coverage, Coverage::Whole);
+        let idle = (0..self.recorded.job.reducers()).find(|it| is_whole && busy.binary_search(it).is_err())?;
+        Some(self.reducer(idle, Vec::new()))
+    }
+
+    fn reducer(&self, partition: u32, lines: Vec<Given>) -> Assignment {
+        let task = Task { number: partition as usize, reducers: self.recorded.job.reducers(), ..Task::default() };
+        Assignment { task, partition, input: None, lines }
     }
 
     fn splits(&self) -> Vec<Assignment> {
@@ -148,8 +162,7 @@ impl Recorder<'_> {
                     places.get_mut(&*it.text).and_then(VecDeque::pop_front).unwrap_or(usize::MAX)
                 });
             }
-            let task = Task { number: partition as usize, reducers: job.reducers(), ..Task::default() };
-            Assignment { task, partition, input: None, lines }
+            self.reducer(partition, lines)
         };
         let by_partition = segments.into_iter().into_group_map_by(|segment| segment.partition);
         by_partition.into_iter().sorted_by_key(|(partition, _)| *partition).map(merge).collect()
@@ -168,9 +181,13 @@ impl Recorder<'_> {
             script.watch(&variables, &input, self.time, self.progress).with_context(|| format!("cannot run the {role}"))
         };
         let watched: Vec<Watched> = assignments.par_iter().with_max_len(1).map(watch).collect::<Result<_>>()?;
+        let counts = |(it, watched): &(Assignment, Watched)| {
+            role == ScriptRole::Mapper || !it.lines.is_empty() || watched.failure.is_some()
+        };
         assignments
             .into_iter()
             .zip(watched)
+            .filter(counts)
             .try_for_each(|(assignment, watched)| self.add(role, assignment, watched))?;
         Ok(first..self.recorded.printed.len())
     }
@@ -211,7 +228,17 @@ impl Recorder<'_> {
         }
         let Assignment { task: Task { number, .. }, partition, input, .. } = assignment;
         let (steps, last_step) = (first..steps.len(), first + last_step);
-        tasks.push(RecordedTask { role, number, partition, input, steps, last_step, failure, timing });
+        tasks.push(RecordedTask {
+            role,
+            number,
+            partition,
+            input,
+            steps,
+            last_step,
+            failure,
+            timing,
+            key_index: OnceLock::new(),
+        });
         Ok(())
     }
 }

@@ -126,7 +126,7 @@ impl Streaming {
         };
         Ok(Self {
             reducers: number(REDUCERS, 0)?,
-            maps: number(MAPS, 0)?.unwrap_or(1),
+            maps: number_in(&properties, MAPS, 0..=u32::MAX)?.unwrap_or(1).min(MAX_REDUCERS),
             from_mapper: cut("map")?,
             from_reducer: cut("reduce")?,
             to_reducer: separator("stream.reduce.input.field.separator")?,

@@ -22,6 +22,8 @@ pub struct Ended {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub failure: Option<FailureCause>,
+    /// Whether it printed anything before the last of its input was written.
+    pub printed_early: bool,
 }
 
 impl Script {
@@ -31,6 +33,7 @@ impl Script {
     }
 
     /// With `step_mark`, the script gets its time afresh whenever it prints that, and all of its stderr is kept.
+    /// From a mark to the end of its line, stderr does not count towards a flood.
     pub(super) fn run_in_steps(
         &self,
         variables: &[(String, String)],
@@ -46,8 +49,9 @@ impl Script {
         let (mut watchdog, mut feed, mut rest) = (Watchdog::new(limits), Some(feed), input);
         let [mut stdout, mut stderr] = [stdout, stderr].map(|pipe| Drain { pipe: Some(pipe), bytes: Vec::new() });
 
+        let (mut notes, mut printed_early) = (NoteCounter::default(), false);
         let failure = loop {
-            feed.take_if(|_| rest.is_empty());
+            printed_early |= feed.take_if(|_| rest.is_empty()).is_some() && !stdout.bytes.is_empty();
             let has_ended = task.has_ended()?;
             if has_ended && (stdout.has_writer()? || stderr.has_writer()?) {
                 // The script's background processes would hold the pipes open.
@@ -58,7 +62,7 @@ impl Script {
                 let (status, is_cut_off) = (task.finish()?, rest.len() > input.len() % STDIN_BLOCK_BYTES);
                 break FailureCause::of_status(status).or(is_cut_off.then_some(FailureCause::UnreadInput));
             } else if let Some(breach) =
-                watchdog.breach(stdout.bytes.len() + stderr.bytes.len(), &task.process.group)?
+                watchdog.breach(stdout.bytes.len() + stderr.bytes.len() - notes.bytes, &task.process.group)?
             {
                 break Some(breach);
             }
@@ -77,8 +81,12 @@ impl Script {
                 }
             }
             match step_mark {
-                Some(mark) if stdout.bytes[known..].contains_str(mark) => watchdog.renew(),
-                Some(_) => {}
+                Some(mark) => {
+                    notes.count(&stderr.bytes, mark);
+                    if stdout.bytes[known..].contains_str(mark) {
+                        watchdog.renew();
+                    }
+                }
                 None => _ = stderr.bytes.drain(..stderr.bytes.len().saturating_sub(STDERR_BYTES)),
             }
             if let Some(feed) = feed.as_mut().filter(|_| ready.next() == Some(true)) {
@@ -88,7 +96,23 @@ impl Script {
                 }
             }
         };
-        Ok(Ended { stdout: stdout.bytes, stderr: stderr.bytes, failure })
+        Ok(Ended { stdout: stdout.bytes, stderr: stderr.bytes, failure, printed_early })
+    }
+}
+
+#[derive(Default)]
+struct NoteCounter {
+    bytes: usize,
+    searched: usize,
+}
+
+impl NoteCounter {
+    fn count(&mut self, stream: &[u8], mark: &[u8]) {
+        while let Some(start) = stream[self.searched..].find(mark).map(|at| self.searched + at) {
+            let Some(length) = stream[start..].find_byte(b'\n') else { return };
+            (self.bytes, self.searched) = (self.bytes + length, start + length);
+        }
+        self.searched = self.searched.max(stream.len().saturating_sub(mark.len()));
     }
 }
 

@@ -56,9 +56,8 @@ impl RecordedTrace {
 
     fn ordinals_with(&self, keys: &[u32], input: usize) -> impl Iterator<Item = u64> {
         let reads = keys.iter().flat_map(|key| self.detail.keys[*key as usize].clone());
-        let lines =
-            reads.flat_map(|step| self.job().lines_behind_read(step)).filter_map(|it| self.job().steps[it].line());
-        lines.filter(|line| line.input == input).map(|line| line.ordinal).sorted().dedup()
+        let lines = self.job().lines_behind_reads(reads).into_iter().filter_map(|it| self.job().steps[it].line());
+        lines.filter(move |line| line.input == input).map(|line| line.ordinal)
     }
 }
 

@@ -36,6 +36,7 @@ pub fn outline_of(detail: &ScriptDetail) -> Outline {
         scripts: job.sources.iter().flatten().map(|source| source.file.clone()).collect(),
         split_ends: lines.scan(0, |before, lines| Some(*before + lines).inspect(|end| *before = *end)).collect(),
         combine_steps: job.steps_of(ScriptRole::Combiner).len() as u64,
+        has_idle_reducer: job.fails_when_idle(),
         ..Outline::default()
     }
 }

@@ -7,7 +7,7 @@ use ratatui::text::Span;
 
 use super::context::{Context, Narrator};
 use super::screen::{Opened, Painter, Screen};
-use crate::check::{Assessment, Fork};
+use crate::check::{Assessment, Misstep};
 use crate::input::LineId;
 use crate::table::{Link, RowCondition, SharedTable, Tone, computed};
 use crate::text::counted;
@@ -125,7 +125,7 @@ fn marked(output: SharedTable, detail: &ScriptDetail, assessment: Arc<Assessment
 pub fn assessment_badge(loaded: &Loaded, theme: &Theme) -> Option<Span<'static>> {
     let assessment = loaded.assessment.as_ref()?;
     match &assessment.parting {
-        Some(parting) if assessment.is_wrong() || parting.fork == Fork::Failure => {
+        Some(parting) if assessment.is_wrong() || parting.misstep == Misstep::Failure => {
             Some(Span::styled(" ✗", theme.error))
         }
         Some(_) => Some(Span::styled(" !", theme.warning)),

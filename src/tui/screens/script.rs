@@ -8,7 +8,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::context::{Context, Narrator};
 use super::screen::{Opened, Painter, Screen};
-use crate::check::{Fork, Parting};
+use crate::check::{Misstep, Parting};
 use crate::input::escaped;
 use crate::report::{parting_in_words, task_name};
 use crate::streaming::{RecordedJob, ScriptRole};
@@ -152,13 +152,16 @@ impl Screen for ScriptScreen {
 
         let step = detail.step_at(trace.timeline(), cx.position).filter(|_| cx.position.phase() == phase);
         let is_here = |parting: &&Parting| (parting.job, Some(parting.step)) == (detail.job_index, step);
-        let parting =
-            cx.assessment().and_then(|it| it.parting.as_ref()).filter(is_here).filter(|it| it.fork != Fork::Failure);
-        if let Some(Parting { fork, expected, actual, .. }) = parting {
-            let titles = match fork {
-                Fork::MapOutput => ["The solution prints", "Your mapper prints"],
-                Fork::SoFar => ["Expected so far", "Your result so far"],
-                Fork::DroppedLine | Fork::LastKey => ["Expected result", "Your result"],
+        let parting = cx
+            .assessment()
+            .and_then(|it| it.parting.as_ref())
+            .filter(is_here)
+            .filter(|it| it.misstep != Misstep::Failure);
+        if let Some(Parting { misstep, expected, actual, .. }) = parting {
+            let titles = match misstep {
+                Misstep::MapOutput => ["The solution prints", "Your mapper prints"],
+                Misstep::SoFar => ["Expected so far", "Your result so far"],
+                Misstep::DroppedLine | Misstep::LastKey => ["Expected result", "Your result"],
                 _ => ["Expected", "Printed"],
             };
             let panels;
@@ -225,7 +228,7 @@ fn split_of(job: &RecordedJob, step: usize) -> Option<String> {
 fn details(trace: &SharedTrace, detail: &ScriptDetail, index: usize) -> Vec<(String, Tone)> {
     let (job, step) = (detail.job(), &detail.job().steps[index]);
     let places =
-        job.lines_behind_read(index).into_iter().filter_map(|step| job.steps[step].line()).map(|it| trace.place(it));
+        job.lines_behind_reads([index]).into_iter().filter_map(|step| job.steps[step].line()).map(|it| trace.place(it));
     let places = Some(places.take(LINES_LISTED).collect_vec()).filter(|places| !places.is_empty());
     let read = if step.is_end() { "The end of input".into() } else { escaped(&step.read) };
     let sections: [(String, Vec<String>); 4] = [

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::check::{Assessment, Fork};
+use crate::check::{Assessment, Misstep};
 use crate::report::failure_in_words;
 use crate::streaming::Recording;
 use crate::table::Tone;
@@ -42,8 +42,8 @@ impl Assessor {
 
 fn news(recording: &Recording, assessment: &Assessment) -> Option<Sentence> {
     let (key, job) = (key_for(Action::NextProblem(true)), recording.last_job());
-    let (text, tone) = match (assessment.parting.as_ref().map(|parting| parting.fork), &assessment.standard) {
-        (Some(Fork::Failure), _) => {
+    let (text, tone) = match (assessment.parting.as_ref().map(|parting| parting.misstep), &assessment.standard) {
+        (Some(Misstep::Failure), _) => {
             (format!("{key} goes to a failure. {}", failure_in_words(job, job.failed_task()?)?), Tone::Error)
         }
         (Some(_), Some(standard)) if assessment.is_wrong() => {

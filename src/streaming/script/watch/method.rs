@@ -13,6 +13,9 @@ use crate::streaming::script::limits::{FailureCause, Limits};
 
 /// One step's output of this size, after steps with none, is taken for a buffer that has filled.
 const BUFFER_BYTES: usize = 4000;
+/// More than a program's buffer and a pipe hold, and the most input that is made to fill them.
+const OVERFLOW_BYTES: usize = 256 << 10;
+const MOST_REPEATED_BYTES: usize = 16 << 20;
 /// A script that hung on a terminal gets this much longer on pipes than it took to come to that line.
 const SECOND_CHANCE: Duration = Duration::from_secs(1);
 
@@ -27,7 +30,11 @@ impl Script {
     ) -> io::Result<Watched> {
         let limits = Limits::new(time, input.len(), progress);
         if let Some(watched) = python::watch(self, variables, input, limits)? {
-            return Ok(watched);
+            // A script can tell that it is watched, as by the type of its stdin, and must not fail for that.
+            let has_failed = matches!(watched.failure, Some(FailureCause::Exit(_)));
+            if !has_failed || self.run(variables, input, limits)?.failure.is_some() {
+                return Ok(watched);
+            }
         }
         let started = Instant::now();
         let on_terminal = terminal::watch(self, variables, input, limits)?;
@@ -40,13 +47,13 @@ impl Script {
         let plain = self.run(variables, input, Limits { time, ..limits })?;
         let (took, printed) = (started.elapsed(), SteppedOutput::of_one_step(&plain.stdout, end));
         let mut watched = match on_terminal {
-            Some(watched) if watched.failure.is_some() && plain.failure.is_some() => return Ok(watched),
             Some(mut watched)
                 if watched.failure == plain.failure && watched.stdout.steps.len() == printed.steps.len() =>
             {
                 watched.stdout.bytes = printed.bytes;
                 watched
             }
+            Some(watched) if watched.failure.is_some() && plain.failure.is_some() => watched,
             _ => Watched {
                 stdout: printed,
                 stderr: SteppedOutput::of_one_step(&plain.stderr, end),
@@ -56,10 +63,10 @@ impl Script {
                 states: Vec::new(),
             },
         };
-        if watched.failure.is_none() && comes_in_lumps(&watched.stdout, end) {
+        let is_untimed = watched.timing == Timing::Unknown;
+        if watched.failure.is_none() && (is_untimed || self.holds_back(&watched.stdout, variables, input, limits)?) {
             match replay::steps_of_lines(self, variables, input, &plain.stdout, took, limits)? {
                 Some(steps) => (watched.stdout.steps, watched.timing) = (steps, Timing::Replayed),
-                None if watched.stdout.steps[0] as usize == end => {}
                 // A full buffer's lines are not those of the step that fills it.
                 None => {
                     (watched.stdout, watched.timing) = (SteppedOutput::of_one_step(&plain.stdout, end), Timing::Unknown)
@@ -68,10 +75,28 @@ impl Script {
         }
         Ok(watched)
     }
-}
 
-fn comes_in_lumps(output: &SteppedOutput, end: usize) -> bool {
-    let Some(first) = output.steps.first().map(|step| *step as usize) else { return false };
-    let lump: usize = output.lines(end).take_while(|(step, _)| *step == first).map(|(_, line)| line.len() + 1).sum();
-    first == end || (first > 0 && lump >= BUFFER_BYTES)
+    /// Whether `output` came from a buffer, later than the script printed it.
+    fn holds_back(
+        &self,
+        output: &SteppedOutput,
+        variables: &[(String, String)],
+        input: &[u8],
+        limits: Limits,
+    ) -> io::Result<bool> {
+        let (Some(first), end) = (output.steps.first().map(|step| *step as usize), input.lines().count()) else {
+            return Ok(false);
+        };
+        if first < end || input.is_empty() {
+            let lump = output.lines(end).take_while(|(step, _)| *step == first).map(|(_, line)| line.len() + 1);
+            return Ok(first > 0 && lump.sum::<usize>() >= BUFFER_BYTES);
+        }
+        // Given enough input, a buffer overflows, while a script that prints only at the end still prints nothing.
+        let times = OVERFLOW_BYTES.div_ceil(output.bytes.len()) + OVERFLOW_BYTES.div_ceil(input.len());
+        if times * input.len() > MOST_REPEATED_BYTES {
+            return Ok(false);
+        }
+        let limits = Limits::new(limits.time.min(SECOND_CHANCE), times * input.len(), limits.progress);
+        Ok(self.run(variables, &input.repeat(times), limits)?.printed_early)
+    }
 }

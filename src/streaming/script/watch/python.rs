@@ -14,8 +14,8 @@ use crate::streaming::script::limits::{FailureCause, Limits};
 
 const MARK: &[u8] = b"\x00\x1ejoinscope\x1e";
 const SEPARATOR: &[u8] = b"\x1f";
-/// Room for each step's notes, beyond what the script may print.
-const NOTE_BYTES: usize = 2 << 10;
+/// Room for each step's note on stdout, beyond what the script may print.
+const NOTE_BYTES: usize = 32;
 /// Once a step's time is up, the recorder gets this long to note where the script is.
 const LAST_NOTE_TIME: Duration = Duration::from_millis(200);
 /// In the order in which they import each other.
@@ -37,7 +37,7 @@ pub fn watch(
     }
     let lines = input.lines().count();
     let mut variables = variables.to_vec();
-    variables.extend(MODULES.map(|(name, source)| (name.into(), source.into())));
+    variables.extend(MODULES.map(|(name, source)| (name.to_uppercase(), source.into())));
     variables.push(("JOINSCOPE_MODULES".into(), MODULES.map(|(name, _)| name).join(" ")));
     variables.push(("JOINSCOPE_STEP_SECONDS".into(), limits.time.as_secs_f64().to_string()));
     let (time, output_bytes) = (limits.time + LAST_NOTE_TIME, limits.output_bytes + lines * NOTE_BYTES);
