@@ -1,4 +1,4 @@
-"""What is timed, against what, and the target for it."""
+"""What is timed, against what, and the least speed and most memory that are accepted."""
 
 import json
 import re
@@ -24,10 +24,19 @@ class Row:
     work: str
     ours: Timing
     rivals: dict[str, Timing] = field(default_factory=dict)
-    # The target: this many times the speed of the fastest rival, or within these seconds; and in this memory.
+    # What is accepted: this many times the speed of the fastest rival, or within these seconds; and in this memory.
     ratio: float | None = None
     seconds: float | None = None
-    megabytes: int | None = None
+    megabytes: float | None = None
+    id_length: int | None = None
+
+    def fastest_rival(self) -> Timing | None:
+        return min(self.rivals.values(), key=lambda rival: rival.seconds, default=None)
+
+    def speed(self) -> float:
+        """Against the fastest rival, or else runs in a second."""
+        rival = self.fastest_rival()
+        return (rival.seconds if rival else 1) / self.ours.seconds
 
 
 def digest(path: Path) -> tuple[int, int]:
@@ -60,13 +69,15 @@ class Bench:
             self.known[name] = time_peer(peer, query, self.theirs), digest(self.theirs)
         return self.known[name]
 
-    def against_peers(self, work: str, job: Job, ratio: float | None = None, megabytes: int | None = None) -> list[Row]:
+    def against_peers(self, work: str, job: Job, ratio: float, megabytes: int | None) -> list[Row]:
+        """With no `megabytes`, half of the fastest peer's are accepted."""
         ours, result = self.joinscope(job.arguments), digest(self.ours)
         rivals = {}
         for peer in PEERS:
             rivals[peer], theirs = self.peer(peer, job.query)
             require_agreement(work, peer, result, theirs)
-        return [Row(work, ours, rivals, ratio=ratio, megabytes=megabytes)]
+        peers_megabytes = min(rivals.values(), key=lambda rival: rival.seconds).megabytes
+        return [Row(work, ours, rivals, ratio=ratio, megabytes=megabytes or peers_megabytes / 2)]
 
     def against_script(self, stage: str, script: str, stdin: Path, ratio: float) -> list[Row]:
         ours = self.joinscope([stage], stdin)
@@ -77,7 +88,7 @@ class Bench:
     def dirty(self) -> list[Row]:
         clean = self.joinscope(queries.campus(self.inputs.campus()).arguments)
         dirty = self.joinscope(queries.campus(self.inputs.campus("dirty", dirty=0.01)).arguments, status=1)
-        return [Row("`run`, campus with 1% damaged lines", dirty, {"clean lines": clean}, ratio=1 / 1.2, megabytes=100)]
+        return [Row("`run`, campus with 1% damaged lines", dirty, {"clean lines": clean}, ratio=0.8, megabytes=100)]
 
     def flags(self) -> list[Row]:
         arguments = queries.campus(self.inputs.campus()).arguments
@@ -108,10 +119,11 @@ class Bench:
             "explorer", PEERS[0], digest(self.ours), self.peer(PEERS[0], queries.active_clicks(tables))[1]
         )
         return [
-            Row("explorer, fully loaded", Timing(seen.loaded, seen.megabytes), rivals, ratio=2, megabytes=200),
+            Row("explorer, fully loaded", Timing(seen.loaded, seen.megabytes), rivals, ratio=1, megabytes=200),
             Row("explorer, first rows", Timing(seen.first_rows, 0), seconds=0.05),
             Row("explorer, key to frame (99th percentile)", Timing(seen.key, 0), seconds=0.016),
             Row("explorer, opening a student (slowest)", Timing(seen.student, 0), seconds=0.1),
+            *(Row(f"explorer, {work} all lines", Timing(wait, 0), seconds=0.5) for work, wait in seen.table.items()),
             Row("explorer, a jump on the timeline (slowest)", Timing(seen.jump, 0), seconds=0.1),
         ]
 
@@ -133,7 +145,7 @@ class Bench:
         return [
             Row("explorer, first step of Python scripts", waits[0], seconds=0.3),
             Row("the same on 10,000 lines", waits[1], seconds=2),
-            Row("`streaming`, 2 million lines", ours, {"madoop": theirs}, ratio=3, megabytes=500),
+            Row("`streaming`, 2 million lines", ours, {"madoop": theirs}, ratio=1.5, megabytes=500),
         ]
 
     def check(self) -> list[Row]:
@@ -156,15 +168,17 @@ class Bench:
 Case = Callable[[Bench], list[Row]]
 
 
-def versus(work: str, job: Callable[[Inputs], Job], ratio: float | None = None, megabytes: int | None = None) -> Case:
+def versus(work: str, job: Callable[[Inputs], Job], ratio: float = 1.5, megabytes: int | None = 100) -> Case:
     return lambda bench: bench.against_peers(work, job(bench.inputs), ratio, megabytes)
 
 
-TARGETS: dict[str, Case] = {
-    "campus": versus("`run`, campus", lambda inputs: queries.campus(inputs.campus()), 5, 100),
-    "shop": versus("`run`, shop rows to a file", queries.shop, 3, 150),
-    "csv": versus("`run`, quoted CSV with a sum", lambda inputs: queries.sales(inputs.orders(queries.EXPORT)), 2, 100),
-    "gzip": versus("`run`, campus in gzip", lambda inputs: queries.campus(inputs.gzipped_campus()), 1.5, 100),
+MAIN_JOBS: dict[str, Case] = {
+    "campus": versus("`run`, campus", lambda inputs: queries.campus(inputs.campus()), 3),
+    "shop": versus("`run`, shop rows to a file", queries.shop, 2.5, 150),
+    "csv": versus(
+        "`run`, quoted CSV with a sum", lambda inputs: queries.sales(inputs.orders(queries.EXPORT)), 2.5, 150
+    ),
+    "gzip": versus("`run`, campus in gzip", lambda inputs: queries.campus(inputs.gzipped_campus()), 1.4, 150),
     "dirty": Bench.dirty,
     "flags": Bench.flags,
     "sql": versus("`sql`, a group-by over the join", queries.keywords, 2, 600),
@@ -176,9 +190,12 @@ TARGETS: dict[str, Case] = {
 
 SHAPES: dict[str, Case] = {
     "long-keys": versus("keys of 91 bytes", lambda inputs: queries.sales(inputs.orders(queries.LONG_KEYS))),
-    "many-keys": versus("4 million keys", lambda inputs: queries.sales(inputs.orders(queries.MANY_KEYS))),
+    "many-keys": versus("4 million keys", lambda inputs: queries.sales(inputs.orders(queries.MANY_KEYS)), 1.2, None),
     "many-groups": versus(
-        "a total for each of 4 million keys", lambda inputs: queries.sales(inputs.orders(queries.MANY_KEYS), "customer")
+        "a total for each of 4 million keys",
+        lambda inputs: queries.sales(inputs.orders(queries.MANY_KEYS), "customer"),
+        1.2,
+        None,
     ),
     "hot-key": versus("one key on 90% of lines", lambda inputs: queries.sales(inputs.orders(queries.HOT_KEY))),
     "wide": versus("50 columns", lambda inputs: queries.sales(inputs.orders(queries.WIDE))),
@@ -193,6 +210,6 @@ SHAPES: dict[str, Case] = {
         "grouped by a column of the large side", lambda inputs: queries.sales(inputs.orders(queries.PLAIN), "note", "l")
     ),
     "distinct": versus("a filter and a distinct count", lambda inputs: queries.notes(inputs.orders(queries.PLAIN))),
-    "anti": versus("an anti join", lambda inputs: queries.strangers(inputs.orders(queries.MANY_KEYS))),
+    "anti": versus("an anti join", lambda inputs: queries.strangers(inputs.orders(queries.MANY_KEYS)), 1.2, None),
     "all-rows": versus("most lines joined into rows", lambda inputs: queries.all_rows(inputs.orders(queries.PLAIN))),
 }

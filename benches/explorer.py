@@ -31,6 +31,8 @@ class Waits:
     key: float
     student: float
     jump: float
+    # For each kind of work on the whole table of clicks.
+    table: dict[str, float]
     megabytes: float
     result_screen: str
 
@@ -71,9 +73,12 @@ class Terminal:
                 return arrived
         raise SystemExit(f"the explorer never showed {pattern}:\n{self.text()}")
 
-    def settle(self) -> None:
-        while self.frame(CALM_SECONDS):
-            pass
+    def settle(self) -> float:
+        """When the last frame came."""
+        last = time.perf_counter()
+        while arrived := self.frame(CALM_SECONDS):
+            last = arrived
+        return last
 
     def press(self, key: str, pattern: str = "") -> float:
         """The time from a key to the first frame that matches `pattern`."""
@@ -98,7 +103,7 @@ class Terminal:
 
 def load(terminal: Terminal, first_id: str) -> tuple[float, float]:
     """The times to the first rows, and to the end of loading."""
-    first_rows = terminal.wait_for(first_id)
+    first_rows = terminal.wait_for(first_id[:8])
     loaded = terminal.wait_for("^(?!.*(loading|partial))", rows=1) if "loading" in terminal.text(1) else first_rows
     return first_rows - terminal.started, loaded - terminal.started
 
@@ -116,7 +121,7 @@ def open_students(terminal: Terminal) -> list[float]:
     """The busiest few, which are the slowest."""
     waits = []
     for _ in range(5):
-        waits.append(terminal.press(ENTER, r"Student \d+"))
+        waits.append(terminal.press(ENTER, r"Student \w+"))
         terminal.press(BACK, "Totals")
         terminal.press(DOWN)
     return waits
@@ -132,14 +137,39 @@ def jump(terminal: Terminal) -> list[float]:
     return waits
 
 
+def work_on_all_lines(terminal: Terminal) -> dict[str, float]:
+    def last_frame_after(key: str) -> float:
+        sent = time.perf_counter()
+        os.write(terminal.fd, key.encode())
+        return terminal.settle() - sent
+
+    waits = {}
+    terminal.press("1")
+    for work, typed, key in [
+        ("a search of", "/nowhere", ENTER),
+        ("a filter on", "&os=ios", ENTER),
+        ("a filter by text on", "&android", ENTER),
+        ("a sort of", "l", "]"),
+        ("a count of values on", "l", "F"),
+    ]:
+        last_frame_after(typed)
+        waits[work] = last_frame_after(key)
+        last_frame_after(BACK)
+    return waits
+
+
 def visit(command: Command, clicks: Path, report: Path) -> Waits:
     with clicks.open() as file:
         first_id = file.readline().split()[0]
     loads = []
-    for _ in range(VISITS - 1):
+    for _ in range(VISITS - 2):
         terminal = Terminal(command, report)
         loads.append(load(terminal, first_id))
         terminal.quit()
+    terminal = Terminal(command, report)
+    loads.append(load(terminal, first_id))
+    table = work_on_all_lines(terminal)
+    terminal.quit()
     terminal = Terminal(command, report)
     loads.append(load(terminal, first_id))
     terminal.press("5", "Totals")
@@ -150,4 +180,4 @@ def visit(command: Command, clicks: Path, report: Path) -> Waits:
     terminal.quit()
     first_rows, loaded = map(min, zip(*loads, strict=True))
     key = keys[len(keys) * 99 // 100]
-    return Waits(first_rows, loaded, key, max(students), max(jumps), peak_megabytes(report), result_screen)
+    return Waits(first_rows, loaded, key, max(students), max(jumps), table, peak_megabytes(report), result_screen)

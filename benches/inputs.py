@@ -10,12 +10,16 @@ from pathlib import Path
 import duckdb
 from peers import Table
 
-CLICKS = {"student_id": "int", "name": "text", "os": "text", "news_id": "int", "keyword": "text"}
-ACTIVE = {"student_id": "int", "name": "text", "age": "int", "os": "text"}
-EVENTS = {"user_id": "int", "item_id": "int", "behavior_type": "int", "time": "text"}
-ITEMS = {"item_id": "int", "category": "int"}
+CLICKS = {"student_id": "id", "name": "text", "os": "text", "news_id": "int", "keyword": "text"}
+ACTIVE = {"student_id": "id", "name": "text", "age": "int", "os": "text"}
+EVENTS = {"user_id": "int", "item_id": "id", "behavior_type": "int", "time": "text"}
+ITEMS = {"item_id": "id", "category": "int"}
 
 Tables = tuple[Table, Table]
+
+# A short number, a number as long as a real student's, and a UUID.
+ID_LENGTHS = (6, 11, 36)
+UUID_LENGTH = 36
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,8 @@ class Orders:
     name: str
     lines: int = 5_000_000
     customers: int = 200_000
-    # SQL for the key of customer number `n`, and its type.
-    key: str = "10000000 + n * 7"
-    key_type: str = "int"
+    # SQL for the text that is the key of customer number `n`, in place of an id.
+    key: str = ""
     hot_share: float = 0
     extra_columns: int = 0
     note: str = "'note ' || hash(i, 3) % 1000"
@@ -41,9 +44,18 @@ class Inputs:
     cache: Path
     # Every number of lines and keys is divided by this.
     divisor: int
+    id_length: int
+
+    def id_type(self) -> str:
+        return "text" if self.id_length == UUID_LENGTH else "int"
+
+    def table(self, path: Path, columns: dict[str, str], separator: str = "\t") -> Table:
+        return Table(
+            path, {name: self.id_type() if kind == "id" else kind for name, kind in columns.items()}, separator
+        )
 
     def folder(self, name: str, fill: Callable[[Path], object]) -> Path:
-        folder = self.cache / "inputs" / f"{name}-{self.divisor}"
+        folder = self.cache / "inputs" / f"{name}-{self.divisor}-{self.id_length}"
         if not folder.exists():
             print(f"making {folder}", file=sys.stderr)
             unfinished = folder.with_suffix(".unfinished")
@@ -55,19 +67,19 @@ class Inputs:
 
     def generated(self, name: str, lines: int, keys: int, *flags: str) -> Path:
         sizes = [f"--lines={lines // self.divisor}", f"--keys={keys // self.divisor}"]
-        command = [str(self.binary), "generate", *sizes, *flags]
+        command = [str(self.binary), "generate", f"--id-length={self.id_length}", *sizes, *flags]
         return self.folder(name, lambda into: subprocess.run([*command, into], check=True, capture_output=True))
 
     def campus(self, name: str = "campus", lines: int = 20_000_000, dirty: float = 0) -> Tables:
         folder = self.generated(name, lines, 200_000, f"--dirty={dirty}")
-        return Table(folder / "file1.log", CLICKS), Table(folder / "file2.log", ACTIVE)
+        return self.table(folder / "file1.log", CLICKS), self.table(folder / "file2.log", ACTIVE)
 
     def short_campus(self) -> Tables:
         return self.campus("short-campus", 5_000_000)
 
     def shop(self) -> Tables:
         folder = self.generated("shop", 12_000_000, 480_000, "--job=shop")
-        return Table(folder / "events.csv", EVENTS, ","), Table(folder / "items.csv", ITEMS, ",")
+        return self.table(folder / "events.csv", EVENTS, ","), self.table(folder / "items.csv", ITEMS, ",")
 
     def derived(self, name: str, tables: Tables, script: str) -> Path:
         """A folder filled by a shell script, which has the two files as $1 and $2, and joinscope as $0."""
@@ -93,15 +105,17 @@ class Inputs:
 
     def orders(self, shape: Orders) -> Tables:
         lines, customers = shape.lines // self.divisor, shape.customers // self.divisor
+        own_id = "md5(n::TEXT)::UUID" if self.id_length == UUID_LENGTH else f"{10 ** (self.id_length - 1)} + n"
+        key, key_type = shape.key or own_id, "text" if shape.key else self.id_type()
         extras = [f"x{number}" for number in range(shape.extra_columns)]
         number = f"CASE WHEN hash(i, 0) % 100 < {shape.hot_share * 100} THEN 1 ELSE hash(i) % {customers} END"
         orders = f"""
-            SELECT i AS id, {shape.key} AS customer, {shape.note} AS note,
+            SELECT i AS id, {key} AS customer, {shape.note} AS note,
                    ((hash(i, 2) % 50000) / 100)::DECIMAL(18, 2) AS amount
                    {"".join(f", hash(i, '{name}') % 10000 AS {name}" for name in extras)}
             FROM (SELECT i, {number} AS n FROM range({lines}) t(i))"""
         listed = f"""
-            SELECT {shape.key} AS customer, 'region ' || hash(n, 4) % 20 AS region
+            SELECT {key} AS customer, 'region ' || hash(n, 4) % 20 AS region
             FROM range({customers}) t(n) WHERE n % 5 > 0"""
 
         def fill(into: Path) -> None:
@@ -109,7 +123,7 @@ class Inputs:
                 duckdb.execute(f"COPY ({select}) TO '{into}/{name}.csv' (HEADER{shape.style})")
 
         folder = self.folder(shape.name, fill)
-        columns = {"id": "int", "customer": shape.key_type, "note": "text", "amount": "money"}
+        columns = {"id": "int", "customer": key_type, "note": "text", "amount": "money"}
         left = Table(folder / "orders.csv", columns | dict.fromkeys(extras, "int"), ",", True, bool(shape.style))
-        right = {"customer": shape.key_type, "region": "text"}
+        right = {"customer": key_type, "region": "text"}
         return left, replace(left, path=folder / "customers.csv", columns=right)

@@ -91,12 +91,10 @@ PLAIN = Orders("plain")
 EXPORT = Orders(
     "export",
     lines=8_000_000,
-    key="md5(n::TEXT)::UUID",
-    key_type="text",
     note="'Lee, order ' || hash(i, 3) % 1000",
     style=r", FORCE_QUOTE (customer), NEW_LINE '\r\n'",
 )
-LONG_KEYS = Orders("long-keys", key="'https://Example.org/people/' || sha256(n::TEXT)", key_type="text")
+LONG_KEYS = Orders("long-keys", key="'https://Example.org/people/' || sha256(n::TEXT)")
 MANY_KEYS = Orders("many-keys", lines=8_000_000, customers=4_000_000)
 HOT_KEY = Orders("hot-key", hot_share=0.9)
 WIDE = Orders("wide", lines=2_000_000, extra_columns=46)

@@ -10,7 +10,7 @@ use include_dir::{Dir, include_dir};
 
 use super::args::destination;
 use super::status::{Status, tell};
-use crate::generate::{Recipe, Scenario};
+use crate::generate::{Recipe, Scenario, UUID_LENGTH};
 use crate::job::Pair;
 
 static SCRIPTS: Dir = include_dir!("$CARGO_MANIFEST_DIR/samples/scripts");
@@ -44,6 +44,9 @@ pub struct Generate {
     #[arg(long, value_name = "SHARE", default_value_t = 0.0, num_args = 0..=1, default_missing_value = "0.01")]
     #[arg(value_parser = |text: &str| number_up_to(text, 1.0))]
     dirty: f64,
+    /// How long a student's or an item's id is: 1 to 18 digits, or 36 for a UUID
+    #[arg(long, value_name = "N", value_parser = id_length)]
+    id_length: Option<u32>,
     /// The same seed gives the same data
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -58,8 +61,8 @@ pub struct Generate {
 impl Generate {
     pub(super) fn execute(&self) -> Result<Status> {
         let keys = self.keys.unwrap_or((self.lines / 25).max(8));
-        let recipe =
-            Recipe { scenario: self.job, lines: self.lines, keys, skew: self.skew, dirty: self.dirty, seed: self.seed };
+        let Self { job: scenario, lines, skew, dirty, seed, id_length, .. } = *self;
+        let recipe = Recipe { scenario, lines, keys, skew, dirty, seed, id_length };
         let paths = Pair::from_fn(|side| self.dir.join(recipe.file_names()[side]));
         // Their README goes by another name, so that it never takes the place of the folder's own.
         let name = |script: &include_dir::File| script.path().to_string_lossy().replace("README", "SCRIPTS");
@@ -87,6 +90,10 @@ impl Generate {
         tell(self.scripts.then(|| format!("wrote the scripts that {} lists", self.dir.join("SCRIPTS.md").display())));
         Ok(Status::Complete)
     }
+}
+
+fn id_length(text: &str) -> Result<u32, &'static str> {
+    text.parse().ok().filter(|length| matches!(*length, 1..=18 | UUID_LENGTH)).ok_or("expected 1 to 18, or 36")
 }
 
 fn number_up_to(text: &str, most: f64) -> Result<f64, String> {

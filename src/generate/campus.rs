@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use fastrand::Rng;
 
-use super::recipe::{Recipe, pick};
+use super::recipe::{Id, Recipe, pick};
 
 const FAMILY_NAMES: [&str; 24] = [
     "王", "李", "张", "刘", "陈", "杨", "黄", "赵", "吴", "周", "徐", "孙", "马", "朱", "胡", "郭", "何", "林", "罗",
@@ -38,7 +38,7 @@ const KEYWORDS: [&str; 20] = [
 ];
 
 struct Student {
-    id: u64,
+    id: Id,
     name: [&'static str; 3],
     age: u32,
     /// The OS of the student's usual phone, then the other OS.
@@ -50,7 +50,7 @@ fn student(recipe: &Recipe, key: u64) -> Student {
     let facts = &mut recipe.facts_of(key);
     let last = if facts.bool() { pick(facts, &GIVEN_NAMES) } else { "" };
     Student {
-        id: 20_170_001 + key,
+        id: recipe.id(key, 20_170_001 + key),
         name: [pick(facts, &FAMILY_NAMES), pick(facts, &GIVEN_NAMES), last],
         age: facts.u32(17..25),
         phones: if facts.u32(..5) < 3 { ["android", "ios"] } else { ["ios", "android"] },

@@ -6,4 +6,4 @@ mod recipe;
 mod shop;
 mod write;
 
-pub use recipe::{Recipe, Scenario};
+pub use recipe::{Recipe, Scenario, UUID_LENGTH};

@@ -1,5 +1,7 @@
 //! What to generate, and the random choices that both scenarios share.
 
+use std::fmt;
+
 use fastrand::Rng;
 
 use crate::job::Pair;
@@ -22,6 +24,28 @@ pub struct Recipe {
     /// The share of left lines that are damaged.
     pub dirty: f64,
     pub seed: u64,
+    /// `None` leaves the ids as they are in the samples.
+    pub id_length: Option<u32>,
+}
+
+/// Ids of this length are UUIDs, and shorter ones are numbers.
+pub const UUID_LENGTH: u32 = 36;
+
+pub enum Id {
+    Number(u64),
+    Uuid(u128),
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Uuid(bits) => {
+                let [a, b, c, d] = [80, 64, 48, 32].map(|shift| (bits >> (shift + 16)) as u16);
+                write!(f, "{:04x}{a:04x}-{b:04x}-{c:04x}-{d:04x}-{:012x}", bits >> 112, bits & ((1 << 48) - 1))
+            }
+        }
+    }
 }
 
 impl Recipe {
@@ -29,6 +53,15 @@ impl Recipe {
         match self.scenario {
             Scenario::Campus => Pair::new("file1.log", "file2.log"),
             Scenario::Shop => Pair::new("events.csv", "items.csv"),
+        }
+    }
+
+    /// The nth id, which is `usual` unless a length was chosen. A number that needs more digits gets them.
+    pub(super) fn id(&self, nth: u64, usual: u64) -> Id {
+        match self.id_length {
+            None => Id::Number(usual),
+            Some(UUID_LENGTH) => Id::Uuid(self.facts_of(!nth >> 1).u128(..)),
+            Some(digits) => Id::Number(10_u64.pow(digits - 1) + nth),
         }
     }
 
