@@ -5,12 +5,16 @@ use itertools::Itertools;
 
 use crate::check::{Misstep, Parting};
 use crate::input::escaped;
-use crate::streaming::{Coverage, RecordedJob, RecordedTask, ScriptRole, StepOrigin, Timing};
+use crate::streaming::{
+    Coverage, FailureCause, RecordedJob, RecordedTask, ScriptRole, StepOrigin, Timing, Variable, known_fixes,
+};
 use crate::text::{commas, counted, fit, listed};
 use crate::trace::{Position, ScriptDetail, SharedTrace};
 
 /// A line or a value is cut to this many columns in a sentence.
 const WIDEST_QUOTE: usize = 32;
+/// One variable's longer change would push the names of the others off the screen.
+const WIDEST_CHANGE: usize = 50;
 
 /// For any position but the shuffle's, which is the same for every trace.
 pub fn narrate_scripts(trace: &SharedTrace, detail: &ScriptDetail, position: Position) -> String {
@@ -53,9 +57,20 @@ pub fn failure_in_words(job: &RecordedJob, task: &RecordedTask) -> Option<String
     let line = step.python.iter().map(|state| state.line).find(|line| *line > 0);
     let place = line.map(|line| format!(", at its line {line}")).unwrap_or_default();
     let last_words = step.stderr.iter().rfind(|line| !line.trim().is_empty()).filter(|_| !cause.is_runaway());
-    let reason = last_words.map_or(".".into(), |line| format!(": {}", escaped(line.trim())));
+    let reason = match known_fix(job, task) {
+        Some(fix) => format!(". {fix}"),
+        None => last_words.map_or(".".into(), |line| format!(": {}", escaped(line.trim()))),
+    };
     let idle = if task.steps.len() == 1 { " gets no lines, and" } else { "" };
     Some(format!("{}{idle} {cause}{place}{reason}", task_name(job, task)))
+}
+
+fn known_fix(job: &RecordedJob, task: &RecordedTask) -> Option<String> {
+    let FailureCause::Exit(status) = task.failure? else { return None };
+    let command = [Some(&job.job.mapper), job.job.combiner.as_ref(), job.job.reducer.as_ref()][task.role as usize]?;
+    let sources = job.sources[task.role as usize].iter().map(|it| (it.name.clone(), it.text.clone())).collect_vec();
+    let stderr = bstr::join("\n", job.steps[task.steps.clone()].iter().flat_map(|step| &step.stderr));
+    known_fixes(command, &sources, &stderr.to_str_lossy(), status.code()).into_iter().next()
 }
 
 /// Why a step is the first wrong one.
@@ -142,16 +157,31 @@ fn step_in_words(trace: &SharedTrace, detail: &ScriptDetail, index: usize) -> St
 
 /// The variables that have changed, but for those that merely hold pieces of the line.
 fn changes_in_words(detail: &ScriptDetail, step: usize) -> Option<String> {
-    let mut changes =
-        detail.variables_at(step).filter(|it| it.before.is_some() && it.has_changed() && !it.echoes_the_line());
-    let (first, others) = (changes.next()?, changes.map(|change| &*change.now.name).collect_vec());
-    let [before, now] = [first.before?, &first.now.value].map(|value| fit(value, WIDEST_QUOTE));
-    let others = match others[..] {
-        [] => String::new(),
-        [only] => format!(", and {only} changes"),
-        _ => format!(", and {} change", listed(others)),
+    let changes = detail.variables_at(step).filter(|it| it.has_changed() && !it.echoes_the_line());
+    let mut changes = changes.filter_map(|it| Some((&*it.now.name, change_in_words(it.now, it.before?)))).collect_vec();
+    let told = changes.iter().position(|(_, words)| words.len() <= WIDEST_CHANGE).unwrap_or(0);
+    let (_, words) = (told < changes.len()).then(|| changes.remove(told))?;
+    Some(match changes[..] {
+        [] => format!("{words}."),
+        [(only, _)] => format!("{words}, and {only} changes."),
+        _ => format!("{words}, and {} change.", listed(changes.iter().map(|(name, _)| name))),
+    })
+}
+
+/// Of a dictionary in which one value has changed, only that entry is told.
+fn change_in_words(Variable { name, value, .. }: &Variable, before: &str) -> String {
+    fn entries(text: &str) -> Option<Vec<(&str, &str)>> {
+        let inside = text.strip_prefix('{')?.strip_suffix('}').filter(|inside| !inside.contains(['{', '[', '(']))?;
+        inside.split(", ").map(|entry| entry.split_once(": ")).collect()
+    }
+    let alike = entries(before).zip(entries(value)).filter(|(old, new)| old.len() == new.len());
+    let changed =
+        alike.and_then(|(old, new)| old.into_iter().zip(new).filter(|(old, new)| old != new).exactly_one().ok());
+    let (name, before, now) = match changed {
+        Some(((key, before), (same_key, now))) if key == same_key => (format!("{name}[{key}]"), before, now),
+        _ => (name.to_string(), before, &**value),
     };
-    Some(format!("{} goes from {before} to {now}{others}.", first.now.name))
+    format!("{name} goes from {} to {}", fit(before, WIDEST_QUOTE), fit(now, WIDEST_QUOTE))
 }
 
 fn quoted(line: &[u8]) -> String {

@@ -22,4 +22,6 @@ pub use rules::{
     Comparator, FIELD_COMPARATOR, FIELD_PARTITIONER, InputSplit, KeyHash, KeyValue, MAPS, Partitioner, REDUCERS,
     Streaming, Task, hadoop_lines, part_file,
 };
-pub use script::{FailureCause, Limits, PythonState, Script, Site, Timing, Variable, require_confinement, stop_all};
+pub use script::{
+    FailureCause, Limits, PythonState, Script, Site, Timing, Variable, known_fixes, require_confinement, stop_all,
+};

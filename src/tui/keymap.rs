@@ -28,6 +28,14 @@ pub fn all_bindings() -> Vec<Binding> {
     table().into_iter().map(|(binding, _)| binding).collect()
 }
 
+/// The keys that work on the user's own scripts.
+pub fn script_bindings() -> Vec<Binding> {
+    let tabs = TABS.iter().take_while(|tab| tab.open_for_scripts.is_some()).count();
+    let mut bindings = BINDINGS.iter().copied().filter(|binding| binding.keys[0].1 != Action::ChooseKey).collect_vec();
+    bindings.iter_mut().filter(|it| it.keys[0].1 == Action::Show(0)).for_each(|it| it.keys = &it.keys[..tabs]);
+    bindings
+}
+
 fn in_force(tab: usize) -> Vec<Binding> {
     table().into_iter().filter(|(_, only)| only.is_none_or(|only| only == tab)).map(|(binding, _)| binding).collect()
 }

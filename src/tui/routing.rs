@@ -8,7 +8,7 @@ use super::course::{Course, lesson_menu};
 use super::dialogs::{Choice, Content, Overlay, Prompt, Purpose};
 use super::drawing::tab_at;
 use super::errands::{ProblemSearch, edit_line, edit_script, offer_edit};
-use super::keymap::{action_for, all_bindings};
+use super::keymap::{action_for, all_bindings, script_bindings};
 use super::keys::{Action, key_for};
 use super::launch::{Effect, ScreenCommand};
 use super::navigation::{
@@ -116,7 +116,11 @@ impl App {
                 return Some(Effect::Quit);
             }
             _ if let Some(overlay) = self.dialogs.overlay.take() => return self.act_on_overlay(overlay, action),
-            Action::Help => self.dialogs.overlay = Some(Overlay::new("Keys", Content::Help(all_bindings()))),
+            Action::Help => {
+                let has_scripts = self.session.loaded.as_ref().is_some_and(|loaded| loaded.trace.scripts().is_ok());
+                let bindings = if has_scripts { script_bindings() } else { all_bindings() };
+                self.dialogs.overlay = Some(Overlay::new("Keys", Content::Help(bindings)));
+            }
             Action::Lessons => self.dialogs.overlay = Some(lesson_menu(self.course.as_ref())),
             Action::Reload => self.session.reload(),
             _ => return self.act(action, &self.session.trace()?),

@@ -20,11 +20,12 @@ fn a_total_is_seen_to_rise_and_the_first_wrong_step_has_expected_beside_actual()
     let mut explorer = Explorer::open(sample_scripts(&folder, "campus", ["campus_mapper.py", "lucky_reducer.py"]));
     explorer.shows("only by luck").press("e");
     insta::assert_snapshot!("first_wrong_step", explorer.screen());
-    explorer.press(".").shows("totals goes from {'android': 1, 'ios': 0} to {'android': 2, 'ios': 0}");
-    explorer.press(", ,").lacks("totals goes").press("2 .");
+    explorer.press(".").shows("totals['android'] goes from 1 to 2");
+    explorer.press(", ,").lacks("] goes from").press("2 .");
     insta::assert_snapshot!("script_mapper", explorer.screen());
     explorer.size = Rect::new(0, 0, 160, 30);
     insta::assert_snapshot!("script_reducer_wide", explorer.press("4 >").screen());
+    explorer.press("5").shows("It is right only by luck");
 }
 
 #[test]
@@ -114,4 +115,19 @@ fn what_a_mapper_prints_at_its_end_leads_back_to_the_lines_with_its_key() {
     let folder = word_count().with("tally.py", tally).with("text", "to be\nbe\nor not\n");
     let mut explorer = Explorer::open(scripts(&folder, "text", &[["python3 tally.py", COUNT[1]]], None));
     explorer.press("5").shows("▸ be→2").shows("text:1 to be").shows("text:2 be").lacks("or not");
+}
+
+#[test]
+fn a_line_of_output_is_followed_and_explained_as_it_is_selected() {
+    let folder = word_count();
+    let mut explorer = Explorer::open(scripts(&folder, "text", &[COUNT], None));
+    explorer.press("5 w Enter").shows("leads to “be 2”").press("Esc 5 f").lacks("Select a line");
+    explorer.press("?").shows("1-5").lacks("choose the key");
+}
+
+#[test]
+fn a_script_that_cannot_start_gets_the_same_advice_everywhere() {
+    let folder = word_count().with("old.py", "print 'x'\n");
+    Explorer::open(scripts(&folder, "text", &[["python3 old.py", COUNT[1]]], None)).press("e").shows("is Python 2");
+    folder.sh("joinscope run text --mapper 'python3 old.py' --reducer cat").refuses("This is Python 2");
 }

@@ -41,7 +41,7 @@ fn a_job_that_fails_or_is_stopped_leaves_nothing() {
     let folder = Folder::new().with("kept/file", "x");
     let job = |rest: &str| folder.sh(&format!("mkdir -p tmp; TMPDIR=tmp joinscope streaming -input clicks.log {rest}"));
     job("-output deep/o -mapper cat -reducer 'cat; echo why >&2; exit 3'")
-        .refuses("reducer 0 failed: it exits with status 3")
+        .refuses("reducer 1 failed: it exits with status 3")
         .says("why");
     job("-output o -mapper 'tr -d x < /dev/zero'").refuses("a line of over");
     job("-output o -mapper cat -reducer 'cat; mkdir late'").exits(0);

@@ -134,8 +134,7 @@ pub fn cause_and_fix(fault: &Fault, plan: Option<&Plan>) -> (String, String) {
 }
 
 fn at_edge(edge: Edge, effect: EdgeEffect) -> (&'static str, &'static str) {
-    let one_function =
-        "Give the code after the loop the same test and sums as the code inside it; best, call one function from both.";
+    let one_function = "Settle each key exactly once, with one function: call it when the key changes and after the loop, and nowhere else.";
     let start = "Start with no current key, print nothing for that, and treat the first line as any other key's first.";
     match (edge, effect) {
         (Edge::Last, EdgeEffect::Lost) => (

@@ -84,7 +84,7 @@ impl LocalJob<'_> {
         let segments = spilled.into_iter().flatten().into_group_map();
         (0..running.counts.reducers).into_par_iter().with_max_len(1).try_for_each(|number| {
             let own = segments.get(&number).map_or(&[][..], Vec::as_slice);
-            running.reduce(number as usize, own).with_context(|| format!("reducer {number} failed"))
+            running.reduce(number as usize, own).with_context(|| format!("reducer {} failed", number + 1))
         })?;
         Ok(running.counts)
     }

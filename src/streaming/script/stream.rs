@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
+use super::advice::known_fixes;
 use super::command::Script;
 use super::limits::FailureCause;
 use super::run::STDIN_BLOCK_BYTES;
@@ -21,6 +22,8 @@ const OUTPUT_BYTES: u64 = 1 << 30;
 const OUTPUT_PER_BYTE: u64 = 1000;
 /// What a line counts for beyond its bytes, since a flood of short lines is slow to add up.
 const BYTES_PER_LINE: u64 = 32;
+/// Enough to tell why a script could not start.
+const KEPT_STDERR_BYTES: usize = 4096;
 /// The user is told once a script has read and printed nothing for this long.
 const LONG_SILENCE: Duration = Duration::from_secs(10);
 
@@ -57,10 +60,13 @@ impl Script {
             for_each_line(pipe, traffic, take).inspect_err(|_| group.kill())
         };
         let listen = move || {
-            read(stderr, &mut |line| {
+            let mut first_words = Vec::new();
+            let told = read(stderr, &mut |line| {
                 tell(line);
+                first_words.extend(line.iter().chain(b"\n").take(KEPT_STDERR_BYTES - first_words.len()));
                 Ok(())
-            })
+            });
+            told.map(|()| first_words)
         };
         // The script's background processes would hold the pipes open.
         let wait = move || group.wait().map(|()| group.kill()).inspect(move |()| drop(running));
@@ -71,10 +77,14 @@ impl Script {
         };
         let (taken, (fed, (told, (waited, timed)))) =
             both(|| read(stdout, &mut { take }), || both(write, || both(listen, || both(wait, time))));
-        taken.and(told).and(timed).and(waited.map_err(Into::into))?;
+        let stderr = taken.and(told)?;
+        timed.and(waited.map_err(Into::into))?;
         let status = process.group.finish()?;
         match fed {
-            _ if !status.success() => bail!("it {}", FailureCause::Exit(status)),
+            _ if !status.success() => {
+                let fixes = known_fixes(&self.typed, &self.sources(), &String::from_utf8_lossy(&stderr), status.code());
+                bail!("it {}", [vec![FailureCause::Exit(status).to_string()], fixes].concat().join("\n"))
+            }
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => bail!("it {}", FailureCause::UnreadInput),
             fed => Ok(fed?),
         }

@@ -33,8 +33,7 @@ pub fn open_selection(
 }
 
 pub fn explain_selection(navigator: &mut Navigator, trace: &SharedTrace, dialogs: &mut Dialogs) {
-    let key_of_line = navigator.screen().selected_line().and_then(|line| trace.key_of(line));
-    let asked = match (navigator.screen().focused().selected_link(), key_of_line) {
+    let asked = match (navigator.screen().focused().selected_link(), navigator.screen().selected_key(trace)) {
         (Link::Subject(subject), _) if let Ok(join) = trace.join() => Asked::subject(trace, join, subject),
         (Link::Key(key), _) | (_, Some(key)) => Asked::key(trace, key),
         (_, None) => return dialogs.say("This row has no key."),

@@ -12,7 +12,7 @@ use crate::input::LineId;
 use crate::table::{Link, RowCondition, SharedTable, Tone, computed};
 use crate::text::counted;
 use crate::trace::{ScriptDetail, SharedTrace, views};
-use crate::tui::keys::{Action, Hint};
+use crate::tui::keys::{Action, Hint, key_for};
 use crate::tui::launch::ScreenCommand;
 use crate::tui::loaded::Loaded;
 use crate::tui::theme::Theme;
@@ -58,7 +58,15 @@ impl Screen for OutputScreen {
         });
         self.lines.caption = counted(self.lines.source_row_count(), "line");
         let sentence = self.narrator.narrate(cx);
-        if detail.job().failed_task().is_some() { Sentence { tone: Tone::Error, ..sentence } } else { sentence }
+        match cx.assessment() {
+            _ if detail.job().failed_task().is_some() => Sentence { tone: Tone::Error, ..sentence },
+            Some(assessment) if assessment.parting.is_some() && !assessment.is_wrong() => {
+                let key = key_for(Action::NextProblem(true));
+                let text = format!("{} It is right only by luck: {key} goes to the first wrong step.", sentence.text);
+                Sentence { text, tone: Tone::Warning }
+            }
+            _ => sentence,
+        }
     }
 
     fn hints(&self, _: &SharedTrace) -> Vec<Hint> {
@@ -87,6 +95,17 @@ impl Screen for OutputScreen {
         if is_shown {
             self.focus(|screen| &mut screen.output);
         }
+    }
+
+    /// While a line of output is selected, it is the line beside it.
+    fn selected_line(&self) -> Option<LineId> {
+        self.lines.selected_line()
+    }
+
+    /// A line of input may have many keys, so this is the one that the selected output comes from.
+    fn selected_key(&self, trace: &SharedTrace) -> Option<u32> {
+        let (detail, row) = (trace.scripts().ok()?, self.output.selected_row()?);
+        detail.key_at(detail.job().reads_behind(*detail.output.get(row as usize)?).first()?.start)
     }
 
     fn select_row(&mut self, row: u64) {

@@ -51,6 +51,11 @@ pub trait Screen {
         self.focused().selected_line()
     }
 
+    /// The key that the selection stands for.
+    fn selected_key(&self, trace: &SharedTrace) -> Option<u32> {
+        trace.key_of(self.selected_line()?)
+    }
+
     /// Selects whatever a line is, or has become, on this screen.
     fn select_line(&mut self, _line: LineId, _trace: &SharedTrace) {}
 
