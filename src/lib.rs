@@ -15,6 +15,7 @@ pub mod problems;
 #[cfg(feature = "sql")]
 pub mod query;
 pub mod report;
+pub mod resources;
 pub mod streaming;
 pub mod table;
 pub mod text;

@@ -110,7 +110,7 @@ impl Class {
         judge: impl Fn(&Student) -> Result<Verdict> + Sync,
         done: impl Fn(&Student, &Grade) + Sync,
     ) -> Result<Vec<Grade>> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let cores = crate::resources::threads();
         // Each student has threads of their own, so that a script which hangs keeps no one else waiting. The one
         // worker more keeps every core busy meanwhile.
         let (workers, queue) = (self.students.len().min(cores + 1), Mutex::new(self.students.iter().enumerate()));

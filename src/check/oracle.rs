@@ -136,29 +136,31 @@ impl JobOracle {
             Input { files: by_file(case).filter(|lines| lines[0].side == side).map(in_memory).collect(), ..own.clone() }
         };
         let bound = BoundJob::with_inputs(job.clone(), Pair::from_fn(input))?;
-        let form = bound.plan.plain_form();
-        let rows = TextRows { separator: if form == PlainForm::Commas { "," } else { "\t" }, text: Mutex::default() };
-        let Some(totals) = engine::run(&bound, &ScanOptions::default(), &rows, false)?.results else {
-            return Ok(Printed::of(lock(&rows.text).to_str_lossy()));
-        };
-        let totals = (0..totals.len()).map(|index| totals.row(index));
-        Ok(Printed::of(if form == PlainForm::Object {
-            format!("{{{}}}\n", totals.map(|row| format!("{}: {}", serde_json::json!(row[0]), row[1])).join(", "))
-        } else {
-            totals.map(|row| row.join(rows.separator) + "\n").collect()
+        let rows = TextRows { form: bound.plan.plain_form(), text: Mutex::default() };
+        engine::run(&bound, &ScanOptions::default(), &rows)?.totals.iter().try_for_each(|it| it.write_to(&rows))?;
+        let text = lock(&rows.text).to_str_lossy().into_owned();
+        Ok(Printed::of(match rows.form {
+            PlainForm::Object => format!("{{{}}}\n", text.lines().join(", ")),
+            _ => text,
         }))
     }
 }
 
+/// A line for each row, or for each entry of an object.
 struct TextRows {
-    separator: &'static str,
+    form: PlainForm,
     text: Mutex<Vec<u8>>,
 }
 
 impl RowSink for TextRows {
     fn encode<'v>(&self, row: impl Iterator<Item = Option<&'v [u8]>>, out: &mut Vec<u8>) {
-        out.extend(bstr::join(self.separator, row.map(Option::unwrap_or_default)));
-        out.push(b'\n');
+        let row = row.map(|value| value.unwrap_or_default().to_str_lossy()).collect_vec();
+        let line = match self.form {
+            PlainForm::Object => format!("{}: {}", serde_json::json!(row[0]), row[1]),
+            PlainForm::Commas => row.join(","),
+            _ => row.join("\t"),
+        };
+        out.extend((line + "\n").into_bytes());
     }
 
     fn write(&self, encoded: &[u8]) -> Result<()> {

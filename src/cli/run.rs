@@ -36,10 +36,10 @@ impl RunArgs {
         let (destination, format) = self.output.open()?;
         let printer = Printer::for_plan(destination, format, &bound.plan);
         let report = &self.output.report;
-        let outcome = engine::run(&bound, &ScanOptions::default(), &printer, !report.quiet)?;
+        let outcome = engine::run(&bound, &ScanOptions::default(), &printer)?;
         report.require_most_lines(&bound, &outcome.accounts)?;
         outcome.near_misses.require_fewer(&bound, &outcome.accounts)?;
-        outcome.results.iter().try_for_each(|results| results.write_to(&printer))?;
+        outcome.totals.iter().try_for_each(|totals| totals.write_to(&printer))?;
         printer.finish()?;
         Ok(report.conclude(&bound, &outcome.accounts, outcome.near_misses.described(&bound), &outcome.hints))
     }

@@ -35,7 +35,7 @@ pub fn near_misses(bound: &BoundJob) -> Result<Option<String>> {
     let job = Job { select: vec![], group_by: vec![], measures: vec![MeasureSpec::Count], ..bound.plan.job.clone() };
     let counting =
         BoundJob { plan: Plan::new(job, Pair::from_fn(|side| &bound.plan.sides[side].columns[..]))?, ..bound.clone() };
-    let outcome = engine::run(&counting, &options(), &NoRows, false)?;
+    let outcome = engine::run(&counting, &options(), &NoRows)?;
     outcome.near_misses.require_fewer(bound, &outcome.accounts)?;
     Ok(outcome.near_misses.described(bound))
 }

@@ -8,7 +8,9 @@ mod map;
 pub mod near;
 mod rows;
 
-pub use aggregate::{Aggregator, Partials, Results, Totals, for_each_product, group_name, group_of_key, write_group};
+pub use aggregate::{
+    Aggregator, FinalTotals, Partials, Results, Totals, for_each_product, group_name, group_of_key, write_group,
+};
 pub use bind::{BoundJob, KeyChoice, NoJobFits, Origin, Request, key_choices};
 pub use join::{Outcome, run};
 pub use keys::{Buckets, KeyTable, Keys, Match, PART_END, key};

@@ -16,9 +16,9 @@ pub use files::{Input, InputFile};
 pub use format::{Dialect, Kind, MAX_LINE_BYTES, Note, Problem, Record, Severity, Shape, Skipped};
 pub use guess::{Alternative, Ambiguity, Candidates, Ends, Expected, Neighbours, fits_names};
 pub use line_id::LineId;
-pub use scan::{Batch, Chunk, ColumnReader, ReadPath, Reader, Row, ScanOptions, Turn, escaped, scan};
+pub use scan::{Batch, Chunk, ColumnReader, ReadPath, Reader, Row, ScanOptions, Turn, WINDOW_BYTES, escaped, scan};
 pub use source::{
     Bytes, Codec, SAMPLES, Sample, Source, Sources, Staleness, expand, folders_matching, link_chain, locate,
     locate_one, refuse_output_among, unpacked,
 };
-pub use threads::{Progress, both, lock, without_file_access};
+pub use threads::{Progress, both, lock, on_threads, without_file_access};

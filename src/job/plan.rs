@@ -130,6 +130,14 @@ impl Plan {
         }
     }
 
+    /// Which part of the key a field is, if it is one.
+    pub fn key_part_of(&self, field: Field) -> Option<usize> {
+        match field {
+            Field::Key(part) => Some(part),
+            Field::Of(side, column) => self.sides[side].key_part(column),
+        }
+    }
+
     pub fn field_name(&self, field: Field) -> &str {
         let (side, column) = self.column_of(field);
         self.sides[side].column_name(column)

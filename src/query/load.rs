@@ -72,7 +72,7 @@ impl<'a> ColumnLoader<'a> {
     }
 
     pub fn read_joined(&self) -> Result<Outcome> {
-        engine::run(&self.joining_job(), self.options, self, true)
+        engine::run(&self.joining_job(), self.options, self)
     }
 
     fn origins(&self) -> impl Iterator<Item = (Side, usize)> + Clone {

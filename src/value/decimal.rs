@@ -4,9 +4,14 @@ use std::cmp::Ordering;
 use std::fmt;
 
 pub(super) const MAX_PLACES: u32 = 38;
+/// In a packed number's first byte, beside its decimals: that its units take 16 bytes and not 4, and overflow.
+const WIDE: u8 = 0x40;
+const OVERFLOWED: u8 = 0x80;
 
 /// `units / 10^places`. Overflow is remembered, so that a long sum is checked once, at its end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+// Aligned as an `i128` is, it would take a third more room.
+#[repr(Rust, packed(8))]
 pub struct Decimal {
     units: i128,
     places: u32,
@@ -103,7 +108,52 @@ impl Decimal {
     #[inline]
     pub fn compare(self, other: Self) -> Ordering {
         let (a, b) = (self.widened(other.places), other.widened(self.places));
-        if a.overflowed || b.overflowed { self.to_f64().total_cmp(&other.to_f64()) } else { a.units.cmp(&b.units) }
+        if a.overflowed || b.overflowed {
+            self.to_f64().total_cmp(&other.to_f64())
+        } else {
+            { a.units }.cmp(&{ b.units })
+        }
+    }
+
+    /// Appends bytes for [`Self::unpack`].
+    #[inline(always)]
+    pub fn pack(self, out: &mut Vec<u8>) {
+        let first = self.places as u8 | if self.overflowed { OVERFLOWED } else { 0 };
+        match i32::try_from(self.units).map(i32::to_le_bytes) {
+            Ok([a, b, c, d]) => out.extend_from_slice(&[first, a, b, c, d]),
+            Err(_) => out.extend([first | WIDE].into_iter().chain(self.units.to_le_bytes())),
+        }
+    }
+
+    /// Takes a number off the front of `bytes`.
+    #[inline(always)]
+    pub fn unpack(bytes: &mut &[u8]) -> Self {
+        let first = bytes[0];
+        let (units, rest) = match first & WIDE {
+            0 => bytes[1..].split_first_chunk().map(|(units, rest)| (i32::from_le_bytes(*units).into(), rest)),
+            _ => bytes[1..].split_first_chunk().map(|(units, rest)| (i128::from_le_bytes(*units), rest)),
+        }
+        .expect("it was packed whole");
+        *bytes = rest;
+        Self { units, places: (first & !(WIDE | OVERFLOWED)).into(), overflowed: first & OVERFLOWED != 0 }
+    }
+
+    /// Appends the number as it is printed.
+    #[inline]
+    pub fn append_to(self, out: &mut Vec<u8>) {
+        let (places, size, mut buffer) = (self.places as usize, self.units.unsigned_abs(), itoa::Buffer::new());
+        let digits = match u64::try_from(size) {
+            Ok(small) => buffer.format(small),
+            Err(_) => buffer.format(size),
+        };
+        let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(places));
+        out.extend((self.units < 0).then_some(b'-'));
+        out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+        if places > 0 {
+            out.push(b'.');
+            out.resize(out.len() + places - fraction.len(), b'0');
+            out.extend_from_slice(fraction);
+        }
     }
 
     pub fn to_f64(self) -> f64 {
@@ -130,13 +180,9 @@ impl std::ops::AddAssign for Decimal {
 
 impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let places = self.places as usize;
-        let mut buffer = itoa::Buffer::new();
-        let digits = buffer.format(self.units.unsigned_abs());
-        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
-        let sign = if self.units < 0 { "-" } else { "" };
-        [sign, if whole.is_empty() { "0" } else { whole }].iter().try_for_each(|part| f.write_str(part))?;
-        if places > 0 { write!(f, ".{fraction:0>places$}") } else { Ok(()) }
+        let mut text = Vec::new();
+        self.append_to(&mut text);
+        f.write_str(&String::from_utf8_lossy(&text))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use itertools::Itertools;
 use joinscope::engine;
-use joinscope::engine::BoundJob;
+use joinscope::engine::{BoundJob, NoRows};
 use joinscope::input::{ScanOptions, Source};
 use joinscope::job::{Job, Matching, MeasureSpec, Pair, ReadOptions, Separator, Side};
 use joinscope::trace::IndexedJoin;
@@ -92,8 +92,13 @@ fn run_and_the_explorer_count_the_near_misses_that_nested_loops_count() {
     let mut cases_with_misses = 0;
     for seed in 0..600 {
         let random = &mut Rng::with_seed(seed);
+        // A prefix puts the spellings across the ends of slots and of vectors.
+        let prefix = "k".repeat(if seed % 2 == 0 { 0 } else { random.usize(1..70) });
+        let spellings = SPELLINGS.iter().filter(|(text, _)| prefix.is_empty() || !text.contains('\''));
+        let spellings = spellings.map(|(text, loose)| (format!("{prefix}{text}"), *loose)).collect_vec();
         let keys = Pair::from_fn(|_| {
-            let own = random.choose_multiple(SPELLINGS, 1 + seed as usize % 6);
+            let own =
+                random.choose_multiple(spellings.iter().map(|(text, loose)| (&**text, *loose)), 1 + seed as usize % 7);
             (0..random.usize(1..30)).map(|_| one_of(random, &own)).collect_vec()
         });
         let is_near_miss = |side: Side, key: &(&str, u8)| {
@@ -112,8 +117,10 @@ fn run_and_the_explorer_count_the_near_misses_that_nested_loops_count() {
         let bound =
             BoundJob::new(job, &Pair::from_fn(|side| vec![Source::in_memory(side.word(), text(side))])).unwrap();
         let options = ScanOptions { chunk_bytes: one_of(random, &[20, 1 << 17]), ..ScanOptions::default() };
-        let outcome = engine::run(&bound, &options, &Collected::default(), false).unwrap();
+        let outcome = engine::run(&bound, &options, &Collected::default()).unwrap();
         assert_eq!(outcome.near_misses.lines, expected, "seed {seed}: {keys:?}");
+        let spilled = engine::run(&bound, &ScanOptions { memory: Some(0), ..options.clone() }, &NoRows).unwrap();
+        assert_eq!(spilled.near_misses.lines, expected, "seed {seed}, by partitions: {keys:?}");
         assert_eq!(
             IndexedJoin::load(Arc::new(bound), &options).unwrap().problems.near_misses().lines,
             expected,

@@ -289,11 +289,11 @@ pub fn answer(bound: &BoundJob, options: &ScanOptions) -> Answer {
 
 pub fn try_answer(bound: &BoundJob, options: &ScanOptions) -> anyhow::Result<Answer> {
     let sink = Collected::default();
-    let outcome = engine::run(bound, options, &sink, true)?;
-    outcome.results.iter().for_each(|totals| totals.write_to(&sink).unwrap());
+    let outcome = engine::run(bound, options, &sink)?;
+    outcome.totals.iter().for_each(|totals| totals.write_to(&sink).unwrap());
     let mut rows: Vec<_> =
         serde_json::Deserializer::from_slice(&sink.0.lock().unwrap()).into_iter().try_collect().unwrap();
-    if outcome.results.is_some() {
+    if outcome.totals.is_some() {
         rows.sort();
     }
     Ok(Answer { rows, ledgers: Pair::from_fn(|side| outcome.accounts[side].total()) })
@@ -314,6 +314,20 @@ fn run_agrees_with_nested_loops() {
         kinds_with_rows.extend((answer.rows.len() > 1).then_some(kind));
     }
     assert_eq!(kinds_with_rows.iter().unique().count(), 6 * 2 * 2);
+}
+
+/// With no memory, every job goes by partitions, and every record and total goes to disk.
+#[test]
+fn a_join_that_spills_agrees_with_nested_loops_and_keeps_one_order() {
+    for seed in 0..400 {
+        let case = Case::random(seed);
+        let (bound, options) = (case.bound(), ScanOptions { memory: Some(0), ..case.options.clone() });
+        let (mut spilled, mut expected) = (answer(&bound, &options), case.expected(bound.probe_side()));
+        assert_eq!(spilled, answer(&bound, &ScanOptions { threads: 3, chunk_bytes: 50, ..options }), "seed {seed}");
+        spilled.rows.sort();
+        expected.rows.sort();
+        assert_eq!(spilled, expected, "seed {seed}: {case:?}");
+    }
 }
 
 /// Enough groups that workers hand their cells over, and fill their row buffers, many times.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use joinscope::engine;
-use joinscope::engine::{BoundJob, NoRows};
+use joinscope::engine::{BoundJob, FinalTotals, NoRows};
 use joinscope::input::{ScanOptions, Source};
 use joinscope::job::{Column, How, Job, MeasureSpec, Pair, Side};
 use joinscope::query::Database;
@@ -114,7 +114,7 @@ fn rows_of(frame: LazyFrame) -> Rows {
 fn rows_of_run(bound: &BoundJob, options: &ScanOptions) -> Rows {
     let file = tempfile::NamedTempFile::new().unwrap();
     let printer = Printer::for_plan(Destination::to(file.reopen().unwrap()), Format::Plain, &bound.plan);
-    engine::run(bound, options, &printer, false).unwrap();
+    engine::run(bound, options, &printer).unwrap();
     printer.finish().unwrap();
     let text = std::fs::read_to_string(file.path()).unwrap();
     text.lines().map(|line| line.split('\t').map(str::to_owned).collect_vec()).sorted().collect()
@@ -158,7 +158,9 @@ proptest! {
             let group_by = groups.iter().map(ToString::to_string).collect();
             let measures = measures.into_iter().map(|(measure, _)| measure).collect_vec();
             let bound = case.bound(Job { how, group_by, measures: measures.clone(), ..Job::default() });
-            let results = engine::run(&bound, &case.options, &NoRows, false).unwrap().results.unwrap();
+            let Some(FinalTotals::InMemory(results)) = engine::run(&bound, &case.options, &NoRows).unwrap().totals else {
+                panic!("so few totals fit in memory");
+            };
             let row = |row| {
                 // A column with no amounts at all has sums with no decimals.
                 let values = results.values(row).iter().zip(&measures).map(|(value, measure)| match measure {

@@ -8,9 +8,8 @@ use std::ops::Range;
 use hashbrown::{HashMap, HashSet};
 use prefetch_index::prefetch_index;
 
-use crate::engine::keys::{Buckets, KeyTable, Keys, Match, PREFETCH_DISTANCE, write_key};
-use crate::engine::map::Mapped;
-use crate::input::Row;
+use crate::engine::keys::{Buckets, KeyTable, Match, PREFETCH_DISTANCE, write_key};
+use crate::engine::map::{Records, Values};
 use crate::job::SidePlan;
 use crate::value::{Decimal, is_missing};
 
@@ -39,7 +38,10 @@ pub struct Aggregator {
 #[derive(Clone, Default)]
 pub struct Partials {
     aggregator: Aggregator,
+    /// `None` if a partial's number is its key's.
     by_key: Option<Buckets<u32>>,
+    /// With `by_key`, each key's lines.
+    lines_by_key: Vec<u64>,
     values: Buckets<(u32, u32)>,
     amounts_per_partial: usize,
 }
@@ -67,24 +69,27 @@ impl Aggregator {
         self.owners.len() + self.seen.len()
     }
 
-    /// Adds rows of a mapped batch, each under its key's number, which is below `key_count`.
-    pub fn add_rows(&mut self, side: &SidePlan, mapped: &Mapped, rows: &[Match], key_count: usize) {
-        let batch = &mapped.batch();
+    pub fn memory(&self) -> usize {
+        let entries = self.owners.capacity() + self.by_owner.capacity() + self.seen.capacity() + self.lines.capacity();
+        entries * 12 + self.amounts.capacity() * size_of::<Decimal>() + self.groups.memory() + self.values.memory()
+    }
+
+    /// Adds some of `records`, each under its key's number, which is below `key_count`.
+    pub fn add_rows(&mut self, side: &SidePlan, records: &impl Records, rows: &[Match], key_count: usize) {
         if side.grouped.is_empty() && side.counted.is_empty() {
             self.make_room(side, key_count);
-            return self.add_to_partials(side, mapped, rows);
+            return self.add_to_partials(side, records, rows);
         }
-        let picked: Vec<Row> = rows.iter().map(|found| batch.rows[found.row as usize]).collect();
-        let (mut values, mut ids, mut partials) = (Keys::default(), Vec::new(), rows.to_vec());
+        let values_of = |which| records.values(side, which, rows.iter().map(|found| found.row as usize));
+        let (mut ids, mut partials) = (Vec::new(), rows.to_vec());
         if !side.grouped.is_empty() {
-            values.fill_rows(&picked, batch, side, &side.grouped);
-            self.groups.intern_all(&values, &mut ids);
+            self.groups.intern_all(&values_of(Values::Grouped), &mut ids);
             partials.iter_mut().zip(&ids).for_each(|(partial, group)| partial.id = self.partial_of(partial.id, *group));
         }
         self.make_room(side, if side.grouped.is_empty() { key_count } else { self.owners.len() });
-        self.add_to_partials(side, mapped, &partials);
-        for (counted, column) in (0..).zip(&side.counted) {
-            values.fill_rows(&picked, batch, side, &[*column]);
+        self.add_to_partials(side, records, &partials);
+        for counted in 0..side.counted.len() as u32 {
+            let values = values_of(Values::Counted(counted as usize));
             self.values.intern_all(&values, &mut ids);
             for ((partial, id), _) in
                 partials.iter().zip(&ids).zip(values.iter()).filter(|(_, value)| !is_missing(value))
@@ -95,7 +100,7 @@ impl Aggregator {
     }
 
     /// Adds each row to the partial that its `id` names.
-    fn add_to_partials(&mut self, side: &SidePlan, mapped: &Mapped, rows: &[Match]) {
+    fn add_to_partials(&mut self, side: &SidePlan, records: &impl Records, rows: &[Match]) {
         rows.iter().for_each(|found| self.lines[found.id as usize] += 1);
         let (results, width) = (&mut self.amounts[..], side.folds.len());
         for (measured, fold) in side.folds.iter().enumerate() {
@@ -103,7 +108,7 @@ impl Aggregator {
                 if let Some(later) = rows.get(index + PREFETCH_DISTANCE) {
                     prefetch_index(&*results, later.id as usize * width + measured);
                 }
-                let amount = mapped.amounts(found.row as usize)[measured];
+                let amount = records.amounts(found.row as usize)[measured];
                 fold.merge(&mut results[found.id as usize * width + measured], amount);
             }
         }
@@ -149,14 +154,15 @@ impl Aggregator {
             seen.iter().map(|(partial, counted, value)| (*partial, (*counted, *value))),
         );
         let key_count = std::mem::take(&mut self.first_partials).len();
-        let by_key = Buckets::new(key_count, self.owners.iter().zip(0..).map(|((key, _), partial)| (*key, partial)));
-        self.by_owner = HashMap::new();
-        Partials {
-            aggregator: self,
-            by_key: (!side.grouped.is_empty()).then_some(by_key),
-            values,
-            amounts_per_partial: side.measured.len(),
+        let (mut by_key, mut lines_by_key) = (None, Vec::new());
+        if !self.owners.iter().zip(0..).all(|((key, _), partial)| *key == partial) {
+            by_key =
+                Some(Buckets::new(key_count, self.owners.iter().zip(0..).map(|((key, _), partial)| (*key, partial))));
+            lines_by_key = vec![0; key_count];
+            self.owners.iter().zip(&self.lines).for_each(|((key, _), lines)| lines_by_key[*key as usize] += lines);
         }
+        self.by_owner = HashMap::new();
+        Partials { aggregator: self, by_key, lines_by_key, values, amounts_per_partial: side.measured.len() }
     }
 
     /// The partial of `key` and the group in `scratch`.
@@ -224,10 +230,15 @@ impl Partials {
     /// How many lines a key has.
     #[inline]
     pub fn lines(&self, key: u32) -> u64 {
-        match &self.by_key {
-            Some(by_key) => by_key.get(key).iter().map(|partial| self.aggregator.lines[*partial as usize]).sum(),
-            None => self.aggregator.lines.get(key as usize).copied().unwrap_or(0),
-        }
+        let lines = if self.by_key.is_some() { &self.lines_by_key } else { &self.aggregator.lines };
+        lines.get(key as usize).copied().unwrap_or(0)
+    }
+
+    /// The number of each key's group, if every key has one line.
+    pub fn groups_of_single_lines(&self) -> Option<impl Iterator<Item = u32>> {
+        let Aggregator { lines, owners, .. } = &self.aggregator;
+        let groups = (0..lines.len()).map(|key| owners.get(key).map_or(0, |(_, group)| *group));
+        (self.by_key.is_none() && lines.iter().all(|lines| *lines == 1)).then_some(groups)
     }
 
     /// Every partial, with its key.

@@ -1,12 +1,12 @@
 //! Finished totals, sorted by group.
 
-use std::fmt::Write;
+use std::cmp::Ordering;
 
 use anyhow::{Result, ensure};
 use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
-use crate::engine::keys::{KeyTable, PREFETCH_DISTANCE, key};
+use crate::engine::keys::{Keys, PREFETCH_DISTANCE, key};
 use crate::engine::rows::RowSink;
 use crate::job::{Measure, Pair, Plan};
 use crate::text::{natural_order, natural_rank};
@@ -16,44 +16,79 @@ use crate::value::Decimal;
 const PARALLEL_FROM: usize = 10_000;
 const PIECES_AT_ONCE: usize = 16;
 
+/// Groups in no order, each with the value of each measure.
+#[derive(Clone, Default)]
+pub struct GroupList {
+    pub names: Keys,
+    pub values: Vec<Decimal>,
+}
+
 /// Totals in their final order.
 #[derive(Clone, Default)]
 pub struct Results {
-    groups: KeyTable,
-    values: Vec<Decimal>,
-    measures: usize,
+    lists: Vec<GroupList>,
+    layout: TotalsLayout,
+    order: Vec<Place>,
+}
+
+/// A group's list, and its index there.
+pub type Place = (u32, u32);
+
+/// How a group and its values make a row.
+#[derive(Clone, Default)]
+pub struct TotalsLayout {
+    pub measures: Vec<Measure>,
     group_columns: usize,
-    order: Vec<u32>,
 }
 
 impl Results {
-    pub(crate) fn new(plan: &Plan, groups: KeyTable, mut values: Vec<Decimal>, places: Pair<&[u32]>) -> Result<Self> {
-        let (group_fields, measures) = plan.totals();
-        for (value, measure) in values.iter_mut().zip(measures.iter().cycle()) {
-            if let Measure::Folded(_, side, measured) = *measure {
-                *value = value.widened(places[side].get(measured).copied().unwrap_or(0));
-            }
-            ensure!(!value.overflowed(), "a total needs more than 38 digits, and cannot be given exactly");
-        }
-        let rank = |group| natural_rank(key::texts(groups.get(group)).next().unwrap_or_default());
-        let entry = |group| (rank(group), group);
-        let compare = |a: &(u128, u32), b: &(u128, u32)| {
-            a.0.cmp(&b.0).then_with(|| {
-                let mut orders =
-                    key::texts(groups.get(a.1)).zip(key::texts(groups.get(b.1))).map(|(a, b)| natural_order(a, b));
-                orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
-            })
+    /// A group that is in several lists is added up.
+    pub(super) fn sorted(plan: &Plan, mut lists: Vec<GroupList>) -> Self {
+        let name = |(list, index): Place| lists[list as usize].names.get(index as usize);
+        // As two halves, a rank needs no 16-byte alignment, so the sorted items are smaller.
+        let rank = |(halves, place): &mut ([u64; 2], Place)| {
+            let rank = group_rank(name(*place));
+            *halves = [(rank >> 64) as u64, rank as u64];
         };
-        let (all, mut ranked) = (0..groups.len() as u32, Vec::new());
-        if groups.len() < PARALLEL_FROM {
-            ranked.extend(all.map(entry));
+        let compare = |a: &([u64; 2], Place), b: &([u64; 2], Place)| {
+            (a.0[0], a.0[1]).cmp(&(b.0[0], b.0[1])).then_with(|| compare_groups(name(a.1), name(b.1)))
+        };
+        let mut ranked = Vec::with_capacity(lists.iter().map(|list| list.names.len()).sum());
+        for (number, list) in (0..).zip(&lists) {
+            ranked.extend((0..list.names.len() as u32).map(|index| ([0; 2], (number, index))));
+        }
+        if ranked.len() < PARALLEL_FROM {
+            ranked.iter_mut().for_each(rank);
             ranked.sort_unstable_by(compare);
         } else {
-            ranked.par_extend(all.into_par_iter().map(entry));
+            ranked.par_iter_mut().for_each(rank);
             ranked.par_sort_unstable_by(compare);
         }
-        let order = ranked.into_iter().map(|(_, group)| group).collect();
-        Ok(Self { groups, values, measures: measures.len(), group_columns: group_fields.len(), order })
+        let (layout, mut equals) = (TotalsLayout::new(plan), Vec::new());
+        ranked.dedup_by(|later, kept| {
+            let is_equal = later.0 == kept.0 && name(later.1) == name(kept.1);
+            equals.extend(is_equal.then_some((later.1, kept.1)));
+            is_equal
+        });
+        let count = layout.measures.len();
+        for (later, kept) in equals {
+            for (nth, measure) in layout.measures.iter().enumerate() {
+                let amount = lists[later.0 as usize].values[later.1 as usize * count + nth];
+                measure.fold().merge(&mut lists[kept.0 as usize].values[kept.1 as usize * count + nth], amount);
+            }
+        }
+        Self { lists, layout, order: ranked.into_iter().map(|(_, place)| place).collect() }
+    }
+
+    /// `places` is the most decimals in each measured column of each side.
+    pub(super) fn widened(mut self, places: Pair<&[u32]>) -> Result<Self> {
+        let widen = |list: &mut GroupList| self.layout.widen(&mut list.values, places);
+        if self.order.len() < PARALLEL_FROM {
+            self.lists.iter_mut().try_for_each(widen)?;
+        } else {
+            self.lists.par_iter_mut().try_for_each(widen)?;
+        }
+        Ok(self)
     }
 
     pub fn len(&self) -> usize {
@@ -64,17 +99,25 @@ impl Results {
         self.order.is_empty()
     }
 
+    pub(super) fn place(&self, index: usize) -> Place {
+        self.order[index]
+    }
+
     /// The nth group's values, as a key.
+    #[inline]
     pub fn group_key(&self, index: usize) -> &[u8] {
-        self.groups.get(self.order[index])
+        let (list, index) = self.order[index];
+        self.lists[list as usize].names.get(index as usize)
     }
 
     pub fn group(&self, index: usize) -> impl Iterator<Item = &str> {
-        key::texts(self.group_key(index)).take(self.group_columns)
+        key::texts(self.group_key(index)).take(self.layout.group_columns)
     }
 
+    #[inline]
     pub fn values(&self, index: usize) -> &[Decimal] {
-        &self.values[self.order[index] as usize * self.measures..][..self.measures]
+        let ((list, index), count) = (self.order[index], self.layout.measures.len());
+        &self.lists[list as usize].values[index as usize * count..][..count]
     }
 
     /// The nth result row: the group's values, then its measures.
@@ -85,27 +128,75 @@ impl Results {
     /// Writes every row to `sink`, in order.
     pub fn write_to(&self, sink: &impl RowSink) -> Result<()> {
         let encode = |start: usize| {
-            let (mut encoded, mut numbers) = (Vec::new(), vec![String::new(); self.measures]);
+            let (mut encoded, mut numbers, count) = (Vec::new(), Vec::new(), self.layout.measures.len());
             for index in start..self.len().min(start + PARALLEL_FROM) {
-                if let Some(&later) = self.order.get(index + PREFETCH_DISTANCE) {
-                    self.groups.keys().prefetch(later as usize);
-                    prefetch_index(&self.values, later as usize * self.measures);
+                if let Some(&(list, later)) = self.order.get(index + PREFETCH_DISTANCE) {
+                    let (GroupList { names, values }, later) = (&self.lists[list as usize], later as usize);
+                    names.prefetch(later);
+                    prefetch_index(values, later * count);
+                    prefetch_index(values, later * count + count);
                 }
-                for (number, value) in numbers.iter_mut().zip(self.values(index)) {
-                    number.clear();
-                    write!(number, "{value}").expect("a string takes any write");
-                }
-                let group = key::parts(self.group_key(index)).take(self.group_columns);
-                sink.encode(group.chain(numbers.iter().map(String::as_bytes)).map(Some), &mut encoded);
+                self.layout.encode(self.group_key(index), self.values(index), sink, &mut numbers, &mut encoded);
             }
             encoded
         };
         let starts: Vec<usize> = (0..self.len()).step_by(PARALLEL_FROM).collect();
-        starts.chunks(PIECES_AT_ONCE).try_for_each(|starts| match starts {
-            [only] => sink.write(&encode(*only)),
-            _ => {
-                starts.par_iter().copied().map(encode).collect::<Vec<_>>().iter().try_for_each(|rows| sink.write(rows))
-            }
-        })
+        if let [only] = starts[..] {
+            return sink.write(&encode(only));
+        }
+        // One round of pieces is written while the next is encoded.
+        let mut ready: Vec<Vec<u8>> = Vec::new();
+        for round in starts.chunks(PIECES_AT_ONCE).chain([&[][..]]) {
+            let write = || ready.iter().try_for_each(|rows| sink.write(rows));
+            let (written, next) = rayon::join(write, || round.par_iter().copied().map(encode).collect());
+            (ready, ()) = (next, written?);
+        }
+        Ok(())
     }
+}
+
+impl TotalsLayout {
+    pub fn new(plan: &Plan) -> Self {
+        let (groups, measures) = plan.totals();
+        Self { measures: measures.to_vec(), group_columns: groups.len() }
+    }
+
+    /// Gives each sum of some groups its column's decimals.
+    pub fn widen(&self, values: &mut [Decimal], places: Pair<&[u32]>) -> Result<()> {
+        for (value, measure) in values.iter_mut().zip(self.measures.iter().cycle()) {
+            if let Measure::Folded(_, side, measured) = *measure {
+                *value = value.widened(places[side].get(measured).copied().unwrap_or(0));
+            }
+            ensure!(!value.overflowed(), "a total needs more than 38 digits, and cannot be given exactly");
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn encode(
+        &self,
+        group: &[u8],
+        values: &[Decimal],
+        sink: &impl RowSink,
+        numbers: &mut Vec<Vec<u8>>,
+        out: &mut Vec<u8>,
+    ) {
+        numbers.resize(values.len(), Vec::new());
+        for (number, value) in numbers.iter_mut().zip(values) {
+            number.clear();
+            value.append_to(number);
+        }
+        sink.encode(key::parts(group).take(self.group_columns).chain(numbers.iter().map(Vec::as_slice)).map(Some), out);
+    }
+}
+
+/// A number that sorts as the group does, except that different groups may tie.
+#[inline]
+pub fn group_rank(group: &[u8]) -> u128 {
+    natural_rank(key::texts(group).next().unwrap_or_default())
+}
+
+pub fn compare_groups(a: &[u8], b: &[u8]) -> Ordering {
+    let mut orders = key::texts(a).zip(key::texts(b)).map(|(a, b)| natural_order(a, b));
+    orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use hashbrown::HashSet;
 
 use super::partial::{Partial, Partials};
-use super::results::Results;
+use super::results::{GroupList, Results};
 use crate::engine::keys::{KeyTable, Keys, PART_END, key};
 use crate::job::{Field, Measure, Pair, Plan, Side};
 use crate::value::{Decimal, is_missing};
@@ -135,7 +135,56 @@ impl Totals {
 
     /// `places` is the most decimals in each measured column of each side.
     pub fn finish(self, plan: &Plan, places: Pair<&[u32]>) -> Result<Results> {
-        Results::new(plan, self.groups, self.values, places)
+        Results::sorted(plan, vec![self.into_list()]).widened(places)
+    }
+
+    pub(super) fn memory(&self) -> usize {
+        let lists = self.values.capacity() * size_of::<Decimal>() + self.seen.capacity() * size_of::<[u32; 4]>();
+        lists + self.groups.memory() + self.distinct_values.memory()
+    }
+
+    pub(super) fn merge(&mut self, plan: &Plan, other: &Self) {
+        let (mut groups, mut values, measures) = (Vec::new(), Vec::new(), plan.totals().1);
+        self.groups.intern_all(other.groups.keys(), &mut groups);
+        self.distinct_values.intern_all(other.distinct_values.keys(), &mut values);
+        self.make_room(plan);
+        for (group, amounts) in groups.iter().zip(other.values.chunks_exact(measures.len())) {
+            for measure in (0..measures.len()).filter(|measure| !matches!(measures[*measure], Measure::Distinct(_))) {
+                self.add_amount(plan, *group, measure, amounts[measure]);
+            }
+        }
+        for (group, measure, value) in &other.seen {
+            if self.seen.insert((groups[*group as usize], *measure, values[*value as usize])) {
+                self.add_amount(plan, groups[*group as usize], *measure as usize, 1.into());
+            }
+        }
+    }
+
+    pub(super) fn into_list(mut self) -> GroupList {
+        self.values.shrink_to_fit();
+        GroupList { names: self.groups.into_keys(), values: self.values }
+    }
+
+    pub(super) fn into_list_and_distinct_values(mut self) -> (GroupList, DistinctValues) {
+        let values = std::mem::take(&mut self.distinct_values).into_keys();
+        let mut seen = Vec::from_iter(std::mem::take(&mut self.seen));
+        seen.sort_unstable_by_key(|(group, measure, value)| (*group, *measure, values.get(*value as usize)));
+        (self.into_list(), DistinctValues { seen, values })
+    }
+}
+
+/// The values that each group's measures count, in order.
+pub(super) struct DistinctValues {
+    seen: Vec<(u32, u32, u32)>,
+    values: Keys,
+}
+
+impl DistinctValues {
+    /// Each with its measure's index.
+    pub fn of_group(&self, group: u32) -> impl Iterator<Item = (u32, &[u8])> {
+        let own = self.seen[self.seen.partition_point(|seen| seen.0 < group)..].iter();
+        own.take_while(move |seen| seen.0 == group)
+            .map(|(_, measure, value)| (*measure, self.values.get(*value as usize)))
     }
 }
 

@@ -1,15 +1,11 @@
-//! The build side of the hash join, which is kept in memory.
-
-use std::sync::Mutex;
+//! The build side of the hash join, or of one partition, which is kept in memory.
 
 use anyhow::{Result, ensure};
 
 use crate::engine::aggregate::{Aggregator, Partials};
-use crate::engine::bind::BoundJob;
 use crate::engine::keys::{Buckets, KeyTable, Keys, Match, key};
-use crate::engine::map::{Account, Mapped, Repeats, map_side};
-use crate::input::{ScanOptions, Turn, lock};
-use crate::job::{Output, Side};
+use crate::engine::map::{Records, Values};
+use crate::job::{Output, Plan, Side, SidePlan};
 
 pub struct BuildSide {
     /// Null keys have a number, and are never found.
@@ -19,69 +15,86 @@ pub struct BuildSide {
     values: Keys,
     /// Each key's range in `values`. `None` if no key is repeated, when a line's index is its key's number.
     lines_by_key: Option<Buckets<u32>>,
-    /// The key of each line that reached the join, in file order.
-    pub line_keys: Vec<u32>,
-    pub account: Account,
+    /// The key of each line that reached the join, in the order that they came.
+    line_keys: Vec<u32>,
+    /// Each stretch of those lines that is from one file: the file, and how many lines.
+    files: Vec<(usize, usize)>,
 }
 
-#[derive(Default)]
-struct Building {
+pub struct Builder<'a> {
+    side: &'a SidePlan,
+    keeps_lines: bool,
     keys: KeyTable,
     aggregator: Aggregator,
     values: Keys,
     line_keys: Vec<u32>,
-}
-
-#[derive(Default)]
-struct BuildWorker {
+    files: Vec<(usize, usize)>,
     ids: Vec<u32>,
-    rows: Vec<Match>,
-    values: Keys,
 }
 
-impl BuildSide {
-    pub fn load(bound: &BoundJob, side: Side, options: &ScanOptions) -> Result<Self> {
-        let (plan, input) = (&bound.plan.sides[side], &bound.inputs[side]);
-        let keeps_lines =
-            matches!(bound.plan.output, Output::Rows(_)) && (side == Side::Left || bound.plan.how.keeps_right());
-        let building = Mutex::new(Building::default());
-        let visit = |BuildWorker { ids, rows, values }: &mut BuildWorker, mapped: &Mapped, turn: &Turn| {
-            turn.wait()?;
-            let building = &mut *lock(&building);
-            building.keys.intern_all(mapped.keys(), ids);
-            building.line_keys.extend_from_slice(ids);
-            building.keys.forecast(building.line_keys.len(), turn.growth());
-            ensure!(
-                u32::try_from(building.line_keys.len()).is_ok(),
-                "both sides have over 4 billion lines; use `joinscope hadoop`"
-            );
-            rows.clear();
-            rows.extend((0..).zip(ids.iter()).map(|(row, id)| Match { row, id: *id }));
-            building.aggregator.add_rows(plan, mapped, rows, building.keys.len());
-            if keeps_lines {
-                values.fill_verbatim(&mapped.batch(), &plan.carried);
-                (0..values.len()).for_each(|row| building.values.push_from(values, row));
-            }
-            Ok(())
-        };
-        let (_, account) = map_side(plan, input, Repeats::Dropped, options, BuildWorker::default, visit)?;
+/// Whether the result shows any of the side's lines.
+pub fn keeps_lines(plan: &Plan, side: Side) -> bool {
+    matches!(plan.output, Output::Rows(_)) && (side == Side::Left || plan.how.keeps_right())
+}
 
-        let Building { mut keys, aggregator, mut values, line_keys } = std::mem::take(&mut *lock(&building));
+impl<'a> Builder<'a> {
+    pub fn new(plan: &'a Plan, side: Side) -> Self {
+        let (keys, aggregator, values, line_keys, files, ids) = Default::default();
+        Self {
+            side: &plan.sides[side],
+            keeps_lines: keeps_lines(plan, side),
+            keys,
+            aggregator,
+            values,
+            line_keys,
+            files,
+            ids,
+        }
+    }
+
+    /// `growth` is how many times as many lines there will be in the end, or 0 if that is unknown.
+    pub fn add(&mut self, records: &impl Records, growth: f64) -> Result<()> {
+        self.keys.intern_all(records.keys(), &mut self.ids);
+        self.line_keys.extend_from_slice(&self.ids);
+        self.keys.forecast(self.line_keys.len(), growth);
+        ensure!(
+            u32::try_from(self.line_keys.len()).is_ok(),
+            "both sides have over 4 billion lines; use `joinscope hadoop`"
+        );
+        self.files.push((records.file(), self.ids.len()));
+        let rows: Vec<Match> = (0..).zip(&self.ids).map(|(row, id)| Match { row, id: *id }).collect();
+        self.aggregator.add_rows(self.side, records, &rows, self.keys.len());
+        if self.keeps_lines {
+            self.values.append(&records.values(self.side, Values::Carried, 0..rows.len()));
+        }
+        Ok(())
+    }
+
+    pub fn keys(&self) -> &KeyTable {
+        &self.keys
+    }
+
+    pub fn memory(&self) -> usize {
+        self.keys.memory() + self.aggregator.memory() + self.values.memory() + self.line_keys.capacity() * 4
+    }
+
+    pub fn finish(self) -> BuildSide {
+        let Self { side, mut keys, aggregator, mut values, line_keys, files, .. } = self;
         for id in 0..keys.len() as u32 {
             if key::is_null(keys.get(id)) {
                 keys.hide(id);
             }
         }
-        let mut lines_by_key = None;
-        if values.len() > keys.len() {
-            let by_key = Buckets::new(keys.len(), line_keys.iter().copied().zip(0..));
-            let in_file_order = std::mem::take(&mut values);
-            by_key.items().iter().for_each(|line| values.push_from(&in_file_order, *line as usize));
-            lines_by_key = Some(by_key);
+        let lines_by_key =
+            (values.len() > keys.len()).then(|| Buckets::new(keys.len(), line_keys.iter().copied().zip(0..)));
+        if let Some(by_key) = &lines_by_key {
+            values = values.picked(by_key.items().iter().map(|line| *line as usize));
         }
-        Ok(Self { keys, partials: aggregator.finish(plan), values, lines_by_key, line_keys, account })
+        BuildSide { keys, partials: aggregator.finish(side), values, lines_by_key, line_keys, files }
     }
+}
 
+impl BuildSide {
     /// Where a key's lines are, for [`Self::values`].
     #[inline]
     pub fn lines_of(&self, id: u32) -> std::ops::Range<usize> {
@@ -93,12 +106,18 @@ impl BuildSide {
         &self.values
     }
 
-    /// The key and carried values of each kept line, in file order.
+    /// The key and carried values of each kept line, in the order that they came.
     pub fn lines(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        let mut seen = vec![0; self.keys.len()];
+        let mut seen = vec![0_u32; self.keys.len()];
         self.line_keys[..self.values.len()].iter().map(move |id| {
             seen[*id as usize] += 1;
-            (*id, self.values.get(self.lines_of(*id).start + seen[*id as usize] - 1))
+            (*id, self.values.get(self.lines_of(*id).start + seen[*id as usize] as usize - 1))
         })
+    }
+
+    /// The keys of the lines, a stretch at a time, each with its file.
+    pub fn keys_by_file(&self) -> impl Iterator<Item = (usize, &[u32])> {
+        let mut rest = &self.line_keys[..];
+        self.files.iter().map(move |(file, lines)| (*file, rest.split_off(..*lines).unwrap_or_default()))
     }
 }

@@ -5,7 +5,7 @@
 
 use super::build::BuildSide;
 use crate::engine::keys::{KeyTable, Keys, Match, PART_END, key};
-use crate::job::{Field, Measure, Output, Plan, Side};
+use crate::job::{Measure, Output, Plan, Side};
 
 /// Classes of build keys are found this many keys at a time.
 const KEYS_AT_ONCE: usize = 1 << 12;
@@ -28,10 +28,25 @@ impl KeyClasses {
             && classes.is_used.contains(&false)
             && side.measured.is_empty()
             && side.counted.is_empty()
+            && (classes.uses_key() || !classes.classify_by_group(build))
         {
             classes.classify_keys(build);
         }
         classes
+    }
+
+    /// Makes a class of each group, if every key has one line.
+    fn classify_by_group(&mut self, build: &BuildSide) -> bool {
+        let Some(groups) = build.partials.groups_of_single_lines() else { return false };
+        self.of_key = groups.collect();
+        // Groups are numbered in the order that they are first seen.
+        for (id, class) in (0..).zip(&self.of_key) {
+            if *class as usize == self.representatives.len() {
+                self.representatives.push(id);
+            }
+        }
+        self.count = self.representatives.len();
+        true
     }
 
     /// Puts keys in one class if their used parts are equal, and they have equally many build lines in each group.
@@ -109,12 +124,6 @@ fn used_parts(plan: &Plan) -> Vec<bool> {
         Measure::Count | Measure::Folded(..) => None,
     });
     let mut is_used = vec![false; plan.sides.left.key.len()];
-    for field in groups.iter().chain(counted) {
-        let part = match *field {
-            Field::Key(part) => Some(part),
-            Field::Of(side, column) => plan.sides[side].key_part(column),
-        };
-        part.into_iter().for_each(|part| is_used[part] = true);
-    }
+    groups.iter().chain(counted).filter_map(|field| plan.key_part_of(*field)).for_each(|part| is_used[part] = true);
     is_used
 }

@@ -1,114 +1,39 @@
-//! The whole job in one pass: load the build side, and stream the probe side past it.
+//! Probing one table: the whole build side, or one partition of it.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use anyhow::Result;
+use hashbrown::HashMap;
 
 use super::build::BuildSide;
 use super::classes::KeyClasses;
-use super::emit::Emitter;
-use super::hints;
-use super::hints::JoinFacts;
-use crate::engine::aggregate::{Aggregator, Results, Totals};
-use crate::engine::bind::BoundJob;
+use super::emit::{RowMaker, RowOutput};
+use super::findings::Findings;
+use super::work::Work;
+use crate::engine::aggregate::Aggregator;
 use crate::engine::keys::{KeyTable, Match, unmatched};
-use crate::engine::map::{Account, Mapped, Repeats, map_side};
-use crate::engine::near::{Finder, Found, NearMisses};
+use crate::engine::map::Records;
+use crate::engine::near::{Finder, Found};
 use crate::engine::rows::RowSink;
-use crate::input::{ScanOptions, Turn, both, lock};
-use crate::job::{Matching, Output, Pair, Plan, Side};
+use crate::job::{Matching, Pair, Side};
 
-/// A worker hands its partials to the totals when it has this many, which bounds its memory.
-const PARTIALS_PER_WORKER: usize = 1 << 17;
-
-pub struct Outcome {
-    /// For a job with totals.
-    pub results: Option<Results>,
-    pub accounts: Pair<Account>,
-    pub near_misses: NearMisses,
-    /// Warnings about a result that may not be what the user meant. Empty unless asked for.
-    pub hints: Vec<String>,
-}
-
-/// Runs `bound`. Rows go to `sink` in the probe side's order, then the build side's.
-pub fn run(bound: &BoundJob, options: &ScanOptions, sink: &impl RowSink, wants_hints: bool) -> Result<Outcome> {
-    let (plan, side) = (&bound.plan, bound.probe_side());
-    let build = BuildSide::load(bound, side.other(), options)?;
-    build.account.require_one_reading()?;
-    let finder = || (plan.job.matching != Some(Matching::Loose)).then(|| Finder::new(&build.keys, &build.partials));
-    let (classes, near) = both(|| KeyClasses::new(plan, &build, side.other()), finder);
-    let probe = Probe {
-        plan,
-        side,
-        build: &build,
-        classes,
-        emitter: Emitter::new(plan, side, &build, sink),
-        totals: Mutex::new(Totals::new(plan)),
-        near,
-        miss: OnceLock::new(),
-    };
-    let input = &bound.inputs[side];
-    let new_worker = || ProbeWorker {
-        hits: vec![0; build.keys.len()],
-        matched_lines: vec![0; input.files.len()],
-        ..ProbeWorker::default()
-    };
-    let visit = |worker: &mut ProbeWorker, mapped: &Mapped, turn: &Turn| probe.visit(worker, mapped, turn);
-    let (mut workers, mut account) = map_side(&plan.sides[side], input, Repeats::Dropped, options, new_worker, visit)?;
-
-    let mut hits = vec![0_u8; build.keys.len()];
-    for worker in &mut workers {
-        probe.flush_partials(worker);
-        account.ledgers.iter_mut().zip(&worker.matched_lines).for_each(|(ledger, lines)| ledger.mark_matched(*lines));
-        hits.iter_mut().zip(&worker.hits).for_each(|(all, own)| *all = all.saturating_add(*own));
-    }
-    account.require_one_reading()?;
-    probe.finish_build_side(&hits)?;
-    let found = workers.iter_mut().map(|worker| std::mem::take(&mut worker.near)).collect();
-    let near_misses = probe.near.as_ref().map(|near| near.finish(side, found, |id| hits[id as usize] > 0));
-
-    let accounts = Pair::facing(side, account, build_account(&build, &hits));
-    let totals = std::mem::take(&mut *lock(&probe.totals));
-    let results = plan
-        .job
-        .has_totals()
-        .then(|| totals.finish(plan, Pair::from_fn(|side| &accounts[side].places[..])))
-        .transpose()?;
-    let facts =
-        JoinFacts { bound, build: &build, hits: &hits, miss: probe.miss.get().map(Vec::as_slice), accounts: &accounts };
-    let hints = if wants_hints { hints::find(&facts) } else { Vec::new() };
-    Ok(Outcome { results, accounts, near_misses: near_misses.unwrap_or_default(), hints })
-}
-
-fn build_account(build: &BuildSide, hits: &[u8]) -> Account {
-    let (mut account, mut line_keys) = (build.account.clone(), build.line_keys.iter());
-    for ledger in &mut account.ledgers {
-        let matched = line_keys.by_ref().take(ledger.unmatched as usize).filter(|id| hits[**id as usize] > 0).count();
-        ledger.mark_matched(matched as u64);
-    }
-    account
-}
-
-struct Probe<'a, S> {
-    plan: &'a Plan,
-    /// The probe side.
-    side: Side,
-    build: &'a BuildSide,
+pub struct HashJoin<'a, S> {
+    work: &'a Work<'a, S>,
+    build: BuildSide,
     classes: KeyClasses,
-    emitter: Emitter<'a, S>,
-    totals: Mutex<Totals>,
-    near: Option<Finder<'a>>,
-    /// The first batch's first key with no partner.
-    miss: OnceLock<Vec<u8>>,
+    near: Option<Finder>,
+    /// For each build key: whether no probe line has matched it, one, or more.
+    hits: Vec<AtomicU8>,
+    /// Several threads probe it at once.
+    is_shared: bool,
 }
 
+/// What one thread has gathered from a [`HashJoin`].
 #[derive(Default)]
-struct ProbeWorker {
+pub struct Prober {
     matches: Vec<Match>,
-    /// For each build key, how many lines matched it, up to 255.
-    hits: Vec<u8>,
     /// For each file, how many of its lines matched.
-    matched_lines: Vec<u64>,
+    matched_lines: HashMap<usize, u64>,
     near: Found,
     /// The matched lines, aggregated by class of key.
     matched: Aggregator,
@@ -117,86 +42,123 @@ struct ProbeWorker {
     unmatched_keys: KeyTable,
 }
 
-impl<S: RowSink> Probe<'_, S> {
-    fn visit(&self, worker: &mut ProbeWorker, mapped: &Mapped, turn: &Turn) -> Result<()> {
-        let keys = mapped.keys();
-        self.build.keys.find_all(keys, &mut worker.matches);
-        for found in &worker.matches {
-            let hits = &mut worker.hits[found.id as usize];
-            *hits = hits.saturating_add(1);
-        }
-        worker.matched_lines[mapped.batch().chunk.file] += worker.matches.len() as u64;
-        if let Some(near) = &self.near {
-            near.find(keys, &worker.matches, &mut worker.near);
-        }
-        if turn.number() == 0
-            && let Some(&row) = unmatched(keys.len(), &worker.matches).first()
-        {
-            self.miss.get_or_init(|| keys.get(row as usize).to_vec());
-        }
-        match self.plan.output {
-            Output::Rows(_) => self.emitter.emit(mapped, &worker.matches, turn),
-            Output::Totals { .. } => {
-                self.add_partials(worker, mapped);
-                Ok(())
+impl<'a, S: RowSink> HashJoin<'a, S> {
+    pub fn new(work: &'a Work<'a, S>, build: BuildSide, is_shared: bool) -> Self {
+        let near = (work.plan.job.matching != Some(Matching::Loose)).then(|| Finder::new(&build.keys));
+        let classes = KeyClasses::new(work.plan, &build, work.probe_side.other());
+        let hits = std::iter::repeat_with(AtomicU8::default).take(build.keys.len()).collect();
+        Self { work, build, classes, near, hits, is_shared }
+    }
+
+    /// Rows go to `out`; totals stay with the prober for a while.
+    pub fn probe(&self, prober: &mut Prober, records: &impl Records, out: &mut impl RowOutput) -> Result<()> {
+        let keys = records.keys();
+        self.build.keys.find_all(keys, &mut prober.matches);
+        for hits in prober.matches.iter().map(|found| &self.hits[found.id as usize]) {
+            match hits.load(Relaxed) {
+                known if !self.is_shared => hits.store(known.saturating_add(1), Relaxed),
+                ..2 => _ = hits.fetch_add(1, Relaxed),
+                _ => {}
             }
         }
+        *prober.matched_lines.entry(records.file()).or_default() += prober.matches.len() as u64;
+        if let Some(near) = &self.near {
+            near.find(&self.build.keys, keys, &prober.matches, &mut prober.near);
+        }
+        if self.work.plan.job.has_totals() {
+            self.add_partials(prober, records)
+        } else {
+            RowMaker::new(self.work, &self.build).pair_up(records, &prober.matches, out)
+        }
     }
 
-    fn add_partials(&self, worker: &mut ProbeWorker, mapped: &Mapped) {
-        let side = &self.plan.sides[self.side];
-        let ProbeWorker { matches, matched, unmatched_lines, unmatched_keys, .. } = worker;
-        if self.plan.how.keeps(self.side, false) {
+    fn add_partials(&self, prober: &mut Prober, records: &impl Records) -> Result<()> {
+        let Work { plan, probe_side, .. } = *self.work;
+        let Prober { matches, matched, unmatched_lines, unmatched_keys, .. } = prober;
+        if plan.how.keeps(probe_side, false) {
             let mut rows: Vec<Match> =
-                unmatched(mapped.keys().len(), matches).into_iter().map(|row| Match { row, id: 0 }).collect();
-            self.classes.number_unmatched(mapped.keys(), &mut rows, unmatched_keys);
-            unmatched_lines.add_rows(side, mapped, &rows, unmatched_keys.len());
+                unmatched(records.keys().len(), matches).into_iter().map(|row| Match { row, id: 0 }).collect();
+            self.classes.number_unmatched(records.keys(), &mut rows, unmatched_keys);
+            unmatched_lines.add_rows(&plan.sides[probe_side], records, &rows, unmatched_keys.len());
         }
-        if self.plan.how.keeps(self.side, true) {
+        if plan.how.keeps(probe_side, true) {
             matches.iter_mut().for_each(|found| found.id = self.classes.of_key(found.id));
-            matched.add_rows(side, mapped, matches, self.classes.count);
+            matched.add_rows(&plan.sides[probe_side], records, matches, self.classes.count);
         }
-        if matched.extent().max(unmatched_lines.extent()).max(unmatched_keys.len())
-            > PARTIALS_PER_WORKER.max(self.classes.count)
-        {
-            self.flush_partials(worker);
+        // Every partition keeps a prober of its own.
+        let most = self.work.most_partials() / if self.is_shared { 1 } else { 16 };
+        if matched.extent().max(unmatched_lines.extent()).max(unmatched_keys.len()) > most.max(self.classes.count) {
+            self.flush_partials(prober)?;
         }
+        Ok(())
     }
 
-    fn flush_partials(&self, worker: &mut ProbeWorker) {
-        let [matched, unmatched_lines] = [&mut worker.matched, &mut worker.unmatched_lines]
-            .map(|aggregator| std::mem::take(aggregator).finish(&self.plan.sides[self.side]));
-        let unmatched_keys = std::mem::take(&mut worker.unmatched_keys);
-        let facing = |own, other| Pair::facing(self.side, Some(own), other);
+    fn flush_partials(&self, prober: &mut Prober) -> Result<()> {
+        let Work { plan, probe_side, .. } = *self.work;
+        let [matched, unmatched_lines] = [&mut prober.matched, &mut prober.unmatched_lines]
+            .map(|aggregator| std::mem::take(aggregator).finish(&plan.sides[probe_side]));
+        let unmatched_keys = std::mem::take(&mut prober.unmatched_keys);
+        let facing = |own, other| Pair::facing(probe_side, Some(own), other);
         let products = matched.all().flat_map(|(class, partial)| {
             let (id, others) = (self.classes.representative(class), &self.build.partials);
-            let partners = self.plan.how.partners(self.side, self.side, others.numbers_of(id));
+            let partners = plan.how.partners(probe_side, probe_side, others.numbers_of(id));
             partners.map(move |partner| {
                 (self.build.keys.get(id), facing(partial, partner.map(|partner| others.get(partner))))
             })
         });
-        let mut totals = lock(&self.totals);
-        totals.add_all(self.plan, products);
-        totals.add_all(
-            self.plan,
-            unmatched_lines.all().map(|(id, partial)| (unmatched_keys.get(id), facing(partial, None))),
-        );
+        let alone = unmatched_lines.all().map(|(id, partial)| (unmatched_keys.get(id), facing(partial, None)));
+        self.work.totals.add_products(plan, products, self.work.most_partials())?;
+        self.work.totals.add_products(plan, alone, self.work.most_partials())
+    }
+
+    /// Ends the join, once every probe line has been seen.
+    pub fn finish(self, probers: impl IntoIterator<Item = Prober>, out: &mut impl RowOutput) -> Result<Findings> {
+        let (side, mut findings, mut found) = (self.work.probe_side, Findings::default(), Vec::new());
+        for mut prober in probers {
+            self.flush_partials(&mut prober)?;
+            findings.merge(Findings {
+                matched: Pair::facing(side, prober.matched_lines, HashMap::new()),
+                ..Findings::default()
+            });
+            found.push(prober.near);
+        }
+        self.finish_build_side(out)?;
+        for (file, keys) in self.build.keys_by_file() {
+            let matched = keys.iter().filter(|id| self.hits_of(**id) > 0).count();
+            *findings.matched[side.other()].entry(file).or_default() += matched as u64;
+        }
+        if let Some(near) = &self.near {
+            let BuildSide { keys, partials, .. } = &self.build;
+            findings.near_misses = near.finish((keys, partials), side, found, |id| self.hits_of(id) > 0);
+        }
+        let is_repeated = |id: &u32| match side {
+            Side::Left => self.build.partials.lines(*id) > 1 && self.hits_of(*id) > 0,
+            Side::Right => self.hits_of(*id) > 1,
+        };
+        let repeated = (0..self.build.keys.len() as u32).filter(is_repeated).map(|id| self.build.keys.get(id));
+        findings.repeated_right_key = repeated.inspect(|_| findings.repeated_right_keys += 1).min().map(Vec::from);
+        Ok(findings)
+    }
+
+    #[inline]
+    fn hits_of(&self, id: u32) -> u8 {
+        self.hits[id as usize].load(Relaxed)
     }
 
     /// Adds the build lines that make a row without a partner, now that it is known which of them matched.
-    fn finish_build_side(&self, hits: &[u8]) -> Result<()> {
-        let side = self.side.other();
-        let starts_a_row = |matched: bool| self.plan.how.partners(side, self.side, 0..matched.into()).len() > 0;
+    fn finish_build_side(&self, out: &mut impl RowOutput) -> Result<()> {
+        let Work { plan, probe_side, .. } = *self.work;
+        let side = probe_side.other();
+        let starts_a_row = |matched: bool| plan.how.partners(side, probe_side, 0..matched.into()).len() > 0;
         if !starts_a_row(true) && !starts_a_row(false) {
             return Ok(());
         }
-        let is_alone = |id: u32| starts_a_row(hits[id as usize] > 0);
-        if !self.plan.job.has_totals() {
-            return self.emitter.emit_build_side(is_alone);
+        let is_alone = |id: u32| starts_a_row(self.hits_of(id) > 0);
+        if !plan.job.has_totals() {
+            return RowMaker::new(self.work, &self.build).list_build_lines(is_alone, out);
         }
         let partials = self.build.partials.all().filter(|(id, _)| is_alone(*id));
         let alone = partials.map(|(id, partial)| (self.build.keys.get(id), Pair::facing(side, Some(partial), None)));
-        lock(&self.totals).add_all(self.plan, alone);
-        Ok(())
+        self.work.totals.add_products(plan, alone, self.work.most_partials())
     }
 }

@@ -20,6 +20,15 @@ pub fn parts(key: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     })
 }
 
+/// Fills `values` with the key's parts.
+#[inline(always)]
+pub fn split<'v>(key: &'v [u8], values: &mut [&'v [u8]]) {
+    match values {
+        [only] => *only = key,
+        _ => values.iter_mut().zip(parts(key)).for_each(|(value, part)| *value = part),
+    }
+}
+
 pub fn texts(key: &[u8]) -> impl Iterator<Item = &str> + Clone {
     parts(key).map(|part| str::from_utf8(part).expect("keys are made from UTF-8"))
 }

@@ -1,114 +1,109 @@
-//! A list of keys, made from a batch's rows without a copy or a branch for most of them.
+//! A list of keys in slots of one width, so that hashing and comparing them never branches on a key's length.
+//!
+//! The width follows the keys. One that is too long for it is kept apart, and its slot says where.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16};
+use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
+
 use prefetch_index::prefetch_index;
-
-use super::key::PART_END;
-use crate::input::{Batch, ColumnReader, Row};
-use crate::job::SidePlan;
-use crate::value::{SETTLED_LEADS, Spelling};
 
 /// How many items ahead a loop prefetches.
 pub const PREFETCH_DISTANCE: usize = 16;
 
-const PADDING: u8 = 0xFF;
+pub const BLOCK_BYTES: usize = 16;
+pub(super) const PADDING: u8 = 0xFF;
+/// The first byte of the slot of a key that is kept apart.
 const LONG: u8 = 0xFD;
-/// The first byte of a character that may need normalising, so a key that holds it fails [`is_settled`].
-const UNSETTLED: u8 = 0xC3;
-pub const SLOT_BYTES: usize = 16;
+const MAX_WIDTH: usize = 64;
+/// The width is chosen to hold all but one of this many keys.
+const SAMPLED_KEYS: usize = 32;
 
-/// A key of up to 16 bytes, padded; or where a longer one is kept.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(align(16))]
-pub struct Slot(pub(crate) [u8; SLOT_BYTES]);
+type Block = [u8; BLOCK_BYTES];
+pub(super) const EMPTY: Block = [PADDING; BLOCK_BYTES];
 
-impl Slot {
-    #[inline]
-    pub(crate) fn short(key: &[u8]) -> Option<Self> {
-        let mut slot = [PADDING; SLOT_BYTES];
-        slot.get_mut(..key.len())?.copy_from_slice(key);
-        Some(Self(slot))
-    }
-
-    /// The slot for the bytes of `long` from `start` on, which stay there only if they do not fit in it.
-    #[inline(always)]
-    fn seal(long: &mut Vec<u8>, start: usize) -> Self {
-        let length = long.len() - start;
-        Self::short(&long[start..]).inspect(|_| long.truncate(start)).unwrap_or_else(|| {
-            long.push(PART_END);
-            Self::long(start, length)
-        })
-    }
-
-    #[inline(always)]
-    fn long(start: usize, length: usize) -> Self {
-        Self((u128::from(LONG) | (length as u128) << 32 | (start as u128) << 64).to_le_bytes())
-    }
-
-    #[inline]
-    pub(crate) fn is_long(self) -> bool {
-        self.bits() as u8 == LONG
-    }
-
-    #[inline]
-    pub(crate) fn bits(self) -> u128 {
-        u128::from_le_bytes(self.0)
-    }
+#[derive(Clone)]
+pub struct Keys {
+    /// The blocks in each slot.
+    pub(super) width: usize,
+    pub(super) blocks: Vec<Block>,
+    count: usize,
+    long: Vec<u8>,
+    /// The number of keys at which the width is next chosen anew.
+    next_review: usize,
 }
 
-/// A list of keys. Most are short, and compare and hash as one integer.
-#[derive(Clone, Default)]
-pub struct Keys {
-    pub(crate) slots: Vec<Slot>,
-    long: Vec<u8>,
+impl Default for Keys {
+    fn default() -> Self {
+        Self { width: 1, blocks: Vec::new(), count: 0, long: Vec::new(), next_review: 1 }
+    }
 }
 
 impl Keys {
     pub fn len(&self) -> usize {
-        self.slots.len()
+        self.count
     }
 
     pub fn is_empty(&self) -> bool {
-        self.slots.is_empty()
+        self.count == 0
     }
 
     pub fn clear(&mut self) {
-        self.slots.clear();
+        self.blocks.clear();
         self.long.clear();
+        self.count = 0;
     }
 
-    #[inline]
+    /// Makes room for `count` keys, whose slots the caller fills.
+    pub(super) fn reset(&mut self, width: usize, count: usize) {
+        self.long.clear();
+        (self.width, self.count) = (width, count);
+    }
+
+    pub fn memory(&self) -> usize {
+        self.blocks.capacity() * BLOCK_BYTES + self.long.capacity()
+    }
+
+    #[inline(always)]
     pub fn get(&self, index: usize) -> &[u8] {
-        let slot = &self.slots[index];
-        let bits = slot.bits();
-        if slot.is_long() {
-            &self.long[(bits >> 64) as usize..][..(bits >> 32) as u32 as usize]
-        } else {
-            &slot.0[..SLOT_BYTES - bits.leading_ones() as usize / 8]
-        }
+        let (bytes, length) = self.padded(index);
+        &bytes[..length]
     }
 
-    /// Appends a key's bytes to `out`. Copying a whole slot and truncating avoids a call to `memcpy`.
+    /// A key's bytes with whatever follows them, and its length.
+    #[inline(always)]
+    pub fn padded(&self, index: usize) -> (&[u8], usize) {
+        let onwards = &self.blocks[index * self.width..];
+        let first = u128::from_le_bytes(onwards[0]);
+        if first as u8 == LONG {
+            return (&self.long[(first >> 64) as usize..], (first >> 32) as u32 as usize);
+        }
+        let filled = |block: &Block| BLOCK_BYTES - u128::from_le_bytes(*block).leading_ones() as usize / 8;
+        let rest = if self.width == 1 { 0 } else { onwards[1..self.width].iter().map(filled).sum() };
+        (onwards.as_flattened(), filled(&onwards[0]) + rest)
+    }
+
+    /// Appends a key's bytes to `out`. Copying a whole block and truncating avoids a call to `memcpy`.
     #[inline(always)]
     pub fn append_to(&self, index: usize, out: &mut Vec<u8>) {
-        let slot = self.slots[index];
-        if slot.is_long() {
-            return out.extend_from_slice(self.get(index));
+        let (bytes, length) = self.padded(index);
+        match bytes.first_chunk::<{ 2 * BLOCK_BYTES }>() {
+            Some(start) if length <= start.len() => {
+                out.extend_from_slice(start);
+                out.truncate(out.len() - start.len() + length);
+            }
+            _ => out.extend_from_slice(&bytes[..length]),
         }
-        out.extend_from_slice(&slot.0);
-        out.truncate(out.len() - slot.bits().leading_ones() as usize / 8);
     }
 
-    /// A long key's bytes, and whatever follows them; the first byte after it is [`PART_END`].
-    #[inline]
-    pub(crate) fn long_onwards(&self, index: usize) -> &[u8] {
-        &self.long[(self.slots[index].bits() >> 64) as usize..]
+    /// All the slots, and the bytes in each.
+    pub(crate) fn slots(&self) -> (&[u8], usize) {
+        (self.blocks.as_flattened(), self.width * BLOCK_BYTES)
     }
 
-    /// The long keys, each followed by [`PART_END`].
-    pub(crate) fn long_bytes(&self) -> &[u8] {
-        &self.long
+    /// Whether the key is too long for its slot.
+    #[inline(always)]
+    pub(crate) fn is_long(&self, index: usize) -> bool {
+        self.blocks[index * self.width][0] == LONG
     }
 
     pub(crate) fn has_long(&self) -> bool {
@@ -119,233 +114,185 @@ impl Keys {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn prefetch(&self, index: usize) {
-        prefetch_index(&self.slots, index);
+        prefetch_index(&self.blocks, index.wrapping_mul(self.width));
+        if self.width > 1 {
+            prefetch_index(&self.blocks, index.wrapping_mul(self.width).wrapping_add(self.width - 1));
+        }
     }
 
+    #[inline(always)]
     pub fn push(&mut self, key: &[u8]) {
-        self.push_with(|out| out.extend_from_slice(key));
+        self.push_padded(key, key.len());
+    }
+
+    /// Adds the first `length` of `bytes`. It is quicker if more bytes follow those.
+    #[inline(always)]
+    pub fn push_padded(&mut self, bytes: &[u8], length: usize) {
+        match bytes.as_chunks().0.get(..self.width) {
+            Some(blocks) if length <= self.width * BLOCK_BYTES => {
+                let cut = |(index, block)| padded_after(block, length.saturating_sub(index * BLOCK_BYTES));
+                self.blocks.extend(blocks.iter().enumerate().map(cut));
+            }
+            _ => {
+                self.blocks.extend(std::iter::repeat_n(EMPTY, self.width));
+                self.set(self.count, &bytes[..length]);
+            }
+        }
+        self.count_one_more();
     }
 
     /// Adds the key that `append` writes.
     #[inline]
-    pub fn push_with(&mut self, append: impl FnOnce(&mut Vec<u8>)) {
-        let start = self.long.len();
-        append(&mut self.long);
-        self.slots.push(Slot::seal(&mut self.long, start));
-    }
-
-    /// Whether the key at `index` equals the key of `other` at `other_index`.
-    #[inline(always)]
-    pub(crate) fn has_at(&self, index: usize, other: &Self, other_index: usize) -> bool {
-        let slot = other.slots[other_index];
-        if slot.is_long() { are_equal(self.get(index), other.get(other_index)) } else { self.slots[index] == slot }
-    }
-
-    /// Prefetches a long key's bytes, once [`Self::prefetch`] has fetched its slot.
-    #[inline]
-    pub(crate) fn prefetch_long(&self, index: usize) {
-        if !self.long.is_empty() {
-            let bits = self.slots[index].bits();
-            let (start, length) = ((bits >> 64) as usize, (bits >> 32) as u32 as usize);
-            prefetch_index(&self.long, start);
-            prefetch_index(&self.long, start.wrapping_add(length).wrapping_sub(1));
-        }
+    pub fn push_with(&mut self, scratch: &mut Vec<u8>, append: impl FnOnce(&mut Vec<u8>)) {
+        scratch.clear();
+        append(scratch);
+        self.push(scratch);
     }
 
     #[inline(always)]
     pub fn push_from(&mut self, other: &Self, index: usize) {
-        if other.slots[index].is_long() { self.push(other.get(index)) } else { self.slots.push(other.slots[index]) }
-    }
-
-    /// Replaces the list with the values of `columns` on each of the batch's rows, as they are written.
-    pub fn fill_verbatim(&mut self, batch: &Batch, columns: &[usize]) {
-        let part = |column: &usize| Part::new(batch.column(*column), None);
-        self.refill(batch.rows, &columns.iter().map(part).collect::<Vec<_>>());
-    }
-
-    /// Replaces the list with the key that `columns` make on each of `rows`, spelled as it is compared.
-    pub(crate) fn fill_rows(&mut self, rows: &[Row], batch: &Batch, side: &SidePlan, columns: &[usize]) {
-        let part = |column: &usize| Part::new(batch.column(*column), Some(&side.spellings[*column]));
-        self.refill(rows, &columns.iter().map(part).collect::<Vec<_>>());
-    }
-
-    fn refill(&mut self, rows: &[Row], parts: &[Part]) {
-        self.long.clear();
-        self.slots.resize(rows.len(), Slot([0; SLOT_BYTES]));
-        dispatch!(Level::new(), simd => match *parts {
-            // With the number of parts known, the loop over them is compiled away.
-            [only] => self.write_slots(simd, rows, &[only]),
-            [first, second] => self.write_slots(simd, rows, &[first, second]),
-            _ => self.write_slots(simd, rows, parts),
-        });
-    }
-
-    #[inline(always)]
-    fn write_slots<S: Simd>(&mut self, simd: S, rows: &[Row], parts: &[Part]) {
-        let needs_care = parts.iter().any(|part| part.reader.is_virtual() || part.plain == Plain::Kept);
-        let (mut done, mut careful_rows) = (0, if needs_care { rows.len() } else { 0 });
-        while done < rows.len() {
-            let end = rows.len().min(done + careful_rows);
-            for (slot, &row) in self.slots[done..end].iter_mut().zip(&rows[done..end]) {
-                if let Some(key) = short_key::<S, true>(simd, parts, row)
-                    && is_settled(key)
-                {
-                    key.store_slice(&mut slot.0);
-                    continue;
-                }
-                let start = self.long.len();
-                if append_key(simd, parts, row, &mut self.long).is_none() {
-                    self.long.truncate(start);
-                    append_respelled_key(parts, row, &mut self.long);
-                }
-                *slot = Slot::seal(&mut self.long, start);
+        if self.width == other.width && !other.is_long(index) {
+            match self.width {
+                1 => self.blocks.push(other.blocks[index]),
+                width => other.blocks[index * width..][..width].iter().for_each(|block| self.blocks.push(*block)),
             }
-            done = end;
-            // Fast path for keys that need no trimming. Each time that it soon fails, the careful loop gets more rows.
-            for (slot, &row) in self.slots[end..].iter_mut().zip(&rows[end..]) {
-                match short_key::<S, false>(simd, parts, row) {
-                    Some(key) if is_bare_ascii(key) => key.store_slice(&mut slot.0),
-                    _ => break,
-                }
-                done += 1;
-            }
-            careful_rows = if done > end + 8 { 1 } else { careful_rows * 2 + 1 };
+            return self.count_one_more();
         }
-    }
-}
-
-/// Compares `key` with a `long` one. Most are a few blocks long, too short to repay a call to `memcmp`.
-#[inline(always)]
-fn are_equal(key: &[u8], long: &[u8]) -> bool {
-    let blocks = key.as_chunks::<SLOT_BYTES>().0.iter().zip(long.as_chunks::<SLOT_BYTES>().0);
-    key.len() == long.len()
-        && blocks.fold(key.last_chunk::<SLOT_BYTES>() == long.last_chunk(), |are_equal, (a, b)| are_equal & (a == b))
-}
-
-/// A column, and how it is spelled in a key.
-#[derive(Clone, Copy)]
-struct Part<'b> {
-    reader: ColumnReader<'b>,
-    /// If `None`, values stay as they are written.
-    spelling: Option<&'b Spelling>,
-    lowercase: bool,
-    plain: Plain,
-}
-
-/// Which of a column's values its spelling leaves alone.
-#[derive(Clone, Copy, PartialEq)]
-enum Plain {
-    Any,
-    Digits,
-    /// The values for which [`Spelling::keeps`] is true.
-    Kept,
-}
-
-impl<'b> Part<'b> {
-    fn new(reader: ColumnReader<'b>, spelling: Option<&'b Spelling>) -> Self {
-        let plain = match spelling {
-            Some(spelling) if spelling.keeps_digits() => Plain::Digits,
-            Some(spelling) if !spelling.is_textual() => Plain::Kept,
-            _ => Plain::Any,
-        };
-        Self { reader, spelling, lowercase: spelling.is_some_and(|spelling| spelling.is_lowercase), plain }
+        let (bytes, length) = other.padded(index);
+        self.push_padded(bytes, length);
     }
 
-    /// Puts ASCII letters in lower case if need be. In a column of digits, any other byte becomes [`UNSETTLED`].
+    pub fn append(&mut self, other: &Self) {
+        (0..other.len()).for_each(|index| self.push_from(other, index));
+    }
+
+    /// The keys with these indexes.
+    pub fn picked(&self, indexes: impl Iterator<Item = usize>) -> Self {
+        let mut picked = Self { width: self.width, next_review: usize::MAX, ..Self::default() };
+        picked.blocks.reserve(indexes.size_hint().0 * self.width);
+        indexes.for_each(|index| picked.push_from(self, index));
+        picked
+    }
+
+    pub(super) fn set(&mut self, index: usize, key: &[u8]) {
+        let slot = self.blocks[index * self.width..][..self.width].as_flattened_mut();
+        slot.fill(PADDING);
+        if let Some(start) = slot.get_mut(..key.len()) {
+            return start.copy_from_slice(key);
+        }
+        let place = u128::from(LONG) | (key.len() as u128) << 32 | (self.long.len() as u128) << 64;
+        slot[..BLOCK_BYTES].copy_from_slice(&place.to_le_bytes());
+        self.long.extend_from_slice(key);
+    }
+
     #[inline(always)]
-    fn respell<S: Simd>(&self, mut bytes: u8x16<S>) -> u8x16<S> {
-        if self.plain == Plain::Digits {
-            bytes = (bytes - b'0').simd_lt(10).select(bytes, u8x16::splat(bytes.simd, UNSETTLED));
+    fn count_one_more(&mut self) {
+        self.count += 1;
+        if self.count == self.next_review {
+            self.review_width();
         }
-        if self.lowercase { (bytes - b'A').simd_lt(26).select(bytes | 0x20, bytes) } else { bytes }
     }
 
-    /// Whether a value that starts with `first` may be `NULL` or `\N`, which in lower case would no longer be missing.
+    #[cold]
+    fn review_width(&mut self) {
+        let (width, next_review) = (width_for(self.count, |index| self.get(index).len()), self.count * 4);
+        if width != self.width {
+            let old = std::mem::replace(self, Self { width, next_review, ..Self::default() });
+            self.append(&old);
+        }
+        self.next_review = next_review;
+    }
+
+    /// Whether the key at `index` equals the key of `other` at `other_index`.
     #[inline(always)]
-    fn may_be_missing(&self, first: u8) -> bool {
-        self.lowercase && matches!(first, b'N' | b'\\')
+    pub(super) fn has_at(&self, index: usize, other: &Self, other_index: usize) -> bool {
+        if self.width != other.width || other.is_long(other_index) {
+            return self.get(index) == other.get(other_index);
+        }
+        with_width(
+            self.width,
+            #[inline(always)]
+            |width| {
+                let (own, theirs) = (&self.blocks[index * width..], &other.blocks[other_index * width..]);
+                own[..width].iter().zip(&theirs[..width]).fold(true, |are_equal, (a, b)| are_equal & (a == b))
+            },
+        )
+    }
+
+    /// Writes what `finish` makes of the [`hash`] of each key from `first` on, until `out` is full.
+    #[inline(always)]
+    pub(super) fn hash_each<T>(
+        &self,
+        hasher: &impl BuildHasher,
+        first: usize,
+        out: &mut [T],
+        finish: impl Fn(u64) -> T,
+    ) {
+        with_width(
+            self.width,
+            #[inline(always)]
+            |width| {
+                let slots = self.blocks[first * width..].chunks_exact(width);
+                out.iter_mut().zip(slots).for_each(|(out, slot)| *out = finish(hash_blocks(hasher, slot, 0)));
+            },
+        );
+        if self.has_long() {
+            let long = out.iter_mut().zip(first..).filter(|(_, index)| self.is_long(*index));
+            long.for_each(|(out, index)| *out = finish(hash(hasher, self.get(index))));
+        }
     }
 }
 
-/// Appends a key of any length, 16 bytes at a time, unless it needs more respelling than ASCII's lower case.
+/// The same in a slot of any width.
+pub(super) fn hash(hasher: &impl BuildHasher, key: &[u8]) -> u64 {
+    let (whole, rest) = key.as_chunks();
+    let mut last = EMPTY;
+    last[..rest.len()].copy_from_slice(rest);
+    hash_blocks(hasher, whole, hash_blocks(hasher, &[last], 0))
+}
+
+/// Goes from the last block to the first, and passes over those that are only padding.
 #[inline(always)]
-fn append_key<S: Simd>(simd: S, parts: &[Part], row: Row, out: &mut Vec<u8>) -> Option<()> {
-    for (index, part) in parts.iter().enumerate() {
-        out.extend((index > 0).then_some(PART_END));
-        let (start, length) = part.reader.span(row);
-        let (first, end) = (part.reader.window(start as u32)?, out.len() + length);
-        if part.may_be_missing(first[0]) || (part.plain == Plain::Kept && !part.spelling?.keeps(part.reader.get(row))) {
-            return None;
-        }
-        for done in (0..length).step_by(SLOT_BYTES) {
-            let bytes = part.respell(u8x16::from_slice(simd, part.reader.window((start + done) as u32)?));
-            is_settled(bytes | mask_from(simd, SLOT_BYTES.min(length - done))).then_some(())?;
-            out.extend_from_slice(&<[u8; SLOT_BYTES]>::from(bytes));
-        }
-        out.truncate(end);
+fn hash_blocks(hasher: &impl BuildHasher, blocks: &[Block], later: u64) -> u64 {
+    blocks.iter().rfold(later, |later, block| {
+        select_unpredictable(
+            block[0] == PADDING,
+            later,
+            hasher.hash_one(u128::from_le_bytes(*block) ^ u128::from(later)),
+        )
+    })
+}
+
+/// Lets the loops over a slot's blocks be compiled away for the commonest widths.
+#[inline(always)]
+pub(super) fn with_width<T>(width: usize, mut work: impl FnMut(usize) -> T) -> T {
+    match width {
+        1 => work(1),
+        2 => work(2),
+        3 => work(3),
+        _ => work(width),
     }
-    Some(())
 }
 
-#[inline(never)]
-fn append_respelled_key(parts: &[Part], row: Row, out: &mut Vec<u8>) {
-    for (index, part) in parts.iter().enumerate() {
-        out.extend((index > 0).then_some(PART_END));
-        let value = part.reader.get(row);
-        match part.spelling {
-            Some(spelling) => spelling.push(value, out),
-            None => out.extend_from_slice(value),
-        }
+/// The width that holds nearly all of `count` keys, unless most of it would be padding.
+pub(super) fn width_for(count: usize, length_of: impl Fn(usize) -> usize) -> usize {
+    let (mut lengths, step) = ([0; SAMPLED_KEYS], count.div_ceil(SAMPLED_KEYS).max(1));
+    let lengths = &mut lengths[..count.div_ceil(step)];
+    lengths.iter_mut().enumerate().for_each(|(nth, length)| *length = length_of(nth * step));
+    lengths.sort_unstable();
+    let longest = lengths.iter().rev().nth(usize::from(count >= SAMPLED_KEYS)).copied().unwrap_or(0);
+    let mean = lengths.iter().sum::<usize>() / lengths.len().max(1);
+    match longest.min(2 * (mean + BLOCK_BYTES)).div_ceil(BLOCK_BYTES) {
+        width @ 1..=MAX_WIDTH => width,
+        _ => 1,
     }
 }
 
-/// A mask of the bytes from `offset` on.
 #[inline(always)]
-fn mask_from<S: Simd>(simd: S, offset: usize) -> u8x16<S> {
-    const STEP: [[u8; SLOT_BYTES]; 2] = [[0; SLOT_BYTES], [0xFF; SLOT_BYTES]];
-    u8x16::from_slice(simd, &STEP.as_flattened()[SLOT_BYTES - offset..][..SLOT_BYTES])
-}
-
-/// The parts side by side in one register, if they fit. Only ASCII letters are put in lower case.
-#[inline(always)]
-fn short_key<S: Simd, const IS_CAREFUL: bool>(simd: S, parts: &[Part], row: Row) -> Option<u8x16<S>> {
-    let (mut key, mut used) = (u8x16::splat(simd, 0), 0);
-    for (index, part) in parts.iter().enumerate() {
-        let (start, length) = if IS_CAREFUL { part.reader.span(row) } else { part.reader.written_span(row) };
-        let offset = used + usize::from(index > 0);
-        if offset + length > SLOT_BYTES {
-            return None;
-        }
-        // The load starts `offset` bytes before the value, so that the value lands at `offset` in the register.
-        let window = part.reader.window((start as u32).wrapping_sub(offset as u32))?;
-        let is_kept = || {
-            !IS_CAREFUL
-                || part.plain != Plain::Kept
-                || part.spelling.is_some_and(|it| it.keeps(&window[offset..offset + length]))
-        };
-        if !is_kept() || part.may_be_missing(window[offset % SLOT_BYTES]) {
-            return None;
-        }
-        let bytes = part.respell(u8x16::from_slice(simd, window));
-        key = if index == 0 { bytes } else { key & !mask_from(simd, used) | mask_from(simd, used) & PART_END };
-        key = key & !mask_from(simd, offset) | bytes & mask_from(simd, offset);
-        used = offset + length;
-    }
-    const { assert!(PADDING == 0xFF) };
-    Some(key | mask_from(simd, used))
-}
-
-/// Whether a short key holds no blank, quote or other character that could have another spelling.
-#[inline(always)]
-fn is_bare_ascii<S: Simd>(key: u8x16<S>) -> bool {
-    ((key - b'(').simd_lt(0x80 - b'(') | key.simd_ge(PART_END)).all_true()
-}
-
-/// Whether a short key has no accents to compose, and no other letters to put in lower case.
-#[inline(always)]
-fn is_settled<S: Simd>(key: u8x16<S>) -> bool {
-    let is_lead = (key - 0xC0).simd_lt(LONG - 0xC0);
-    !(is_lead & (key - SETTLED_LEADS.start).simd_ge(SETTLED_LEADS.end - SETTLED_LEADS.start)).any_true()
+fn padded_after(block: &Block, length: usize) -> Block {
+    const STEP: [Block; 2] = [[0; BLOCK_BYTES], EMPTY];
+    let padding = &STEP.as_flattened()[BLOCK_BYTES.saturating_sub(length)..][..BLOCK_BYTES];
+    std::array::from_fn(|index| block[index] | padding[index])
 }

@@ -1,11 +1,12 @@
 //! Keys as bytes, lists of them, and the hash table that numbers them.
 
 mod buckets;
+mod fill;
 pub mod key;
 mod list;
 mod table;
 
 pub use buckets::Buckets;
 pub use key::{PART_END, write_key};
-pub use list::{Keys, PREFETCH_DISTANCE, SLOT_BYTES, Slot};
+pub use list::{Keys, PREFETCH_DISTANCE};
 pub use table::{KeyTable, Match, unmatched};

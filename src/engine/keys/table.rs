@@ -3,14 +3,12 @@
 //! A general hash map spends most of a lookup waiting for memory and mispredicting hit or miss. This
 //! table takes a batch through separate passes, each free of branches and able to prefetch.
 
-use std::hash::BuildHasher;
-
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u32x8};
 use foldhash::fast::RandomState;
 use prefetch_index::prefetch_index;
 
-use super::list::{Keys, PREFETCH_DISTANCE, Slot};
+use super::list::{Keys, PREFETCH_DISTANCE, hash};
 
 const WAYS: usize = 8;
 
@@ -99,9 +97,22 @@ impl KeyTable {
         &self.keys
     }
 
+    pub fn into_keys(self) -> Keys {
+        self.keys
+    }
+
+    pub fn memory(&self) -> usize {
+        self.keys.memory() + self.buckets.len() * (size_of::<Bucket>() + size_of::<u32>())
+    }
+
     /// Lets the table grow in fewer, larger steps towards a guess at its final number of keys.
     pub fn expect(&mut self, keys: usize) {
         self.expected = keys;
+    }
+
+    /// How many keys it should have in the end.
+    pub fn expected(&self) -> usize {
+        self.expected.max(self.len())
     }
 
     /// If nearly all of the `added` keys so far were new, expects `growth` times as many in the end.
@@ -123,8 +134,8 @@ impl KeyTable {
 
     /// Replaces `ids` with the number of each of `keys`, adding those that are new.
     pub fn intern_all(&mut self, keys: &Keys, ids: &mut Vec<u32>) {
-        ids.clear();
-        ids.extend((0..keys.len()).map(|row| self.tag_at(keys, row)));
+        ids.resize(keys.len(), 0);
+        keys.hash_each(&self.hasher, 0, ids, tag);
         dispatch!(Level::new(), simd => self.intern_tagged(simd, keys, ids));
     }
 
@@ -151,7 +162,7 @@ impl KeyTable {
 
     /// Hides a key from searches. It keeps its number.
     pub fn hide(&mut self, id: u32) {
-        let tag = self.tag_at(&self.keys, id as usize);
+        let tag = self.tag_of(self.get(id));
         let mut home = self.home(tag);
         loop {
             let bucket = &mut self.buckets[home];
@@ -176,7 +187,6 @@ impl KeyTable {
         for index in 0..matches.len() {
             if let Some(later) = matches.get(index + 2 * PREFETCH_DISTANCE) {
                 self.keys.prefetch(later.id as usize);
-                self.keys.prefetch_long(matches[index + PREFETCH_DISTANCE].id as usize);
             }
             let Match { row, id } = matches[index];
             let is_equal = self.keys.has_at(id as usize, keys, row as usize);
@@ -192,15 +202,22 @@ impl KeyTable {
     #[inline(always)]
     fn pass_bloom_filter(&self, keys: &Keys, rows: &mut [Match]) -> usize {
         let (mut kept, mut tags, bloom) = (0, [0; 64], &self.bloom[..]);
-        for (slots, start) in keys.slots.chunks(64).zip((0..).step_by(64)) {
+        for start in (0..keys.len()).step_by(tags.len()) {
             // Hashing is a pass of its own, so that the filter's words are prefetched before they are read.
-            for (index, (slot, tag)) in slots.iter().zip(&mut tags).enumerate() {
-                *tag = self.tag_of_slot(slot, || keys.get(start + index));
-                prefetch_index(bloom, index_among(bloom.len(), *tag));
-            }
+            let tags = &mut tags[..(keys.len() - start).min(64)];
+            keys.hash_each(
+                &self.hasher,
+                start,
+                tags,
+                #[inline(always)]
+                |hash| {
+                    prefetch_index(bloom, index_among(bloom.len(), tag(hash)));
+                    tag(hash)
+                },
+            );
             // Collect a mask first: a write whose address depends on the filter would stall the reads after it.
             let passes = |tag: &u32| bloom_bits(*tag) & !bloom[index_among(bloom.len(), *tag)] == 0;
-            let mut passed = tags[..slots.len()].iter().rfold(0_u64, |mask, tag| mask * 2 + u64::from(passes(tag)));
+            let mut passed = tags.iter().rfold(0_u64, |mask, tag| mask * 2 + u64::from(passes(tag)));
             while passed != 0 {
                 let index = passed.trailing_zeros() as usize;
                 rows[kept] = Match { row: (start + index) as u32, id: tags[index] };
@@ -308,19 +325,9 @@ impl KeyTable {
         }
     }
 
-    #[inline(always)]
-    fn tag_at(&self, keys: &Keys, row: usize) -> u32 {
-        self.tag_of_slot(&keys.slots[row], || keys.get(row))
-    }
-
-    #[inline(always)]
-    fn tag_of_slot<'k>(&self, slot: &Slot, key: impl Fn() -> &'k [u8]) -> u32 {
-        tag(if slot.is_long() { self.hasher.hash_one(key()) } else { self.hasher.hash_one(slot.bits()) })
-    }
-
     #[inline]
     fn tag_of(&self, key: &[u8]) -> u32 {
-        tag(Slot::short(key).map_or_else(|| self.hasher.hash_one(key), |slot| self.hasher.hash_one(slot.bits())))
+        tag(hash(&self.hasher, key))
     }
 }
 
@@ -351,11 +358,14 @@ mod tests {
     fn it_agrees_with_a_hash_map() {
         let mut random = fastrand::Rng::with_seed(1);
         let (mut table, mut model) = (KeyTable::default(), HashMap::new());
-        let (mut keys, mut ids, mut matches) = (Keys::default(), Vec::new(), Vec::new());
-        for _ in 0..40 {
-            keys.clear();
+        let (mut ids, mut matches) = (Vec::new(), Vec::new());
+        for round in 0..60 {
+            // Batches have slots of other widths than the table's, and some keys are too long for either.
+            let usual = [14, 31, 47, 90][round % 4];
+            let mut keys = Keys::default();
             for _ in 0..1000 {
-                keys.push(format!("{:1$}", random.u32(..9000), random.usize(14..19)).as_bytes());
+                let length = if random.u8(..50) == 0 { random.usize(..2000) } else { usual + random.usize(..4) };
+                keys.push(format!("{:length$}", random.u32(..3000)).as_bytes());
             }
             table.find_all(&keys, &mut matches);
             let known = keys.iter().zip(0..).filter_map(|(key, row)| Some(Match { row, id: *model.get(key)? }));

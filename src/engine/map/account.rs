@@ -32,6 +32,11 @@ impl Ledger {
         self.unmatched -= lines;
     }
 
+    pub fn mark_repeated(&mut self, lines: u64) {
+        self.repeated += lines;
+        self.unmatched -= lines;
+    }
+
     /// The parts that add up to `read`, by name.
     pub fn parts(&self) -> [(&'static str, u64); 6] {
         [
@@ -87,6 +92,8 @@ pub struct Account {
     pub conventions: Conventions,
     /// The most decimals in each measured column.
     pub places: Vec<u32>,
+    /// The first key, after its file's index and its line's number.
+    first_key: Option<(usize, u64, Vec<u8>)>,
 }
 
 impl Account {
@@ -105,6 +112,9 @@ impl Account {
         for note in errors.clone().filter(|note| note.kind.is_about_a_value()) {
             self.unreadable += 1;
             self.first_unreadable.get_or_insert_with(|| (batch.chunk.file, batch.problem(*note, &side.columns)));
+        }
+        if let (None, Some(row)) = (&self.first_key, batch.rows.first()) {
+            self.first_key = Some((batch.chunk.file, batch.line_number(row.line), mapped.keys().get(0).to_vec()));
         }
         self.conventions.enter(side, mapped);
         self.widen(&mapped.places);
@@ -133,6 +143,7 @@ impl Account {
         self.unreadable += other.unreadable;
         let firsts = self.first_unreadable.take().into_iter().chain(other.first_unreadable);
         self.first_unreadable = firsts.min_by_key(|(file, problem)| (*file, problem.line));
+        self.first_key = self.first_key.take().into_iter().chain(other.first_key).min();
         self.conventions.merge(other.conventions);
     }
 
@@ -140,6 +151,10 @@ impl Account {
         let mut total = Ledger::default();
         self.ledgers.iter().for_each(|ledger| total += *ledger);
         total
+    }
+
+    pub fn first_key(&self) -> Option<&[u8]> {
+        self.first_key.as_ref().map(|(.., key)| &key[..])
     }
 
     /// The first few lines left out.

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use itertools::Itertools;
 
 use super::quick_numbers::{quick_number, quick_places, take_quick_numbers};
-use super::repeats::SeenLines;
 use crate::engine::keys::Keys;
 use crate::input::{Batch, Kind, Note, Row};
 use crate::job::{Filter, SidePlan};
@@ -99,14 +98,15 @@ impl Mapped<'_> {
         &self.amounts[row * self.places.len()..][..self.places.len()]
     }
 
-    /// Drops the rows that repeat an earlier line. Batches must come in order, so that the first is the one kept.
-    pub(super) fn without_repeats(mut self, side: &SidePlan, seen: &mut SeenLines) -> Self {
-        let is_new = seen.add(side, &self.batch());
-        let rows = |wanted: bool| self.rows.iter().zip(&is_new).filter(move |(_, is_new)| **is_new == wanted);
+    /// Drops the rows that repeat an earlier line.
+    pub(super) fn without_repeats(mut self, is_new: &[bool]) -> Self {
+        let rows = |wanted: bool| self.rows.iter().zip(is_new).filter(move |(_, is_new)| **is_new == wanted);
         self.repeated = rows(false).map(|(row, _)| row.line).collect();
         self.first_occurrences = (!self.repeated.is_empty()).then(|| rows(true).map(|(row, _)| *row).collect());
-        keep(&mut self.keys.slots, &is_new, 1);
-        keep(self.amounts, &is_new, self.places.len());
+        if self.first_occurrences.is_some() {
+            *self.keys = self.keys.picked(is_new.iter().positions(|is_new| *is_new));
+        }
+        keep(self.amounts, is_new, self.places.len());
         self
     }
 

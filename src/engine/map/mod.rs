@@ -4,9 +4,12 @@ mod account;
 mod conventions;
 mod mapper;
 mod quick_numbers;
+mod records;
 mod repeats;
 mod side;
 
 pub use account::{Account, Ledger};
 pub use mapper::{Mapped, Mapper};
+pub use records::{Records, Values};
+pub use repeats::SeenLines;
 pub use side::{Repeats, map_side};

@@ -1,16 +1,11 @@
 //! Finding the lines that repeat an earlier one, on a side where equal lines count once.
 
-use itertools::Itertools;
-
 use crate::engine::keys::{KeyTable, Keys};
-use crate::input::Batch;
-use crate::job::SidePlan;
 
 /// Every different line of a side so far.
 #[derive(Default)]
 pub struct SeenLines {
     table: KeyTable,
-    lines: Keys,
     ids: Vec<u32>,
     rows_seen: usize,
 }
@@ -21,11 +16,14 @@ impl SeenLines {
         self.table.forecast(self.rows_seen, growth);
     }
 
-    /// Returns, for each row, whether it is the first with its values.
-    pub fn add(&mut self, side: &SidePlan, batch: &Batch) -> Vec<bool> {
+    pub fn memory(&self) -> usize {
+        self.table.memory()
+    }
+
+    /// Takes all the values of each line. Returns, for each, whether it is the first with those values.
+    pub fn add(&mut self, lines: &Keys) -> Vec<bool> {
         let mut next_new = self.table.len() as u32;
-        self.lines.fill_rows(batch.rows, batch, side, &(0..side.columns.len()).collect_vec());
-        self.table.intern_all(&self.lines, &mut self.ids);
+        self.table.intern_all(lines, &mut self.ids);
         self.rows_seen += self.ids.len();
         let is_new = |id: &u32| {
             let is_new = *id == next_new;

@@ -6,9 +6,11 @@ use anyhow::Result;
 
 use super::account::Account;
 use super::mapper::{Mapped, Mapper};
+use super::records::{Records, Values};
 use super::repeats::SeenLines;
 use crate::input::{Input, ScanOptions, Turn, lock, scan};
 use crate::job::SidePlan;
+use crate::resources::MemoryWatch;
 
 /// What becomes of a line that equals an earlier one, on a side where such lines count once.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,14 +34,20 @@ pub fn map_side<W: Send>(
     let has_virtual_columns = options.has_virtual_columns || side.uses_virtual_columns();
     let options = ScanOptions { has_virtual_columns, ..options.clone() };
     let seen = (side.distinct && repeats == Repeats::Dropped).then(Mutex::<SeenLines>::default);
+    let watch = MemoryWatch::new(None, "the different lines of a distinct side", "give `run` that side as a file");
     let new_thread = || (new_worker(), Mapper::default(), Account::new(input));
     let threads = scan(input, &options, new_thread, |(worker, mapper, account), batch, turn| {
         let mut mapped = mapper.map(side, batch);
         if let Some(seen) = &seen {
+            let lines = mapped.values(side, Values::All, 0..mapped.keys().len());
+            // Of equal lines, the first is the one kept.
             turn.wait()?;
-            let seen = &mut *lock(seen);
-            mapped = mapped.without_repeats(side, seen);
+            let mut seen = lock(seen);
+            let is_new = seen.add(&lines);
             seen.forecast(turn.growth());
+            watch.admit(3 * seen.memory() as u64)?;
+            drop(seen);
+            mapped = mapped.without_repeats(&is_new);
         }
         account.enter(side, &mapped);
         visit(worker, &mapped, turn)

@@ -15,10 +15,8 @@ use crate::job::{Pair, Side};
 /// A batch with up to this many outliers has them spelled loosely without checking their fingerprints first.
 const FEW_OUTLIERS: usize = 8;
 
-pub struct Finder<'h> {
-    /// The build side's keys, and how many lines each has.
-    keys: &'h KeyTable,
-    partials: &'h Partials,
+/// Every call must be given the same build keys.
+pub struct Finder {
     /// The pattern that the build keys share, if there is one.
     pattern: Option<KeyPattern>,
     fingerprints: OnceLock<HashSet<u64>>,
@@ -50,23 +48,23 @@ pub struct Found {
     hits: Vec<Match>,
 }
 
-impl<'h> Finder<'h> {
-    pub fn new(keys: &'h KeyTable, partials: &'h Partials) -> Self {
-        let pattern = KeyPattern::shared_by(keys.keys());
-        let finder = Self { keys, partials, pattern, fingerprints: OnceLock::new(), groups: OnceLock::new() };
+impl Finder {
+    pub fn new(build: &KeyTable) -> Self {
+        let pattern = KeyPattern::shared_by(build.keys());
+        let finder = Self { pattern, fingerprints: OnceLock::new(), groups: OnceLock::new() };
         if pattern.is_none() {
             // They will be needed, and the probe's workers would all wait while one made them.
-            finder.fingerprints();
+            finder.fingerprints(build);
         }
         finder
     }
 
-    fn fingerprints(&self) -> &HashSet<u64> {
-        self.fingerprints.get_or_init(|| self.keys.keys().iter().map(fingerprint).collect())
+    fn fingerprints(&self, build: &KeyTable) -> &HashSet<u64> {
+        self.fingerprints.get_or_init(|| build.keys().iter().map(fingerprint).collect())
     }
 
     /// Adds to `found` those of a batch's `keys` that are not among `matches`, but would match if spelled loosely.
-    pub fn find(&self, keys: &Keys, matches: &[Match], found: &mut Found) {
+    pub fn find(&self, build: &KeyTable, keys: &Keys, matches: &[Match], found: &mut Found) {
         if matches.len() == keys.len() {
             return;
         }
@@ -80,18 +78,18 @@ impl<'h> Finder<'h> {
         let mut missed = Vec::new();
         if self.pattern.is_none() && found.rows.len() + matches.len() < keys.len() {
             // The other keys are spelled loosely already.
-            self.groups().spellings.find_all(keys, &mut found.hits);
+            self.groups(build).spellings.find_all(keys, &mut found.hits);
             let is_unmatched = |row: u32| matches.binary_search_by_key(&row, |found| found.row).is_err();
             let hits =
                 found.hits.iter().filter(|hit| is_unmatched(hit.row) && found.rows.binary_search(&hit.row).is_err());
-            missed.extend(hits.map(|hit| (hit.row, self.groups().firsts[hit.id as usize])));
+            missed.extend(hits.map(|hit| (hit.row, self.groups(build).firsts[hit.id as usize])));
         }
         if found.rows.len() > FEW_OUTLIERS || found.tries_every_key {
-            let known = self.fingerprints();
+            let known = self.fingerprints(build);
             found.rows.retain(|row| known.contains(&fingerprint(keys.get(*row as usize))));
         }
         if !found.rows.is_empty() {
-            missed.extend(self.look_up_loosely(keys, found));
+            missed.extend(self.look_up_loosely(build, keys, found));
         }
         for (row, id) in missed.into_iter().filter(|(row, _)| !key::is_null(keys.get(*row as usize))) {
             let key = keys.get(row as usize);
@@ -104,16 +102,17 @@ impl<'h> Finder<'h> {
     }
 
     /// Those of `found.rows` whose loose spelling is that of a build key, each with that key.
-    fn look_up_loosely(&self, keys: &Keys, found: &mut Found) -> Vec<(u32, u32)> {
-        let groups = self.groups();
+    fn look_up_loosely(&self, build: &KeyTable, keys: &Keys, found: &mut Found) -> Vec<(u32, u32)> {
+        let groups = self.groups(build);
         found.loosened.clear();
+        let mut spelling = Vec::new();
         for row in &found.rows {
-            found.loosened.push_with(|out| append_loose(keys.get(*row as usize), out));
+            found.loosened.push_with(&mut spelling, |out| append_loose(keys.get(*row as usize), out));
         }
         groups.spellings.find_all(&found.loosened, &mut found.hits);
         let mut hits: Vec<_> = found.hits.iter().map(|hit| (hit.row, groups.firsts[hit.id as usize])).collect();
-        if groups.members.len() < self.keys.len() {
-            self.keys.find_all(&found.loosened, &mut found.hits);
+        if groups.members.len() < build.len() {
+            build.find_all(&found.loosened, &mut found.hits);
             hits.extend(found.hits.iter().map(|hit| (hit.row, hit.id)));
             hits.sort_by_key(|(row, _)| *row);
             hits.dedup_by_key(|(row, _)| *row);
@@ -121,11 +120,11 @@ impl<'h> Finder<'h> {
         hits.into_iter().map(|(row, id)| (found.rows[row as usize], id)).collect()
     }
 
-    fn groups(&self) -> &SpellingGroups {
+    fn groups(&self, build: &KeyTable) -> &SpellingGroups {
         self.groups.get_or_init(|| {
             let (mut groups, mut spellings, mut ids) = (SpellingGroups::default(), Keys::default(), Vec::new());
             let (mut spelling, mut members) = (Vec::new(), Vec::new());
-            for (id, key) in (0..).zip(self.keys.keys().iter()).filter(|(_, key)| !is_loose(key)) {
+            for (id, key) in (0..).zip(build.keys().iter()).filter(|(_, key)| !is_loose(key)) {
                 spelling.clear();
                 append_loose(key, &mut spelling);
                 if spelling != key && !key::is_null(key) && !key::is_null(&spelling) {
@@ -144,16 +143,22 @@ impl<'h> Finder<'h> {
     }
 
     /// Combines what the workers found. `is_matched` says whether a build key has a partner on the probe side.
-    pub fn finish(&self, probe_side: Side, workers: Vec<Found>, is_matched: impl Fn(u32) -> bool) -> NearMisses {
+    pub fn finish(
+        &self,
+        (build, partials): (&KeyTable, &Partials),
+        probe_side: Side,
+        workers: Vec<Found>,
+        is_matched: impl Fn(u32) -> bool,
+    ) -> NearMisses {
         let lines = workers.iter().map(|found| found.lines).sum();
         let mut example = workers.iter().filter_map(|found| found.example.clone()).min();
         let mut missed: HashSet<u32> = workers.into_iter().flat_map(|found| found.build_keys).collect();
-        let are_all_unlike = self.fingerprints.get().is_some_and(|hashes| hashes.len() == self.keys.len());
+        let are_all_unlike = self.fingerprints.get().is_some_and(|hashes| hashes.len() == build.len());
         if !missed.is_empty() || !(self.pattern.is_some() || are_all_unlike) {
             // If the probe side has any spelling in a group, every build key of that group could have a partner.
-            let SpellingGroups { spellings, members, .. } = self.groups();
+            let SpellingGroups { spellings, members, .. } = self.groups(build);
             let mut plain = Vec::new();
-            self.keys.find_all(spellings.keys(), &mut plain);
+            build.find_all(spellings.keys(), &mut plain);
             let plain = plain.iter().map(|found| (found.id, found.row));
             let all: Vec<(u32, u32)> = members.iter().copied().chain(plain).collect();
             let mut partners = vec![None; spellings.len()];
@@ -166,11 +171,11 @@ impl<'h> Finder<'h> {
                 .filter(|(id, _)| !is_matched(*id))
             {
                 missed.insert(id);
-                example.get_or_insert_with(|| (self.keys.get(partner).to_vec(), id));
+                example.get_or_insert_with(|| (build.get(partner).to_vec(), id));
             }
         }
-        let build_lines = missed.into_iter().filter(|id| !is_matched(*id)).map(|id| self.partials.lines(id)).sum();
-        let example = example.map(|(own, id)| Pair::facing(probe_side, own, self.keys.get(id).to_vec()));
+        let build_lines = missed.into_iter().filter(|id| !is_matched(*id)).map(|id| partials.lines(id)).sum();
+        let example = example.map(|(own, id)| Pair::facing(probe_side, own, build.get(id).to_vec()));
         NearMisses { lines: Pair::facing(probe_side, lines, build_lines), example: example.unwrap_or_default() }
     }
 }

@@ -17,6 +17,14 @@ pub struct NearMisses {
 }
 
 impl NearMisses {
+    /// Adds those among other keys.
+    pub fn merge(&mut self, other: Self) {
+        if self.lines == Pair::default() {
+            self.example = other.example;
+        }
+        self.lines = Pair::from_fn(|side| self.lines[side] + other.lines[side]);
+    }
+
     /// Fails if near misses outnumber the matches, unless the user has said how keys match.
     pub fn require_fewer(&self, bound: &BoundJob, accounts: &Pair<Account>) -> Result<(), Ambiguity> {
         let matched = accounts.left.total().matched.max(accounts.right.total().matched);

@@ -7,5 +7,6 @@ mod pattern;
 mod spelling;
 
 pub use finder::{Finder, Found};
+pub use fingerprint::fingerprint;
 pub use misses::NearMisses;
 pub use spelling::{difference, is_loose, loosened};

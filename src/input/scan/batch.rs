@@ -10,6 +10,8 @@ use crate::text::without_formula_guard;
 
 /// How much of a line that is too long is shown.
 const EXCERPT_BYTES: usize = 200;
+/// This many bytes can be read from the start of any value.
+pub const WINDOW_BYTES: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -73,7 +75,7 @@ impl<'a> ColumnReader<'a> {
         &padded[..length]
     }
 
-    /// The text from the value's start on, which is at least 16 bytes, and the value's length.
+    /// The text from the value's start on, which is at least a window, and the value's length.
     #[inline(always)]
     pub fn padded(&self, row: Row) -> (&'a [u8], usize) {
         let (start, length) = self.span(row);
@@ -120,10 +122,10 @@ impl<'a> ColumnReader<'a> {
         self.by_line
     }
 
-    /// 16 of the batch's bytes, from `start` on.
+    /// Some of the batch's bytes, from `start` on.
     #[inline(always)]
-    pub fn window(&self, start: u32) -> Option<&'a [u8]> {
-        self.text.get(start as usize..start as usize + 16)
+    pub fn window(&self, start: usize) -> Option<&'a [u8]> {
+        self.text.get(start..start + WINDOW_BYTES)
     }
 
     pub fn text(&self, row: Row) -> &'a str {

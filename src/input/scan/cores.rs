@@ -9,11 +9,14 @@ use super::chunk::{Chunk, ReadPath};
 use super::reader::Reader;
 use crate::input::files::Input;
 use crate::input::source::Bytes;
-use crate::input::threads::{Progress, lock};
+use crate::input::threads::{Progress, at_once, lock};
+use crate::resources::threads;
 
 #[derive(Clone, Debug)]
 pub struct ScanOptions {
     pub threads: usize,
+    /// The bytes that the work may take, in place of what is free.
+    pub memory: Option<u64>,
     /// Small enough that a chunk and its marks stay in a core's cache.
     pub chunk_bytes: u64,
     /// Stop after about this much of the side.
@@ -27,7 +30,8 @@ pub struct ScanOptions {
 impl Default for ScanOptions {
     fn default() -> Self {
         Self {
-            threads: std::thread::available_parallelism().map_or(1, usize::from),
+            threads: threads(),
+            memory: None,
             chunk_bytes: 128 << 10,
             byte_limit: u64::MAX,
             read_path: ReadPath::Fast,
@@ -85,13 +89,7 @@ pub fn scan<W: Send>(
         worker
     };
     let chunks = size.map_or(u64::MAX, |size| size.div_ceil(options.chunk_bytes));
-    let workers = std::thread::scope(|scope| {
-        let helpers: Vec<_> = (1..chunks.min(options.threads as u64)).map(|_| scope.spawn(work)).collect();
-        let own = work();
-        let joined =
-            helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        joined.chain([own]).collect()
-    });
+    let workers = at_once(chunks.min(options.threads as u64) as usize, work);
     let failure = lock(&scan.state).failure.take();
     failure.map_or(Ok(workers), Err)
 }

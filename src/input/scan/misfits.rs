@@ -23,7 +23,7 @@ fn doubtful(reader: ColumnReader, rows: &[Row], clears: impl Fn(&[u8; 16], usize
     let mut doubtful = Vec::new();
     for &row in rows {
         let (start, length) = reader.written_span(row);
-        let start = reader.window(start as u32).and_then(<[u8]>::first_chunk);
+        let start = reader.window(start).and_then(<[u8]>::first_chunk);
         if length == 0 || !start.is_some_and(|start| clears(start, length)) {
             doubtful.push(row);
         }

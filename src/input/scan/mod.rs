@@ -10,7 +10,7 @@ mod reader;
 mod special_lines;
 mod structural_index;
 
-pub use batch::{Batch, ColumnReader, Row};
+pub use batch::{Batch, ColumnReader, Row, WINDOW_BYTES};
 pub use chunk::{Chunk, ReadPath};
 pub use cores::{ScanOptions, Turn, scan};
 pub use describe::escaped;

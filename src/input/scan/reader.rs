@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use memchr::memrchr2;
 
-use super::batch::{Batch, Row};
+use super::batch::{Batch, Row, WINDOW_BYTES};
 use super::chunk::{Chunk, ReadPath};
 use super::special_lines::SpecialLines;
 use super::structural_index::{PADDING, StructuralIndex};
@@ -110,7 +110,7 @@ impl Reader {
             self.text.extend_from_slice(itoa::Buffer::new().format(self.first_line + u64::from(line)).as_bytes());
         }
         self.virtual_marks.push(self.text.len() as u32);
-        self.text.extend_from_slice(&[0; 16]);
+        self.text.extend_from_slice(&[0; WINDOW_BYTES]);
     }
 
     /// Reads `chunk`, which must be shorter than the longest line allowed, as if no quoted field ran into it.
@@ -153,7 +153,7 @@ impl Reader {
 
         self.special_lines.prepare(&self.file, read_path);
         let mut line = self.structural_index.line_ends().len().min(self.chunk.skipped_lines as usize);
-        let mut odd_passed = 0;
+        let (mut odd_passed, listed_marks) = (0, self.structural_index.start_count);
         while line < self.structural_index.line_ends().len() {
             line = self.take_plain_lines(line, &mut odd_passed);
             if line < self.structural_index.line_ends().len() {
@@ -161,6 +161,9 @@ impl Reader {
             }
         }
         self.lines = line as u32;
+        if !self.structural_index.doubled_quotes.is_empty() {
+            self.undouble_quotes(listed_marks);
+        }
         if is_cut_short && self.covered.end == whole_lines.end {
             let note = Note { kind: Kind::LineTooLong, line: self.lines, start: whole_lines.end as u32, field: 0 };
             self.notes.extend((u64::from(self.lines) >= self.chunk.skipped_lines).then_some(note));
@@ -267,6 +270,33 @@ impl Reader {
         Ok(self.record.split.lines as usize)
     }
 
+    /// Appends a copy of each plain row that has doubled quotes, with single ones. Such rows use the `listed_marks`.
+    fn undouble_quotes(&mut self, listed_marks: usize) {
+        let StructuralIndex { starts, start_count, doubled_quotes, .. } = &mut self.structural_index;
+        let (mut doubled, width) = (doubled_quotes.iter().copied().peekable(), self.file.dialect.width);
+        self.text.truncate(self.used);
+        starts.truncate(*start_count + 1);
+        for row in self.rows.iter_mut().filter(|row| (row.first as usize) < listed_marks) {
+            while doubled.next_if(|quote| *quote < row.start).is_some() {}
+            let first = row.first as usize;
+            if doubled.peek().is_none_or(|quote| *quote >= starts[first + width]) {
+                continue;
+            }
+            row.first = starts.len() as u32;
+            let mut copied = row.start;
+            for mark in first..=first + width {
+                while let Some(quote) = doubled.next_if(|quote| *quote < starts[mark]) {
+                    self.text.extend_from_within(copied as usize..quote as usize);
+                    copied = quote + 1;
+                }
+                starts.push(self.text.len() as u32 + starts[mark] - copied);
+            }
+            self.text.extend_from_within(copied as usize..starts[first + width] as usize);
+        }
+        (self.used, *start_count) = (self.text.len(), starts.len() - 1);
+        self.text.extend_from_slice(&[0; WINDOW_BYTES]);
+    }
+
     /// Appends the record's values as a plain line, so that it reads like every other row.
     fn rewrite(&mut self, row: Row) {
         let dialect = &self.file.dialect;
@@ -294,7 +324,7 @@ impl Reader {
         self.text.truncate(self.used);
         self.text.extend_from_slice(plain);
         self.used = self.text.len();
-        self.text.extend_from_slice(&[0; 16]);
+        self.text.extend_from_slice(&[0; WINDOW_BYTES]);
         self.structural_index.start_count = self.structural_index.starts.len() - 1;
         self.rows.push(row);
     }

@@ -24,6 +24,8 @@ pub struct StructuralIndex {
     line_count: usize,
     /// The odd offsets, ascending: stray quotes, bytes that are not UTF-8, runs of blanks and the like.
     pub odd: Vec<u32>,
+    /// The second of each two quotes that stand for one, ascending.
+    pub doubled_quotes: Vec<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,6 +88,7 @@ impl StructuralIndex {
         };
         let quotes = dialect.quotes == Quotes::Csv;
         self.odd.clear();
+        self.doubled_quotes.clear();
         dispatch!(Level::new(), simd => match delimiter {
             // Constant arguments let the commonest case compile to a loop with no branch on them.
             Delimiter::Byte(byte) if quotes => self.find_with(simd, text, start, end, Delimiter::Byte(byte), true),
@@ -135,8 +138,13 @@ impl StructuralIndex {
             if quote_marks | carry.quoted | carry.closing != 0 {
                 let (inside, unclosed) = quoted_stretches(quote_marks, ends, &mut carry.quoted);
                 let after_closing = following(quote_marks & !inside, &mut carry.closing);
-                let misplaced =
-                    quote_marks & inside & !after_boundary | after_closing & !(separators | feeds | returns);
+                let doubled = quote_marks & after_closing;
+                let misplaced = (quote_marks & inside & !after_boundary
+                    | after_closing & !(separators | feeds | returns))
+                    & !doubled;
+                if doubled != 0 {
+                    self.doubled_quotes.extend(bits(doubled).map(|bit| (at + bit) as u32));
+                }
                 odd |= if matches!(delimiter, Delimiter::Doubled(_)) { quote_marks } else { unclosed | misplaced };
                 separators &= !inside;
             }

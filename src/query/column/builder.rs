@@ -10,7 +10,7 @@ use crate::query::catalog::Field;
 use crate::value::Type;
 
 pub enum Builder {
-    Texts(Texts),
+    Texts(Box<Texts>),
     Numbers(Numbers),
     Times(Times),
 }
@@ -29,7 +29,7 @@ impl Builder {
     }
 
     pub fn of_text(field: &Field) -> Self {
-        Self::Texts(Texts::new(field.spelling.clone(), field.style.quotes_null))
+        Self::Texts(Box::new(Texts::new(field.spelling.clone(), field.style.quotes_null)))
     }
 
     /// Adds the first `length` bytes of `text`. It is quicker if `text` has at least 16.

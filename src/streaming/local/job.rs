@@ -1,7 +1,6 @@
 //! A job's tasks: all of the mappers, and then all of the reducers.
 
 use std::io::{self, Write};
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -11,9 +10,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::parts::OutputFolder;
-use super::spill::{Entry, Segment, SortBuffer, Spills};
+use super::sort_buffer::{Entry, SortBuffer};
 use super::splits::{FileSplit, splits_of};
 use crate::input::Codec;
+use crate::resources::{Run, RunWriter, SpillFile, merged};
 use crate::streaming::rules::{InputSplit, KeyValue, Streaming, Task};
 use crate::streaming::script::Script;
 
@@ -53,12 +53,12 @@ struct Running<'a> {
     codec: Option<Codec>,
     urls: Vec<String>,
     sort_bytes: usize,
-    spills: Spills,
+    spills: SpillFile,
     counts: RecordCounts,
 }
 
-/// Where a segment is, and its partition.
-type Spilled = (u32, Range<u64>);
+/// Where a sorted run is, and its partition.
+type Spilled = (u32, Run);
 
 impl LocalJob<'_> {
     pub fn run(&self, output: &OutputFolder) -> Result<RecordCounts> {
@@ -70,7 +70,7 @@ impl LocalJob<'_> {
             codec: self.streaming.output_codec()?,
             urls: self.inputs.iter().map(|path| InputSplit::url_of(path)).collect(),
             sort_bytes: sort_mebibytes.map_or(SORT_BYTES / rayon::current_num_threads(), |it| (it as usize) << 20),
-            spills: Spills::new().context("cannot make a temporary file; set TMPDIR")?,
+            spills: SpillFile::default(),
             counts: RecordCounts {
                 mappers: splits.len(),
                 reducers: self.streaming.reducers.unwrap_or(1),
@@ -81,9 +81,9 @@ impl LocalJob<'_> {
             running.map(split).with_context(|| format!("the mapper of {} failed", split.path.display()))
         };
         let spilled: Vec<Vec<Spilled>> = splits.par_iter().with_max_len(1).map(map).collect::<Result<_>>()?;
-        let segments = spilled.into_iter().flatten().into_group_map();
+        let runs = spilled.into_iter().flatten().into_group_map();
         (0..running.counts.reducers).into_par_iter().with_max_len(1).try_for_each(|number| {
-            let own = segments.get(&number).map_or(&[][..], Vec::as_slice);
+            let own = runs.get(&number).map_or(&[][..], Vec::as_slice);
             running.reduce(number as usize, own).with_context(|| format!("reducer {} failed", number + 1))
         })?;
         Ok(running.counts)
@@ -121,35 +121,34 @@ impl Running<'_> {
     fn spill(&self, buffer: &mut SortBuffer, task: &Task, spilled: &mut Vec<Spilled>) -> Result<()> {
         buffer.sort(&self.job.streaming.comparator);
         for entries in buffer.partitions() {
-            let segment = self.segment_of(buffer, entries, task)?;
-            let place = self.spills.write(&segment).context("cannot keep the map output on disk; set TMPDIR")?;
-            spilled.push((entries[0].partition, place));
+            spilled.push((entries[0].partition, self.run_of(buffer, entries, task)?));
         }
         buffer.clear();
         Ok(())
     }
 
     /// One partition's sorted records, or what the combiner makes of them.
-    fn segment_of(&self, buffer: &SortBuffer, entries: &[Entry], task: &Task) -> Result<Segment> {
-        let (mut records, mut segment) = (entries.iter().map(|entry| buffer.key_and_value(entry)), Segment::default());
+    fn run_of(&self, buffer: &SortBuffer, entries: &[Entry], task: &Task) -> Result<Run> {
+        let (mut records, mut run) =
+            (entries.iter().map(|entry| buffer.key_and_value(entry)), RunWriter::new(&self.spills));
         let Some(combiner) = &self.job.combiner else {
-            records.for_each(|(key, value)| segment.push(key, value));
-            return Ok(segment);
+            records.try_for_each(|(key, value)| run.push(key, value))?;
+            return Ok(run.finish()?);
         };
         let feed = |stdin: &mut dyn Write| records.try_for_each(|(key, value)| self.hand_over(key, value, stdin));
         let take = |line: &[u8]| {
             let KeyValue { key, value, .. } = self.job.streaming.from_reducer.record(line);
-            segment.push(key, value);
-            ensure!(segment.size() <= MOST_COMBINER_GROWTH * self.sort_bytes, "it prints far more than it reads");
+            run.push(key, value)?;
+            ensure!(run.size() <= (MOST_COMBINER_GROWTH * self.sort_bytes) as u64, "it prints far more than it reads");
             Ok(())
         };
         self.execute(combiner, task, feed, take).context("its combiner failed")?;
-        Ok(segment)
+        Ok(run.finish()?)
     }
 
-    fn reduce(&self, number: usize, segments: &[Range<u64>]) -> Result<()> {
+    fn reduce(&self, number: usize, runs: &[Run]) -> Result<()> {
         let (streaming, mut part, mut written) = (&self.job.streaming, self.output.part(number, self.codec)?, 0);
-        let records = || self.spills.merged(segments, &streaming.comparator);
+        let records = || merged(&self.spills, runs, |a, b| streaming.comparator.compare(a.key(), b.key()));
         let mut write = |record: KeyValue| {
             written += 1;
             part.write(self.job.streaming.part_line(record))
@@ -161,7 +160,7 @@ impl Running<'_> {
                     records().try_for_each(|it| it.and_then(|it| self.hand_over(it.key(), it.value(), stdin)))
                 };
                 // Hadoop starts a reducer that has no input too, and throws its output away.
-                let has_input = segments.iter().any(|segment| !segment.is_empty());
+                let has_input = runs.iter().any(|run| run.size() > 0);
                 self.execute(reducer, &task, feed, |line| {
                     Ok(if has_input { write(streaming.from_reducer.record(line)) } else { Ok(()) }?)
                 })?;

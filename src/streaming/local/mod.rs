@@ -6,7 +6,7 @@
 mod chain;
 mod job;
 mod parts;
-mod spill;
+mod sort_buffer;
 mod splits;
 
 pub use job::{LocalJob, RecordCounts};
