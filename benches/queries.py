@@ -52,7 +52,7 @@ def keywords(inputs: Inputs) -> Job:
 def shop(inputs: Inputs) -> Job:
     columns = "l.item_id, user_id, category, behavior_type, time"
     sql = f"SELECT {columns} FROM l JOIN (SELECT DISTINCT * FROM r) i ON l.item_id = i.item_id"
-    return job(["run"], Query(*inputs.shop(), sql, separator=","))
+    return job(["run", "--job=shop"], Query(*inputs.shop(), sql, separator=","))
 
 
 def sales(tables: Tables, group: str = "region", table: str = "r") -> Job:

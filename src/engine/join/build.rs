@@ -52,6 +52,10 @@ impl<'a> Builder<'a> {
         }
     }
 
+    pub fn with_room_for(self, keys: usize) -> Self {
+        Self { keys: KeyTable::with_capacity(keys), line_keys: Vec::with_capacity(keys), ..self }
+    }
+
     /// `growth` is how many times as many lines there will be in the end, or 0 if that is unknown.
     pub fn add(&mut self, records: &impl Records, growth: f64) -> Result<()> {
         self.keys.intern_all(records.keys(), &mut self.ids);

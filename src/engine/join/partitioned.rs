@@ -1,9 +1,10 @@
 //! The join by partitions. Both sides are dealt out by key, and each partition is joined on one core, in its cache.
 //!
-//! If all the tables fit in memory, a partition is probed whenever enough records have gathered. Otherwise records
-//! wait, on disk if need be, and only one table for each core exists at a time.
+//! Records wait, on disk if need be, and only one table for each core exists at a time. But if the probe side proves
+//! to take more room than all the tables would, they are kept, and each is probed whenever enough has gathered.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Result, ensure};
 use hashbrown::HashMap;
@@ -22,6 +23,8 @@ use crate::input::{Turn, lock, on_threads};
 use crate::job::{Pair, Side};
 use crate::text::byte_size;
 
+/// More records than this may be a few keys, many times over.
+const MOST_KEYS_EXPECTED: usize = 1 << 15;
 const RECORDS_AT_ONCE: usize = 2048;
 /// A partition whose table stays in memory is probed once this much has gathered, which repays fetching the table.
 const PROBE_BYTES: u64 = 192 << 10;
@@ -72,8 +75,8 @@ pub fn join<S: RowSink>(work: &Work<S>) -> Result<(Pair<Account>, Findings)> {
         store: BlockStore::new(work.memory / 4),
         all: std::iter::repeat_with(new).take(PARTITIONS).collect(),
     };
-    let build_account = partitions.scatter(work.probe_side.other(), false)?;
-    let probe_account = partitions.scatter(work.probe_side, partitions.can_keep_tables())?;
+    let build_account = partitions.scatter(work.probe_side.other(), u64::MAX)?;
+    let probe_account = partitions.scatter(work.probe_side, partitions.most_waiting())?;
 
     let mut findings = Findings::default();
     let at_once = if work.plan.job.has_totals() { PARTITIONS } else { 2 * work.options.threads };
@@ -87,14 +90,16 @@ pub fn join<S: RowSink>(work: &Work<S>) -> Result<(Pair<Account>, Findings)> {
 }
 
 impl<'a, S: RowSink> Partitions<'a, S> {
-    fn scatter(&self, side: Side, probes_early: bool) -> Result<Account> {
+    /// Partitions are probed as they fill, once more than `most_waiting` bytes have come.
+    fn scatter(&self, side: Side, most_waiting: u64) -> Result<Account> {
+        let scattered = AtomicU64::new(0);
         let (plan, input) = (&self.work.plan.sides[side], &self.work.bound.inputs[side]);
         let hand_over = |partition: usize, bytes: &mut Vec<u8>, records: usize| {
             let (partition, size, block) = (&self.all[partition], bytes.len() as u64, self.store.put(bytes)?);
             let mut backlog = lock(&partition.backlogs[side]);
             backlog.blocks.push(block);
             (backlog.bytes, backlog.records) = (backlog.bytes + size, backlog.records + records as u64);
-            let is_due = probes_early && backlog.bytes >= PROBE_BYTES;
+            let is_due = scattered.fetch_add(size, Relaxed) > most_waiting && backlog.bytes >= PROBE_BYTES;
             drop(backlog);
             if is_due { self.probe(partition, &mut lock(&partition.joining), &mut self.no_rows()) } else { Ok(()) }
         };
@@ -115,12 +120,14 @@ impl<'a, S: RowSink> Partitions<'a, S> {
         Ok(account)
     }
 
-    fn can_keep_tables(&self) -> bool {
+    /// How much of the probe side may wait before it is better to keep all of the tables in memory.
+    fn most_waiting(&self) -> u64 {
         let Work { plan, probe_side, memory, .. } = *self.work;
         let backlogs = self.all.iter().map(|partition| lock(&partition.backlogs[probe_side.other()]));
         let tables: u64 =
             backlogs.map(|it| it.records * TABLE_BYTES_PER_RECORD + it.bytes * TABLE_BYTES_PER_BYTE).sum();
-        plan.job.has_totals() && !plan.sides[probe_side].distinct && tables <= memory / 2
+        let can_keep_tables = plan.job.has_totals() && !plan.sides[probe_side].distinct && tables <= memory / 2;
+        if can_keep_tables { tables / 2 } else { u64::MAX }
     }
 
     fn no_rows(&self) -> WaitingRows<'_> {
@@ -144,7 +151,8 @@ impl<'a, S: RowSink> Partitions<'a, S> {
 
     fn build(&self, partition: &Partition<'a, S>) -> Result<Joining<'a, S>> {
         let (side, mut repeated) = (self.work.probe_side.other(), Pair::<HashMap<usize, u64>>::default());
-        let mut builder = Builder::new(self.work.plan, side);
+        let records = lock(&partition.backlogs[side]).records as usize;
+        let mut builder = Builder::new(self.work.plan, side).with_room_for(records.min(MOST_KEYS_EXPECTED));
         self.drain(partition, side, &mut repeated[side], |records, growth| {
             builder.add(records, growth)?;
             self.admit(builder.memory(), side)

@@ -4,16 +4,17 @@
 //! byte [`NEW_FILE`] and a file's index come before a block's first record, and wherever the file changes.
 
 use anyhow::Result;
+use prefetch_index::prefetch_index;
 
 use super::build::keeps_lines;
-use crate::engine::keys::{Keys, key};
+use crate::engine::keys::{Keys, PREFETCH_DISTANCE, append_padded, key};
 use crate::engine::map::{Records, Values};
 use crate::engine::near::fingerprint;
 use crate::job::{Plan, Side, SidePlan};
 use crate::value::Decimal;
 
 pub const PARTITIONS: usize = 256;
-const BLOCK_BYTES: usize = 8 << 10;
+const BLOCK_BYTES: usize = 4 << 10;
 /// A length that takes four more bytes.
 const LONG_TEXT: u8 = 254;
 const NEW_FILE: u8 = 255;
@@ -60,15 +61,23 @@ impl Scatter {
         // A key and its near misses have one fingerprint, so they meet in one partition.
         let partition_of = |key| (fingerprint(key).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 56) as u8;
         let partitions: Vec<u8> = keys.iter().map(partition_of).collect();
-        for (record, partition) in partitions.into_iter().map(usize::from).enumerate() {
+        for (record, partition) in partitions.iter().copied().map(usize::from).enumerate() {
+            if let Some(later) = partitions.get(record + PREFETCH_DISTANCE) {
+                let bytes = &self.blocks[usize::from(*later)].bytes;
+                prefetch_index(bytes, bytes.len() + 32);
+            }
             let block = &mut self.blocks[partition];
             if block.file.replace(file) != Some(file) {
                 block.bytes.push(NEW_FILE);
                 block.bytes.extend_from_slice(&(file as u32).to_le_bytes());
             }
             write_text(keys, record, &mut block.bytes);
-            records.amounts(record).iter().for_each(|amount| amount.pack(&mut block.bytes));
-            lists.iter().for_each(|list| write_text(list, record, &mut block.bytes));
+            for amount in records.amounts(record) {
+                amount.pack(&mut block.bytes);
+            }
+            for list in lists {
+                write_text(list, record, &mut block.bytes);
+            }
             block.records += 1;
             if block.bytes.len() >= BLOCK_BYTES {
                 block.file = None;
@@ -86,11 +95,12 @@ impl Scatter {
 
 #[inline(always)]
 fn write_text(list: &Keys, index: usize, out: &mut Vec<u8>) {
-    match list.get(index).len() {
+    let (bytes, length) = list.padded(index);
+    match length {
         length if length < LONG_TEXT.into() => out.push(length as u8),
         length => out.extend([LONG_TEXT].into_iter().chain((length as u32).to_le_bytes())),
     }
-    list.append_to(index, out);
+    append_padded(bytes, length, out);
 }
 
 /// Records of one partition and one file, as they are read back.
@@ -120,8 +130,12 @@ impl<'a> Gathered<'a> {
                 (self.file, block) = (file, rest);
             }
             read_text(&mut block, &mut self.keys);
-            (0..self.measured).for_each(|_| self.amounts.push(Decimal::unpack(&mut block)));
-            self.lists.iter_mut().for_each(|list| read_text(&mut block, list));
+            for _ in 0..self.measured {
+                self.amounts.push(Decimal::unpack(&mut block));
+            }
+            for list in &mut self.lists {
+                read_text(&mut block, list);
+            }
         }
         block
     }

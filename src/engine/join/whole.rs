@@ -10,10 +10,11 @@ use super::emit::RowOutput;
 use super::findings::Findings;
 use super::probe::{HashJoin, Prober};
 use super::work::Work;
-use crate::engine::map::{Account, Mapped, Repeats, map_side};
+use crate::engine::keys::Sieve;
+use crate::engine::map::{Account, Mapped, Repeats, map_side, map_side_through};
 use crate::engine::rows::RowSink;
 use crate::input::{Turn, lock};
-use crate::job::Pair;
+use crate::job::{Matching, Pair};
 
 /// Totals over more keys than this are quicker by partitions, whose tables fit a cache and are built on all cores.
 const MANY_KEYS: usize = 1 << 19;
@@ -63,15 +64,19 @@ pub fn build<S: Sync>(work: &Work<S>) -> Result<Option<(BuildSide, Account)>> {
 }
 
 pub fn probe<S: RowSink>(work: &Work<S>, built: (BuildSide, Account)) -> Result<(Pair<Account>, Findings)> {
-    let (side, join, queue) = (work.probe_side, HashJoin::new(work, built.0, true), Mutex::<Queue>::default());
+    let (side, queue) = (work.probe_side, Mutex::<Queue>::default());
+    let (plan, input) = (&work.plan.sides[side], &work.bound.inputs[side]);
+    let is_worth_sieving = !work.plan.how.keeps(side, false) && work.plan.job.matching != Some(Matching::Loose);
+    let sieve = is_worth_sieving.then(|| Sieve::new(plan, built.0.keys.keys())).flatten();
+    let join = HashJoin::new(work, built.0, true);
     let visit = |prober: &mut Prober, mapped: &Mapped, turn: &Turn| {
         let mut out =
             InTurn { sink: work.sink, turn: Some(turn), buffer: lock(&queue).spare.pop().unwrap_or_default() };
         join.probe(prober, mapped, &mut out)?;
         if work.plan.job.has_totals() { Ok(()) } else { out.enqueue(&queue, turn) }
     };
-    let (plan, input) = (&work.plan.sides[side], &work.bound.inputs[side]);
-    let (probers, account) = map_side(plan, input, Repeats::Dropped, &work.options, Prober::default, visit)?;
+    let (probers, account) =
+        map_side_through(sieve.as_ref(), (plan, input), Repeats::Dropped, &work.options, Prober::default, visit)?;
     account.require_one_reading()?;
     let mut out = InTurn { sink: work.sink, turn: None, buffer: Vec::new() };
     let findings = join.finish(probers, &mut out)?;

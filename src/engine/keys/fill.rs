@@ -1,7 +1,7 @@
 //! Making the keys of a batch's rows: each is copied with vector stores, and many are checked at once afterwards.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16, u8x32};
+use fearless_simd::{Level, dispatch, mask8x32, u8x32};
 
 use super::key::PART_END;
 use super::list::{BLOCK_BYTES, EMPTY, Keys, PADDING, width_for};
@@ -89,9 +89,10 @@ impl Keys {
         }
         let blocks = &blocks[..rows.len() * width];
         let is_verbatim = IS_CAREFUL && parts.iter().all(|part| part.spelling.is_none());
-        if !is_verbatim && !are_spelled::<S, IS_CAREFUL>(simd, blocks) {
+        let has_lowercase = parts.iter().any(|part| part.lowercase);
+        if !is_verbatim && !are_spelled::<S, IS_CAREFUL>(simd, blocks, has_lowercase) {
             for (index, slot) in blocks.chunks_exact(width).enumerate() {
-                failed |= u64::from(!are_spelled::<S, IS_CAREFUL>(simd, slot)) << index;
+                failed |= u64::from(!are_spelled::<S, IS_CAREFUL>(simd, slot, has_lowercase)) << index;
             }
         }
         failed
@@ -127,13 +128,13 @@ impl<'b> Part<'b> {
         Self { reader, spelling, lowercase: spelling.is_some_and(|spelling| spelling.is_lowercase), plain }
     }
 
-    /// Puts ASCII letters in lower case if need be. In a column of digits, any other byte becomes [`UNSETTLED`].
+    /// With care, puts ASCII letters in lower case if need be. In a column of digits, any other byte becomes [`UNSETTLED`].
     #[inline(always)]
-    fn respell<S: Simd>(&self, mut bytes: u8x32<S>) -> u8x32<S> {
+    fn respell<S: Simd, const IS_CAREFUL: bool>(&self, mut bytes: u8x32<S>) -> u8x32<S> {
         if self.plain == Plain::Digits {
             bytes = (bytes - b'0').simd_lt(10).select(bytes, u8x32::splat(bytes.simd, UNSETTLED));
         }
-        if self.lowercase { (bytes - b'A').simd_lt(26).select(bytes | 0x20, bytes) } else { bytes }
+        if IS_CAREFUL && self.lowercase { (bytes - b'A').simd_lt(26).select(bytes | 0x20, bytes) } else { bytes }
     }
 
     /// Whether a value that starts with `first` may be `NULL` or `\N`, which in lower case would no longer be missing.
@@ -156,14 +157,15 @@ fn copy_key<S: Simd, const IS_CAREFUL: bool>(simd: S, parts: &[Part], row: Row, 
         }
         let window = part.reader.window(start)?;
         let is_kept = !IS_CAREFUL || part.plain != Plain::Kept || part.spelling?.keeps(part.reader.get(row));
-        if !is_kept || part.may_be_missing(window[0]) {
+        if !is_kept || (IS_CAREFUL && part.may_be_missing(window[0])) {
             return None;
         }
-        part.respell(u8x32::from_slice(simd, window)).store_slice(out.get_mut(used..used + WINDOW_BYTES)?);
+        part.respell::<S, IS_CAREFUL>(u8x32::from_slice(simd, window))
+            .store_slice(out.get_mut(used..used + WINDOW_BYTES)?);
         let mut done = WINDOW_BYTES;
         while done < length {
             let window = u8x32::from_slice(simd, part.reader.window(start + done)?);
-            part.respell(window).store_slice(out.get_mut(used + done..used + done + WINDOW_BYTES)?);
+            part.respell::<S, IS_CAREFUL>(window).store_slice(out.get_mut(used + done..used + done + WINDOW_BYTES)?);
             done += WINDOW_BYTES;
         }
         used += length;
@@ -184,21 +186,33 @@ fn write_respelled_key(parts: &[Part], row: Row, out: &mut Vec<u8>) {
     }
 }
 
-/// Whether copied keys have no other spelling. Unless they were trimmed, a blank or a quote suggests one.
+/// Whether copied keys have no other spelling. If they were copied without care, a blank or a quote suggests one; and
+/// if a part `has_lowercase`, so does a capital or the backslash of `\N`.
 #[inline(always)]
-fn are_spelled<S: Simd, const ARE_TRIMMED: bool>(simd: S, blocks: &[[u8; BLOCK_BYTES]]) -> bool {
-    let mut are_all = u8x16::splat(simd, 0).simd_eq(0);
-    for block in blocks {
-        let bytes = u8x16::from_slice(simd, block);
-        are_all &=
-            if ARE_TRIMMED { is_settled(bytes) } else { (bytes - b'(').simd_lt(0x80 - b'(') | bytes.simd_ge(PART_END) };
+fn are_spelled<S: Simd, const IS_CAREFUL: bool>(simd: S, blocks: &[[u8; BLOCK_BYTES]], has_lowercase: bool) -> bool {
+    let capitals = u8x32::splat(simd, if has_lowercase { b'\\' + 1 - b'A' } else { 0 });
+    let (pairs, last) = blocks.as_chunks::<2>();
+    let mut are_all = is_spelled::<S, IS_CAREFUL>(
+        u8x32::from_slice(simd, [*last.first().unwrap_or(&EMPTY), EMPTY].as_flattened()),
+        capitals,
+    );
+    for pair in pairs {
+        are_all &= is_spelled::<S, IS_CAREFUL>(u8x32::from_slice(simd, pair.as_flattened()), capitals);
     }
     are_all.all_true()
 }
 
+#[inline(always)]
+fn is_spelled<S: Simd, const IS_CAREFUL: bool>(bytes: u8x32<S>, capitals: u8x32<S>) -> mask8x32<S> {
+    match IS_CAREFUL {
+        true => is_settled(bytes),
+        false => ((bytes - b'(').simd_lt(0x80 - b'(') | bytes.simd_ge(PART_END)) & (bytes - b'A').simd_ge(capitals),
+    }
+}
+
 /// The bytes that start no accent to compose, and no letter beyond ASCII that has a lower case.
 #[inline(always)]
-fn is_settled<S: Simd>(bytes: u8x16<S>) -> fearless_simd::mask8x16<S> {
+fn is_settled<S: Simd>(bytes: u8x32<S>) -> mask8x32<S> {
     let is_no_lead = (bytes - 0xC0).simd_ge(PART_END - 0xC0);
     is_no_lead | (bytes - SETTLED_LEADS.start).simd_lt(SETTLED_LEADS.end - SETTLED_LEADS.start)
 }

@@ -82,17 +82,10 @@ impl Keys {
         (onwards.as_flattened(), filled(&onwards[0]) + rest)
     }
 
-    /// Appends a key's bytes to `out`. Copying a whole block and truncating avoids a call to `memcpy`.
     #[inline(always)]
     pub fn append_to(&self, index: usize, out: &mut Vec<u8>) {
         let (bytes, length) = self.padded(index);
-        match bytes.first_chunk::<{ 2 * BLOCK_BYTES }>() {
-            Some(start) if length <= start.len() => {
-                out.extend_from_slice(start);
-                out.truncate(out.len() - start.len() + length);
-            }
-            _ => out.extend_from_slice(&bytes[..length]),
-        }
+        append_padded(bytes, length, out);
     }
 
     /// All the slots, and the bytes in each.
@@ -132,8 +125,10 @@ impl Keys {
     pub fn push_padded(&mut self, bytes: &[u8], length: usize) {
         match bytes.as_chunks().0.get(..self.width) {
             Some(blocks) if length <= self.width * BLOCK_BYTES => {
-                let cut = |(index, block)| padded_after(block, length.saturating_sub(index * BLOCK_BYTES));
-                self.blocks.extend(blocks.iter().enumerate().map(cut));
+                self.blocks.push(padded_after(&blocks[0], length));
+                for (index, block) in blocks.iter().enumerate().skip(1) {
+                    self.blocks.push(padded_after(block, length.saturating_sub(index * BLOCK_BYTES)));
+                }
             }
             _ => {
                 self.blocks.extend(std::iter::repeat_n(EMPTY, self.width));
@@ -171,6 +166,10 @@ impl Keys {
     /// The keys with these indexes.
     pub fn picked(&self, indexes: impl Iterator<Item = usize>) -> Self {
         let mut picked = Self { width: self.width, next_review: usize::MAX, ..Self::default() };
+        if self.width == 1 && !self.has_long() {
+            let blocks = Vec::from_iter(indexes.map(|index| self.blocks[index]));
+            return Self { count: blocks.len(), blocks, ..picked };
+        }
         picked.blocks.reserve(indexes.size_hint().0 * self.width);
         indexes.for_each(|index| picked.push_from(self, index));
         picked
@@ -221,28 +220,42 @@ impl Keys {
         )
     }
 
-    /// Writes what `finish` makes of the [`hash`] of each key from `first` on, until `out` is full.
+    /// Writes what `finish` makes of the index and [`hash`] of each key from `first` on, until `out` is full.
     #[inline(always)]
     pub(super) fn hash_each<T>(
         &self,
         hasher: &impl BuildHasher,
         first: usize,
         out: &mut [T],
-        finish: impl Fn(u64) -> T,
+        finish: impl Fn(usize, u64) -> T,
     ) {
         with_width(
             self.width,
             #[inline(always)]
             |width| {
                 let slots = self.blocks[first * width..].chunks_exact(width);
-                out.iter_mut().zip(slots).for_each(|(out, slot)| *out = finish(hash_blocks(hasher, slot, 0)));
+                for (index, (out, slot)) in out.iter_mut().zip(slots).enumerate() {
+                    *out = finish(first + index, hash_blocks(hasher, slot, 0));
+                }
             },
         );
         if self.has_long() {
             let long = out.iter_mut().zip(first..).filter(|(_, index)| self.is_long(*index));
-            long.for_each(|(out, index)| *out = finish(hash(hasher, self.get(index))));
+            long.for_each(|(out, index)| *out = finish(index, hash(hasher, self.get(index))));
         }
     }
+}
+
+/// Appends the first `length` of `bytes`. Copying a fixed number and truncating avoids a call to `memcpy`.
+#[inline(always)]
+pub fn append_padded(bytes: &[u8], length: usize, out: &mut Vec<u8>) {
+    let end = out.len() + length;
+    match (bytes.first_chunk::<BLOCK_BYTES>(), bytes.first_chunk::<{ 3 * BLOCK_BYTES }>()) {
+        (Some(start), _) if length <= start.len() => out.extend_from_slice(start),
+        (_, Some(start)) if length <= start.len() => out.extend_from_slice(start),
+        _ => out.extend_from_slice(&bytes[..length]),
+    }
+    out.truncate(end);
 }
 
 /// The same in a slot of any width.
@@ -291,8 +304,8 @@ pub(super) fn width_for(count: usize, length_of: impl Fn(usize) -> usize) -> usi
 }
 
 #[inline(always)]
-fn padded_after(block: &Block, length: usize) -> Block {
+pub(super) fn padded_after(block: &Block, length: usize) -> Block {
     const STEP: [Block; 2] = [[0; BLOCK_BYTES], EMPTY];
-    let padding = &STEP.as_flattened()[BLOCK_BYTES.saturating_sub(length)..][..BLOCK_BYTES];
-    std::array::from_fn(|index| block[index] | padding[index])
+    let padding = STEP.as_flattened()[BLOCK_BYTES.saturating_sub(length)..].first_chunk().unwrap_or(&EMPTY);
+    (u128::from_le_bytes(*block) | u128::from_le_bytes(*padding)).to_le_bytes()
 }

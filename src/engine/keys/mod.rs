@@ -4,9 +4,11 @@ mod buckets;
 mod fill;
 pub mod key;
 mod list;
+mod sieve;
 mod table;
 
 pub use buckets::Buckets;
 pub use key::{PART_END, write_key};
-pub use list::{Keys, PREFETCH_DISTANCE};
+pub use list::{Keys, PREFETCH_DISTANCE, append_padded};
+pub use sieve::Sieve;
 pub use table::{KeyTable, Match, unmatched};

@@ -80,6 +80,11 @@ impl Default for KeyTable {
 }
 
 impl KeyTable {
+    pub fn with_capacity(keys: usize) -> Self {
+        let count = (keys * 2).div_ceil(WAYS).next_power_of_two();
+        Self { buckets: vec![Bucket::default(); count], bloom: vec![0; count], ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.keys.len()
     }
@@ -135,7 +140,7 @@ impl KeyTable {
     /// Replaces `ids` with the number of each of `keys`, adding those that are new.
     pub fn intern_all(&mut self, keys: &Keys, ids: &mut Vec<u32>) {
         ids.resize(keys.len(), 0);
-        keys.hash_each(&self.hasher, 0, ids, tag);
+        keys.hash_each(&self.hasher, 0, ids, |_, hash| tag(hash));
         dispatch!(Level::new(), simd => self.intern_tagged(simd, keys, ids));
     }
 
@@ -177,9 +182,11 @@ impl KeyTable {
 
     /// Replaces `matches` with those of `keys` that are in the table, in order.
     pub fn find_all(&self, keys: &Keys, matches: &mut Vec<Match>) {
+        // Where most of the last batch was found, the filter would reject too few to pay.
+        let are_most_present = matches.len() * 2 > keys.len();
         matches.resize(keys.len(), Match::default());
         let candidates = dispatch!(Level::new(), simd => {
-            let passed = self.pass_bloom_filter(keys, matches);
+            let passed = if are_most_present { self.pass_all(keys, matches) } else { self.pass_bloom_filter(keys, matches) };
             self.keep_candidates(simd, keys, &mut matches[..passed])
         });
         matches.truncate(candidates);
@@ -198,6 +205,12 @@ impl KeyTable {
         matches.truncate(found);
     }
 
+    #[inline(always)]
+    fn pass_all(&self, keys: &Keys, rows: &mut [Match]) -> usize {
+        keys.hash_each(&self.hasher, 0, rows, |row, hash| Match { row: row as u32, id: tag(hash) });
+        rows.len()
+    }
+
     /// Fills the front of `rows` with the keys that pass the Bloom filter, with their tags as `id`. Returns how many.
     #[inline(always)]
     fn pass_bloom_filter(&self, keys: &Keys, rows: &mut [Match]) -> usize {
@@ -210,7 +223,7 @@ impl KeyTable {
                 start,
                 tags,
                 #[inline(always)]
-                |hash| {
+                |_, hash| {
                     prefetch_index(bloom, index_among(bloom.len(), tag(hash)));
                     tag(hash)
                 },

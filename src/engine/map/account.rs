@@ -120,7 +120,8 @@ impl Account {
         self.widen(&mapped.places);
 
         let [unmatched, filtered, repeated, left_out] =
-            [batch.rows.len(), mapped.filtered.len(), mapped.repeated.len(), errors.count()].map(|lines| lines as u64);
+            [batch.rows.len() + mapped.sieved, mapped.filtered.len(), mapped.repeated.len(), errors.count()]
+                .map(|lines| lines as u64);
         let read = u64::from(batch.lines);
         let skipped = read - unmatched - filtered - repeated - left_out;
         self.ledgers[batch.chunk.file] += Ledger { read, matched: 0, unmatched, filtered, repeated, skipped, left_out };

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 
 use super::quick_numbers::{quick_number, quick_places, take_quick_numbers};
-use crate::engine::keys::Keys;
+use crate::engine::keys::{Keys, Sieve};
 use crate::input::{Batch, Kind, Note, Row};
 use crate::job::{Filter, SidePlan};
 use crate::value::{Decimal, StyleEvidence, Type, Unreadable, Value};
@@ -15,7 +15,12 @@ use crate::value::{Decimal, StyleEvidence, Type, Unreadable, Value};
 pub struct Mapper {
     keys: Keys,
     amounts: Vec<Decimal>,
+    passed: Vec<u32>,
+    /// For how many more batches the sieve is left aside, since it last dropped too few lines to pay.
+    unsieved_batches: u32,
 }
+
+const BATCHES_UNSIEVED: u32 = 64;
 
 /// What a batch maps to.
 pub struct Mapped<'a> {
@@ -36,12 +41,18 @@ pub struct Mapped<'a> {
     /// The lines that `--where` dropped, and those that repeat an earlier one.
     pub filtered: Vec<u32>,
     pub repeated: Vec<u32>,
+    /// How many lines a sieve has shown to match nothing. They have no rows.
+    pub sieved: usize,
     /// For each column, the first row that relies on the guess of its style, and the first that contradicts it.
     pub style_evidence: Vec<(usize, StyleEvidence, Row)>,
 }
 
 impl Mapper {
     pub fn map<'a>(&'a mut self, side: &SidePlan, batch: Batch<'a>) -> Mapped<'a> {
+        self.map_through(None, side, batch)
+    }
+
+    pub fn map_through<'a>(&'a mut self, sieve: Option<&Sieve>, side: &SidePlan, batch: Batch<'a>) -> Mapped<'a> {
         let mut mapped = Mapped {
             read: batch,
             rows: batch.rows.into(),
@@ -53,6 +64,7 @@ impl Mapper {
             has_styled_amounts: false,
             filtered: Vec::new(),
             repeated: Vec::new(),
+            sieved: 0,
             style_evidence: Vec::new(),
         };
         if batch.notes.iter().any(|note| note.kind == Kind::UndecodableText) {
@@ -69,6 +81,14 @@ impl Mapper {
             mapped.notes.to_mut().sort_by_key(|note| note.line);
         }
         mapped.note_respelled_evidence(side);
+        self.unsieved_batches = self.unsieved_batches.saturating_sub(1);
+        if let Some(sieve) = sieve.filter(|_| self.unsieved_batches == 0) {
+            sieve.pass(&batch, &mapped.rows, &mut self.passed);
+            if self.passed.len() * 2 > mapped.rows.len() {
+                self.unsieved_batches = BATCHES_UNSIEVED;
+            }
+            mapped.keep_only(&self.passed);
+        }
         mapped.keys.fill_rows(&mapped.rows, &batch, side, &side.key);
         mapped
     }
@@ -108,6 +128,14 @@ impl Mapped<'_> {
         }
         keep(self.amounts, is_new, self.places.len());
         self
+    }
+
+    fn keep_only(&mut self, passed: &[u32]) {
+        self.sieved = self.rows.len() - passed.len();
+        self.rows = passed.iter().map(|row| self.rows[*row as usize]).collect();
+        if !self.places.is_empty() {
+            *self.amounts = passed.iter().flat_map(|row| self.amounts(*row as usize)).copied().collect();
+        }
     }
 
     /// Bytes that are not UTF-8 are an error where they would decide what a line is matched with.

@@ -12,4 +12,4 @@ pub use account::{Account, Ledger};
 pub use mapper::{Mapped, Mapper};
 pub use records::{Records, Values};
 pub use repeats::SeenLines;
-pub use side::{Repeats, map_side};
+pub use side::{Repeats, map_side, map_side_through};

@@ -8,6 +8,7 @@ use super::account::Account;
 use super::mapper::{Mapped, Mapper};
 use super::records::{Records, Values};
 use super::repeats::SeenLines;
+use crate::engine::keys::Sieve;
 use crate::input::{Input, ScanOptions, Turn, lock, scan};
 use crate::job::SidePlan;
 use crate::resources::MemoryWatch;
@@ -31,13 +32,25 @@ pub fn map_side<W: Send>(
     new_worker: impl Fn() -> W + Sync,
     visit: impl Fn(&mut W, &Mapped, &Turn) -> Result<()> + Sync,
 ) -> Result<(Vec<W>, Account)> {
+    map_side_through(None, (side, input), repeats, options, new_worker, visit)
+}
+
+/// Like [`map_side`], but `visit` never sees the lines that a sieve drops. It sees all of the first batch's.
+pub fn map_side_through<W: Send>(
+    sieve: Option<&Sieve>,
+    (side, input): (&SidePlan, &Input),
+    repeats: Repeats,
+    options: &ScanOptions,
+    new_worker: impl Fn() -> W + Sync,
+    visit: impl Fn(&mut W, &Mapped, &Turn) -> Result<()> + Sync,
+) -> Result<(Vec<W>, Account)> {
     let has_virtual_columns = options.has_virtual_columns || side.uses_virtual_columns();
     let options = ScanOptions { has_virtual_columns, ..options.clone() };
     let seen = (side.distinct && repeats == Repeats::Dropped).then(Mutex::<SeenLines>::default);
     let watch = MemoryWatch::new(None, "the different lines of a distinct side", "give `run` that side as a file");
     let new_thread = || (new_worker(), Mapper::default(), Account::new(input));
     let threads = scan(input, &options, new_thread, |(worker, mapper, account), batch, turn| {
-        let mut mapped = mapper.map(side, batch);
+        let mut mapped = mapper.map_through(sieve.filter(|_| turn.number() > 0), side, batch);
         if let Some(seen) = &seen {
             let lines = mapped.values(side, Values::All, 0..mapped.keys().len());
             // Of equal lines, the first is the one kept.

@@ -87,10 +87,18 @@ impl<'a> ColumnReader<'a> {
     pub fn span(&self, row: Row) -> (usize, usize) {
         let (start, length) = self.span_from(if self.by_line { row.line * 2 } else { row.first });
         let written = &self.text[start..start + length];
-        // Blanks, line ends and both quotes sort before `(`, so such a value has nothing to strip.
-        if let (Some(b'('..), Some(b'!'..)) = (written.first(), written.last()) {
-            return (start, written.len());
-        }
+        let value = match written {
+            // Blanks, line ends and both quotes sort before `(`, so such a value has nothing to strip.
+            [(b'('..), .., (b'!'..)] | [(b'('..)] => Some((start, length)),
+            [(b'('..), .., (b'!'..), b'\r'] => Some((start, length - 1)),
+            [b'"', (b'('..), .., (b'!'..), b'"'] if self.quotes => Some((start + 1, length - 2)),
+            [b'"', (b'('..), .., (b'!'..), b'"', b'\r'] if self.quotes => Some((start + 1, length - 3)),
+            _ => None,
+        };
+        value.unwrap_or_else(|| self.stripped(written))
+    }
+
+    fn stripped(self, written: &[u8]) -> (usize, usize) {
         let mut value = trim(written);
         if let ([b'"', inside @ .., _], true) = (value, self.quotes) {
             value = trim(inside);

@@ -116,9 +116,14 @@ impl StructuralIndex {
             let bytes: &[u8; BLOCK + 1] = text[at..].first_chunk().expect("the text is padded");
             let block = u8x64::from_slice(simd, &bytes[..BLOCK]);
             let within = u64::MAX >> BLOCK.saturating_sub(end - at);
-            let (feeds, returns) = (equal(block, b'\n'), equal(block, b'\r'));
-            let feed_follows = feeds >> 1 | u64::from(bytes[BLOCK] == b'\n') << 63;
-            let ends = (feeds | returns & !feed_follows) & within;
+            let feeds = equal(block, b'\n');
+            let (mut ends, mut returns, mut quote_marks) = (feeds & within, 0, 0);
+            if (block.simd_eq(b'\r') | block.simd_eq(b'"')).any_true() {
+                returns = equal(block, b'\r');
+                let feed_follows = feeds >> 1 | u64::from(bytes[BLOCK] == b'\n') << 63;
+                ends |= returns & !feed_follows & within;
+                quote_marks = if quotes { equal(block, b'"') & within } else { 0 };
+            }
 
             let (mut separators, mut odd) = match delimiter {
                 Delimiter::Byte(byte) => (equal(block, byte), 0),
@@ -133,7 +138,6 @@ impl StructuralIndex {
                     (pairs, pairs & following(pairs, &mut carry.pair))
                 }
             };
-            let quote_marks = if quotes { equal(block, b'"') & within } else { 0 };
             let after_boundary = following(separators | ends, &mut carry.boundary);
             if quote_marks | carry.quoted | carry.closing != 0 {
                 let (inside, unclosed) = quoted_stretches(quote_marks, ends, &mut carry.quoted);
