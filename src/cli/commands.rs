@@ -2,6 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
+use super::args::ResourceArgs;
 use super::check::CheckArgs;
 use super::completions::{CompletionsArgs, ManArgs};
 use super::explain::Explain;
@@ -36,6 +37,8 @@ pub struct Cli {
     pub command: Option<CliCommand>,
     #[command(flatten)]
     pub explore: Explore,
+    #[command(flatten)]
+    pub resources: ResourceArgs,
 }
 
 #[derive(Subcommand)]

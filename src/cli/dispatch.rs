@@ -38,7 +38,7 @@ fn refuse_mistyped_command() -> Result<()> {
 }
 
 fn dispatch(cli: Cli) -> Result<Status> {
-    allow_many_open_files();
+    cli.resources.apply()?;
     // A wider pipe lets whatever feeds us run ahead while we work. If stdin is no pipe, this does nothing.
     #[cfg(target_os = "linux")]
     let _ = rustix::pipe::fcntl_setpipe_size(std::io::stdin(), 1 << 20);
@@ -60,11 +60,4 @@ fn dispatch(cli: Cli) -> Result<Status> {
         Some(CliCommand::Completions(command)) => command.execute(Cli::command()),
         Some(CliCommand::Man(command)) => command.execute(Cli::command()),
     }
-}
-
-/// Each spooled archive of a folder holds a descriptor, and the default limit is as low as 256.
-fn allow_many_open_files() {
-    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-    let limit = getrlimit(Resource::Nofile);
-    _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum.or(Some(10_240)), ..limit });
 }

@@ -33,6 +33,7 @@ impl RunArgs {
             return scripts::run(&self.work, &self.output);
         }
         let bound = self.work.join.open(self.output.output.as_ref())?;
+        bound.measure_pipes()?;
         let (destination, format) = self.output.open()?;
         let printer = Printer::for_plan(destination, format, &bound.plan);
         let report = &self.output.report;

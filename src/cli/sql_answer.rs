@@ -19,20 +19,26 @@ const BLOCKS_AT_A_TIME: usize = 16;
 
 pub fn print_answer(query: &str, join: &JoinArgs, output: &OutputArgs) -> Result<Status> {
     let bound = Arc::new(join.open(output.output.as_ref())?);
+    bound.measure_pipes()?;
     let (destination, format) = output.open()?;
     let (database, progress) = (Database::new(Arc::clone(&bound)), Arc::default());
     let answer = database.run(query, &progress).map_err(|error| with_place(error, query))?;
-    let outcome = database.outcome(&answer)?;
     let report = &output.report;
+    let printer = Printer::new(destination, format, PlainForm::Tabs, answer.header.clone(), answer.numeric.clone());
+    if let Some(accounts) = &answer.early_stop {
+        report.require_most_lines(&bound, accounts)?;
+        print(&answer, printer)?;
+        let hint = "LIMIT stopped the read, so only these lines were checked".to_owned();
+        return Ok(report.conclude(&bound, accounts, None, &[hint]));
+    }
+    let outcome = database.outcome(&answer)?;
     report.require_most_lines(&bound, &outcome.accounts)?;
     outcome.near_misses.require_fewer(&bound, &outcome.accounts)?;
-    let printer = Printer::new(destination, format, PlainForm::Tabs, answer.header.clone(), answer.numeric.clone());
-    print(&answer, &printer)?;
-    printer.finish()?;
+    print(&answer, printer)?;
     Ok(report.conclude(&bound, &outcome.accounts, outcome.near_misses.described(&bound), &outcome.hints))
 }
 
-fn print(answer: &Answer, printer: &Printer) -> Result<()> {
+fn print(answer: &Answer, printer: Printer) -> Result<()> {
     let encode = |start: &usize| {
         let mut encoded = Vec::new();
         for row in answer.rows(*start..start + BLOCK_ROWS) {
@@ -45,7 +51,7 @@ fn print(answer: &Answer, printer: &Printer) -> Result<()> {
         let blocks: Vec<Vec<u8>> = starts.par_iter().map(encode).collect();
         blocks.iter().try_for_each(|block| printer.write(block))?;
     }
-    Ok(())
+    printer.finish()
 }
 
 /// Adds the query's line, and a caret under the fault.

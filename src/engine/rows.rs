@@ -6,6 +6,9 @@ use crate::job::{Field, Output, Pair, Plan, Side};
 
 /// Takes a result's rows. Workers encode rows in parallel, and write them in order.
 pub trait RowSink: Sync {
+    /// If not, a join makes no rows, however many it has.
+    const TAKES_ROWS: bool = true;
+
     /// A value is `None` where its side is missing.
     fn encode<'v>(&self, row: impl Iterator<Item = Option<&'v [u8]>>, out: &mut Vec<u8>);
 
@@ -17,6 +20,8 @@ pub trait RowSink: Sync {
 pub struct NoRows;
 
 impl RowSink for NoRows {
+    const TAKES_ROWS: bool = false;
+
     fn encode<'v>(&self, _: impl Iterator<Item = Option<&'v [u8]>>, _: &mut Vec<u8>) {}
 
     fn write(&self, _: &[u8]) -> Result<()> {

@@ -12,15 +12,22 @@ use super::warnings::with_warnings;
 use crate::engine::{Account, Aggregator, BoundJob, KeyTable, Keys, Mapped, Match, Repeats, map_side};
 use crate::input::{Note, ScanOptions, Severity, Turn, lock};
 use crate::job::{Pair, Plan, Side};
+use crate::resources::MemoryWatch;
 
 /// Showing a line means reading its whole block, so blocks are kept small.
 const BLOCK_BYTES: u64 = 64 << 10;
 const UNKNOWN: u32 = u32::MAX;
+/// Past this many keys, workers share one aggregator, so that memory does not grow as keys times cores.
+const KEYS_AGGREGATED_APART: usize = 1 << 18;
+/// What a key takes beside its table and partials, while its lines are compared.
+const BYTES_PER_KEY: usize = 48;
+pub const MEMORY_ADVICE: &str = "`joinscope run` works within any memory, and --where keeps fewer keys";
 
 struct IndexBuilder<'a> {
     plan: &'a Plan,
     keys: RwLock<KeyTable>,
     labels: Mutex<Labels>,
+    watch: MemoryWatch,
 }
 
 #[derive(Default)]
@@ -37,7 +44,8 @@ impl Index {
     pub fn build(bound: Arc<BoundJob>, options: &ScanOptions) -> Result<Self> {
         bound.keep_sources();
         let options = ScanOptions { chunk_bytes: options.chunk_bytes.min(BLOCK_BYTES), ..options.clone() };
-        let builder = IndexBuilder { plan: &bound.plan, keys: RwLock::default(), labels: Mutex::default() };
+        let watch = MemoryWatch::new(options.memory, "an index of these files", MEMORY_ADVICE);
+        let builder = IndexBuilder { plan: &bound.plan, keys: RwLock::default(), labels: Mutex::default(), watch };
         let (mut sides, mut accounts) = (Pair::<SideIndex>::default(), Pair::<Account>::default());
         let larger = bound.probe_side();
         for side in [larger.other(), larger] {
@@ -70,17 +78,17 @@ impl Index {
 impl IndexBuilder<'_> {
     fn load_side(&self, bound: &BoundJob, side: Side, options: &ScanOptions) -> Result<(SideIndex, Account)> {
         let (plan, input) = (&self.plan.sides[side], &bound.inputs[side]);
-        let visit = |worker: &mut IndexWorker, mapped: &Mapped, turn: &Turn| self.visit(side, worker, mapped, turn);
+        let shared = Mutex::default();
+        let visit =
+            |worker: &mut IndexWorker, mapped: &Mapped, turn: &Turn| self.visit(side, worker, &shared, mapped, turn);
         let (workers, account) = map_side(plan, input, Repeats::Dropped, options, IndexWorker::default, visit)?;
 
-        let (mut aggregator, mut blocks) = (None::<Aggregator>, Vec::new());
+        let (mut aggregator, mut blocks): (Aggregator, _) = (std::mem::take(&mut *lock(&shared)), Vec::new());
         for worker in workers {
-            match &mut aggregator {
-                Some(aggregator) => aggregator.merge(plan, worker.aggregator),
-                None => aggregator = Some(worker.aggregator),
-            }
+            aggregator.merge(plan, worker.aggregator);
             blocks.extend(worker.blocks);
         }
+        self.watch.count(aggregator.memory() as u64);
         account.require_one_reading()?;
         blocks.sort_by_key(|block| (block.chunk.file, block.first_line));
         let mut lines = 0;
@@ -88,10 +96,17 @@ impl IndexBuilder<'_> {
             block.first = lines;
             lines += block.fates.len() as u64;
         }
-        Ok((SideIndex { blocks, partials: aggregator.unwrap_or_default().finish(plan) }, account))
+        Ok((SideIndex { blocks, partials: aggregator.finish(plan) }, account))
     }
 
-    fn visit(&self, side: Side, worker: &mut IndexWorker, mapped: &Mapped, turn: &Turn) -> Result<()> {
+    fn visit(
+        &self,
+        side: Side,
+        worker: &mut IndexWorker,
+        shared: &Mutex<Aggregator>,
+        mapped: &Mapped,
+        turn: &Turn,
+    ) -> Result<()> {
         let (plan, batch) = (&self.plan.sides[side], mapped.batch());
         let notes = with_warnings(plan, &mapped.batch_with_repeats(), |_| true);
         if self.plan.drill.label.is_some_and(|(labelled, _)| labelled == side) {
@@ -99,7 +114,13 @@ impl IndexBuilder<'_> {
             lock(&self.labels).add(self.plan, &batch, mapped.keys());
         }
         let key_count = self.number_keys(mapped.keys(), worker);
-        worker.aggregator.add_rows(plan, mapped, &worker.rows, key_count);
+        let mut shared = (key_count > KEYS_AGGREGATED_APART).then(|| lock(shared));
+        let aggregator = shared.as_deref_mut().unwrap_or(&mut worker.aggregator);
+        aggregator.add_rows(plan, mapped, &worker.rows, key_count);
+        let growing = aggregator.memory() + self.keys.read().unwrap_or_else(PoisonError::into_inner).memory();
+        drop(shared);
+        let settled = self.watch.count(u64::from(batch.lines) * size_of::<u32>() as u64 + size_of::<Block>() as u64);
+        self.watch.admit(settled + (2 * growing + key_count * BYTES_PER_KEY) as u64)?;
         worker.blocks.extend((batch.lines > 0).then(|| block(mapped, &notes, &worker.rows)));
         Ok(())
     }

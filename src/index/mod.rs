@@ -8,5 +8,6 @@ pub mod skipped;
 mod warnings;
 
 pub use lines::{Block, BlockId, Fate, Index};
+pub use load::MEMORY_ADVICE;
 pub use reread::{Rereader, row_of};
 pub use warnings::notes_again;

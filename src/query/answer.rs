@@ -8,7 +8,7 @@ use polars::prelude::{AnyValue, Series};
 
 use super::catalog::{Catalog, FILE, LINE, TableId};
 use super::plan::OutputColumn;
-use crate::engine::BoundJob;
+use crate::engine::{Account, BoundJob};
 use crate::input::Problem;
 use crate::job::{Pair, Side};
 use crate::value::zone_suffix;
@@ -19,6 +19,8 @@ pub struct Answer {
     pub numeric: Vec<bool>,
     /// How many lines were left out for a value that the query computes with, and the first of them.
     pub unreadable: Option<(u64, Problem)>,
+    /// The lines that were read, if a `LIMIT` was met before the end.
+    pub early_stop: Option<Pair<Account>>,
     /// The job as this query ran it.
     pub(super) bound: Arc<BoundJob>,
     columns: Vec<OutputColumn>,
@@ -48,7 +50,19 @@ impl Answer {
             header.extend(names.find(|name| !header.contains(name)));
         }
         let numeric = columns.iter().map(|column| column.dictionary.is_none() && column.data.dtype().is_numeric());
-        Self { header, numeric: numeric.collect(), unreadable, bound, source: source(&columns, catalog), columns }
+        Self {
+            header,
+            numeric: numeric.collect(),
+            unreadable,
+            early_stop: None,
+            bound,
+            source: source(&columns, catalog),
+            columns,
+        }
+    }
+
+    pub(super) fn stopped_at(self, accounts: Pair<Account>) -> Self {
+        Self { early_stop: Some(accounts), ..self }
     }
 
     pub fn len(&self) -> usize {

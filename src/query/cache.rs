@@ -8,10 +8,11 @@ use itertools::Itertools;
 
 use super::catalog::{Catalog, Field, TableId, Wanted};
 use super::column::{Builder, Built};
-use super::load::ColumnLoader;
+use super::load::{ColumnLoader, joining_job};
 use super::memory::Budget;
 use super::tables::{Loaded, Tables};
-use crate::engine::{Account, BoundJob, Outcome};
+use crate::engine;
+use crate::engine::{Account, BoundJob, NoRows, Outcome};
 use crate::index::Index;
 use crate::input::{Problem, ScanOptions};
 use crate::job::{Pair, Side};
@@ -32,9 +33,24 @@ pub struct Cache {
     accounts: BTreeMap<Side, Account>,
     /// The outcome of the last whole join.
     outcome: Option<Arc<Outcome>>,
+    /// If given, only this many rows of a table are read.
+    most_rows: Option<usize>,
 }
 
 impl Cache {
+    pub fn of_first_rows(rows: usize) -> Self {
+        Self { most_rows: Some(rows), ..Self::default() }
+    }
+
+    pub fn has_read(&self, table: TableId) -> bool {
+        self.tables.contains_key(&table)
+    }
+
+    /// Empty for a side that has not been read.
+    pub fn accounts(&self) -> Pair<Account> {
+        Pair::from_fn(|side| self.accounts.get(&side).cloned().unwrap_or_default())
+    }
+
     pub fn forget(&mut self) {
         (self.tables, self.accounts, self.outcome) = Default::default();
     }
@@ -87,12 +103,13 @@ impl Cache {
         Ok(used)
     }
 
-    pub fn outcome(&mut self, catalog: &Catalog, bound: &BoundJob) -> Result<Arc<Outcome>> {
+    pub fn outcome(&mut self, bound: &BoundJob) -> Result<Arc<Outcome>> {
         self.check_as(bound);
-        if self.outcome.is_none() {
-            self.load((catalog, bound), TableId::Joined, &[], &ScanOptions::default(), Budget(u64::MAX))?;
-        }
-        Ok(self.outcome.clone().expect("the join has just been read"))
+        let outcome = match self.outcome.take() {
+            Some(outcome) => outcome,
+            None => Arc::new(engine::run(&joining_job(bound, std::iter::empty()), &ScanOptions::default(), &NoRows)?),
+        };
+        Ok(Arc::clone(self.outcome.insert(outcome)))
     }
 
     /// How many lines the checks have left out, and the first of them.
@@ -118,8 +135,12 @@ impl Cache {
         budget: Budget,
     ) -> Result<(usize, Vec<Built>)> {
         let mut read = |fields: &[&Field], builder: &dyn Fn(&Field) -> Builder| {
+            // On one thread, a read that stops early always stops at the same line.
+            let threads = if self.most_rows.is_some() { 1 } else { options.threads };
+            let options = &ScanOptions { threads, has_enough: Arc::default(), ..options.clone() };
+            let builders = fields.iter().map(|field| builder(field)).collect();
             let loader =
-                ColumnLoader::new(source, fields, fields.iter().map(|field| builder(field)).collect(), options, budget);
+                ColumnLoader::new(source, fields, builders, options, (budget, self.most_rows.unwrap_or(usize::MAX)));
             match table {
                 TableId::Side(side) => _ = self.accounts.insert(side, loader.read_side(side)?),
                 TableId::Joined => {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::answer::Answer;
 use super::cache::Cache;
-use super::catalog::{Catalog, TableInfo, Wanted};
+use super::catalog::{Catalog, TableId, TableInfo, Wanted};
 use super::error::QueryError;
 use super::memory::Budget;
 use super::plan::Planner;
@@ -19,7 +19,13 @@ use crate::engine::{BoundJob, Outcome};
 use crate::index::Index;
 use crate::input::{Progress, ScanOptions, lock};
 use crate::job::Side;
+use crate::resources::free_memory;
 use crate::value::Type;
+
+/// Files of this size are read whole, and every line checked, even for a `LIMIT`, unless they join into many rows.
+const SMALL_BYTES: u64 = 8 << 20;
+/// How many rows are tried for a `LIMIT`, in turn, before all are read.
+const FIRST_ROWS: [u64; 2] = [1 << 10, 1 << 18];
 
 /// Clones share their tables.
 #[derive(Clone)]
@@ -71,7 +77,7 @@ impl Database {
     /// Blocks until there is an answer or `progress` is cancelled. A fault of the query is a [`super::QueryError`].
     pub fn run(&self, sql: &str, progress: &Arc<Progress>) -> Result<Answer> {
         let options = ScanOptions { progress: Arc::clone(progress), ..ScanOptions::default() };
-        self.run_within(sql, options, Budget::available().0)
+        self.run_within(sql, options, free_memory())
     }
 
     /// Like [`Self::run`], with scan options and a limit on memory.
@@ -82,7 +88,7 @@ impl Database {
 
     /// The join's outcome on the lines that `answer`'s query read. Reads the files unless that query has joined them.
     pub fn outcome(&self, answer: &Answer) -> Result<Arc<Outcome>> {
-        lock(&self.0.cache).outcome(self.catalog(), &answer.bound)
+        lock(&self.0.cache).outcome(&answer.bound)
     }
 
     fn catalog(&self) -> &Arc<Catalog> {
@@ -121,9 +127,26 @@ impl Database {
             }
             tables = cache.gather((&catalog, &bound), &gathered, options, budget)?;
         };
-        let tables = cache.gather((&catalog, &bound), &wanted, options, budget)?;
-        let result = Planner::new(sql, &catalog, &tables, &options.progress, budget).run(&query)?;
-        Ok(Answer::new(result, &catalog, bound, cache.unreadable()))
+        let answer_from = |cache: &mut Cache| {
+            let tables = cache.gather((&catalog, &bound), &wanted, options, budget)?;
+            let result = Planner::new(sql, &catalog, &tables, &options.progress, budget).run(&query)?;
+            let rows_read = tables.values().map(|table| table.height).sum::<usize>();
+            anyhow::Ok((Answer::new(result, &catalog, Arc::clone(&bound), cache.unreadable()), rows_read))
+        };
+        let is_unread =
+            |table: &TableId| matches!(table, TableId::Side(_) | TableId::Joined) && !cache.has_read(*table);
+        if let Some(limit) = plan::plain_limit(&query).filter(|_| wanted.keys().all(is_unread)) {
+            let is_small = bound.size().is_some_and(|size| size < SMALL_BYTES);
+            for rows in FIRST_ROWS.into_iter().skip(is_small.into()).map(|rows| rows.max(limit) as usize).dedup() {
+                let mut first = Cache::of_first_rows(rows);
+                match answer_from(&mut first)? {
+                    (answer, rows_read) if rows_read < rows => return Ok(answer),
+                    (answer, _) if answer.len() as u64 == limit => return Ok(answer.stopped_at(first.accounts())),
+                    _ => {}
+                }
+            }
+        }
+        Ok(answer_from(cache)?.0)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reading the columns that a query asks for, through the engine that `run` uses.
 
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -28,6 +29,8 @@ pub struct ColumnLoader<'a> {
     fields: &'a [&'a catalog::Field],
     options: &'a ScanOptions,
     budget: Budget,
+    /// The read stops once it has this many.
+    most_rows: usize,
     state: Mutex<LoadedColumns>,
 }
 
@@ -43,16 +46,24 @@ impl<'a> ColumnLoader<'a> {
         fields: &'a [&'a catalog::Field],
         builders: Vec<Builder>,
         options: &'a ScanOptions,
-        budget: Budget,
+        (budget, most_rows): (Budget, usize),
     ) -> Self {
-        Self { catalog, bound, fields, options, budget, state: Mutex::new(LoadedColumns { builders, height: 0 }) }
+        Self {
+            catalog,
+            bound,
+            fields,
+            options,
+            budget,
+            most_rows,
+            state: Mutex::new(LoadedColumns { builders, height: 0 }),
+        }
     }
 
     /// The lines of a side that reach the join.
     pub fn read_side(&self, side: Side) -> Result<Account> {
         let (plan, input) = (&self.bound.plan.sides[side], &self.bound.inputs[side]);
         // How many lines a filter keeps is known only by reading them.
-        if plan.filters.is_empty() {
+        if plan.filters.is_empty() && self.most_rows == usize::MAX {
             self.budget.admit(self.catalog.lines[side], self.fields.len(), 0)?;
         }
         let has_virtual_columns = self.origins().any(|(_, column)| column >= plan.columns.len());
@@ -61,34 +72,23 @@ impl<'a> ColumnLoader<'a> {
             let batch = mapped.batch();
             turn.wait()?;
             let state = &mut *lock(&self.state);
+            let rows = &batch.rows[..batch.rows.len().min(self.most_rows - state.height)];
             for (builder, (_, column)) in state.builders.iter_mut().zip(self.origins()) {
                 let reader = batch.column(column);
-                batch.rows.iter().map(|row| reader.padded(*row)).for_each(|(text, length)| builder.push(text, length));
+                rows.iter().map(|row| reader.padded(*row)).for_each(|(text, length)| builder.push(text, length));
             }
-            self.end_batch(state, batch.rows.len())
+            self.end_batch(state, rows.len())
         };
         let (_, account) = map_side(plan, input, Repeats::Dropped, &options, || (), visit)?;
         account.require_one_reading().map(|()| account)
     }
 
     pub fn read_joined(&self) -> Result<Outcome> {
-        engine::run(&self.joining_job(), self.options, self)
+        engine::run(&joining_job(self.bound, self.origins()), self.options, self)
     }
 
     fn origins(&self) -> impl Iterator<Item = (Side, usize)> + Clone {
         self.fields.iter().filter_map(|field| field.origin)
-    }
-
-    /// The job whose rows are the wanted columns.
-    fn joining_job(&self) -> BoundJob {
-        let mut bound = self.bound.clone();
-        // By number and not by name, since a file may have a column of its own called `_line`.
-        bound.plan.output = Output::Rows(self.origins().map(|(side, column)| Field::Of(side, column)).collect());
-        for side in Side::BOTH {
-            let own = self.origins().filter(|(of, column)| *of == side && !bound.plan.is_written_as_key(side, *column));
-            bound.plan.sides[side].carried = own.map(|(_, column)| column).sorted().dedup().collect();
-        }
-        bound
     }
 
     pub fn read_keys(&self, index: &Index) -> Result<()> {
@@ -142,6 +142,9 @@ impl<'a> ColumnLoader<'a> {
 
     fn end_batch(&self, state: &mut LoadedColumns, rows: usize) -> Result<()> {
         state.height += rows;
+        if state.height == self.most_rows {
+            self.options.has_enough.store(true, Relaxed);
+        }
         self.options.progress.check()?;
         self.budget.admit(state.height as u64, self.fields.len(), state.builders.iter_mut().map(Builder::settle).sum())
     }
@@ -151,6 +154,18 @@ impl<'a> ColumnLoader<'a> {
         let state = &mut *lock(&self.state);
         Ok((state.height, state.builders.drain(..).map(Builder::finish).try_collect()?))
     }
+}
+
+/// The job whose rows are these columns.
+pub fn joining_job(bound: &BoundJob, columns: impl Iterator<Item = (Side, usize)> + Clone) -> BoundJob {
+    let mut bound = bound.clone();
+    // By number and not by name, since a file may have a column of its own called `_line`.
+    bound.plan.output = Output::Rows(columns.clone().map(|(side, column)| Field::Of(side, column)).collect());
+    for side in Side::BOTH {
+        let own = columns.clone().filter(|(of, column)| *of == side && !bound.plan.is_written_as_key(side, *column));
+        bound.plan.sides[side].carried = own.map(|(_, column)| column).sorted().dedup().collect();
+    }
+    bound
 }
 
 /// A row is a zero byte, so that one with no values counts too, and then each value after its length.
@@ -166,7 +181,9 @@ impl RowSink for ColumnLoader<'_> {
 
     fn write(&self, mut encoded: &[u8]) -> Result<()> {
         let (state, mut rows) = (&mut *lock(&self.state), 0);
-        while let [_, row @ ..] = encoded {
+        while let [_, row @ ..] = encoded
+            && state.height + rows < self.most_rows
+        {
             (encoded, rows) = (row, rows + 1);
             for builder in &mut state.builders {
                 let (length, text) = encoded.split_first_chunk().expect("rows are written whole");

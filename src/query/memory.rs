@@ -1,7 +1,6 @@
 //! Refusing work that would not fit in memory, before the system ends the program for it.
 
 use anyhow::Result;
-use sysinfo::System;
 
 use super::error::QueryError;
 use crate::text::{byte_size, counted};
@@ -14,14 +13,6 @@ const BYTES_PER_VALUE: u64 = 16;
 pub struct Budget(pub u64);
 
 impl Budget {
-    /// The memory that is free now, within a container's limit if there is one.
-    pub fn available() -> Self {
-        let Ok(mut system) = System::new() else { return Self(u64::MAX) };
-        system.refresh_memory();
-        let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-        Self(system.available_memory().min(in_container.unwrap_or(u64::MAX)))
-    }
-
     pub fn holds(self, rows: u64, columns: usize) -> bool {
         bytes(rows, columns) <= self.0
     }

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::rows::{Entries, Entry, Heading, SharedTable, Table};
+use super::rows::{Entries, Entry, Heading, SharedTable, Table, column_by_entries};
+use crate::engine::Keys;
 
 pub struct Picked {
     pub base: SharedTable,
@@ -30,5 +31,13 @@ impl Table for Picked {
         self.base.visit(&ascending, &mut Entries::new(&mut |entry| entries.push(entry.clone())))?;
         picks.iter().for_each(|pick| out.pass(&entries[ascending.partition_point(|row| row < pick)]));
         Ok(())
+    }
+
+    fn visit_column(&self, rows: &[u64], column: usize, take: &mut dyn FnMut(&Keys)) -> Result<()> {
+        let picks: Vec<u64> = rows.iter().map(|row| self.rows[*row as usize]).collect();
+        if picks.is_sorted() {
+            return self.base.visit_column(&picks, column, take);
+        }
+        column_by_entries(self, rows, column).map(|values| take(&values))
     }
 }

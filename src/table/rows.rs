@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use crate::engine::{Keys, PART_END};
 use crate::input::LineId;
 use crate::value::{Style, Type};
 
@@ -25,6 +26,60 @@ pub trait Table: Send + Sync {
         let rows: Vec<u64> = (rows.start..rows.end.min(self.row_count())).collect();
         self.visit(&rows, &mut Entries::new(&mut |entry| entries.push(entry.clone())))?;
         Ok(entries)
+    }
+
+    /// Gives `take` one column of `rows`, some at a time, with [`NO_VALUE`] for a row that does not follow the columns.
+    fn visit_column(&self, rows: &[u64], column: usize, take: &mut dyn FnMut(&Keys)) -> Result<()> {
+        column_by_entries(self, rows, column).map(|values| take(&values))
+    }
+
+    /// Those of `rows` in which some cell holds the text.
+    fn rows_holding(&self, rows: &[u64], sought: &SoughtText) -> Result<Vec<u64>> {
+        rows_where(self, rows, |entry| sought.is_in_row(entry))
+    }
+}
+
+/// No text has this byte.
+pub const NO_VALUE: &[u8] = &[PART_END];
+
+/// What [`Table::visit_column`] gave, as a value.
+#[inline]
+pub fn value_in(given: &[u8]) -> &[u8] {
+    if let [PART_END] = given { b"" } else { given }
+}
+
+pub fn column_by_entries(table: &(impl Table + ?Sized), rows: &[u64], column: usize) -> Result<Keys> {
+    let mut values = Keys::default();
+    let mut add =
+        |entry: &Entry| values.push(if entry.lacks(column) { NO_VALUE } else { entry.cell(column).as_bytes() });
+    table.visit(rows, &mut Entries::new(&mut add))?;
+    Ok(values)
+}
+
+pub fn rows_where(table: &(impl Table + ?Sized), rows: &[u64], is_kept: impl Fn(&Entry) -> bool) -> Result<Vec<u64>> {
+    let (mut kept, mut numbers) = (Vec::new(), rows.iter());
+    table.visit(rows, &mut Entries::new(&mut |entry| kept.extend(numbers.next().filter(|_| is_kept(entry)))))?;
+    Ok(kept)
+}
+
+pub struct SoughtText<'t> {
+    pub text: &'t str,
+    /// It is typed in lower case.
+    pub ignores_case: bool,
+}
+
+impl<'t> SoughtText<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Self { text, ignores_case: text.chars().any(char::is_lowercase) && !text.chars().any(char::is_uppercase) }
+    }
+
+    pub fn is_in(&self, cell: &str) -> bool {
+        cell.contains(self.text)
+            || (self.ignores_case && cell.chars().any(char::is_uppercase) && cell.to_lowercase().contains(self.text))
+    }
+
+    pub fn is_in_row(&self, entry: &Entry) -> bool {
+        self.is_in(&entry.text) && entry.cells().any(|cell| self.is_in(cell))
     }
 }
 
@@ -89,7 +144,7 @@ pub enum Link {
 /// One row of a table.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entry {
-    pub(super) text: String,
+    text: String,
     ends: Vec<usize>,
     /// The columns whose flag is set, or whose outcome adds something.
     marked: Vec<usize>,
@@ -145,7 +200,11 @@ impl Entry {
 
     /// The cell, or nothing if it is the last of a row that [`Self::runs_on`].
     pub fn value(&self, column: usize) -> &str {
-        if self.runs_on && column + 1 >= self.ends.len() { "" } else { self.cell(column) }
+        if self.lacks(column) { "" } else { self.cell(column) }
+    }
+
+    fn lacks(&self, column: usize) -> bool {
+        self.runs_on && column + 1 >= self.ends.len()
     }
 
     pub fn cells(&self) -> impl ExactSizeIterator<Item = &str> {

@@ -14,15 +14,29 @@ pub fn natural_order(a: &str, b: &str) -> Ordering {
 }
 
 /// A number that sorts as `text` does, except that different texts may tie.
+#[inline]
 pub fn natural_rank(text: &str) -> u128 {
-    if let Some(number) = text.parse().ok().filter(|number: &f64| number.is_finite()) {
+    if let Some(number) = number_in(text) {
         let bits = number.to_bits();
         return u128::from(if number.is_sign_negative() { !bits } else { bits | 1 << 63 });
     }
     let mut start = [0; 16];
     start[0] = 0x80;
-    start[1..].iter_mut().zip(text.bytes()).for_each(|(slot, byte)| *slot = byte);
+    match text.as_bytes().first_chunk::<15>() {
+        Some(bytes) => start[1..].copy_from_slice(bytes),
+        None => start[1..=text.len()].copy_from_slice(text.as_bytes()),
+    }
     u128::from_be_bytes(start)
+}
+
+/// Whole numbers, and text that cannot be a number, are told without the slower general parser.
+#[inline]
+fn number_in(text: &str) -> Option<f64> {
+    match text.as_bytes() {
+        [b'0'..=b'9', ..] if let Ok(whole) = text.parse::<u64>() => Some(whole as f64),
+        [b'0'..=b'9' | b'-' | b'+' | b'.', ..] => text.parse().ok().filter(|number: &f64| number.is_finite()),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

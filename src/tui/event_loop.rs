@@ -57,7 +57,7 @@ fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>, h
     // This makes crossterm start listening for resizes, which must happen before the first frame is measured.
     event::poll(Duration::ZERO)?;
     let mut screen = new_screen()?;
-    let (mut last_event, mut wants_event) = (Instant::now(), true);
+    let (mut last_event, mut last_key, mut wants_event) = (Instant::now(), None, true);
     loop {
         app.refresh(size()?)?;
         queue!(screen.backend_mut(), BeginSynchronizedUpdate)?;
@@ -70,7 +70,9 @@ fn drive(app: &mut App, messages: &Receiver<Message>, next_event: &Sender<()>, h
         let effect = match receive(messages, app) {
             Some(Message::Input(event)) => {
                 let event = event?;
-                catch_up(app, &event, last_event)?;
+                if last_key.replace(event.clone()).is_none_or(|last| last != event) || !app.restarts_work(&event) {
+                    catch_up(app, &event, last_event)?;
+                }
                 (last_event, wants_event) = (Instant::now(), true);
                 terminal::stop_editing();
                 // A window that shrank and grew back has the same size, and has lost its text.

@@ -56,6 +56,12 @@ impl App {
         }
     }
 
+    /// Whether the event, pressed again, cancels the work that it started. A held key then has nothing to wait for.
+    pub fn restarts_work(&self, event: &Event) -> bool {
+        let key = event.as_key_press_event().filter(|_| !self.is_typing());
+        matches!(key.and_then(|key| action_for(key, self.navigator.tab)), Some(Action::Reload | Action::Sort { .. }))
+    }
+
     fn is_typing(&self) -> bool {
         self.dialogs.prompt.is_some() || self.navigator.screen().typing_footer().is_some()
     }

@@ -21,6 +21,7 @@ mod polars_judge;
 mod reader;
 mod real_hadoop;
 mod reports;
+mod resources;
 mod run;
 mod saved_files;
 mod screens;

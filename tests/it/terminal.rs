@@ -214,6 +214,18 @@ fn it_draws_before_a_pipe_has_ended() {
 }
 
 #[test]
+fn the_first_lines_of_a_slow_pipe_are_shown_as_they_come() {
+    let folder = Folder::new().with("r", "id,n\n1,x\n");
+    let feed = "echo id,name; echo 1,ann; until [ -e go ]; do sleep 0.1; done; echo 2,bo; until [ -e end ]; do sleep 0.1; done";
+    let mut session = Session::start(&folder, &format!("({feed}) | joinscope - r --on id"));
+    session.wait_for("ann");
+    folder.sh("touch go");
+    session.wait_for("bo");
+    folder.sh("touch end");
+    session.send("q").ends_with(0);
+}
+
+#[test]
 fn the_editor_gets_the_line_and_the_keyboard() {
     let editor = "#!/bin/bash\necho \"editing $1\"; read -r word; sed -i.old \"${1#+}s/\\$/\t9\t$word/\" \"$2\"\n";
     let folder = Folder::new().with("clicks.log", format!("{CLICKS}11\tlin\tandroid\n")).with("edit", editor);

@@ -2,8 +2,10 @@
 
 mod job;
 mod output;
+mod resources;
 mod scripts;
 
 pub use job::{JobArgs, JoinArgs};
 pub use output::{OutputArgs, ReportArgs, destination, row_limit};
+pub use resources::ResourceArgs;
 pub use scripts::{NO_REDUCER, WorkArgs};

@@ -134,6 +134,9 @@ impl Aggregator {
 
     /// Adds all of `other`, which must number its keys the same way.
     pub fn merge(&mut self, side: &SidePlan, other: Self) {
+        if self.lines.is_empty() {
+            return *self = other;
+        }
         let other = other.finish(side);
         for (key, partial) in other.all() {
             self.scratch.clear();

@@ -138,7 +138,7 @@ impl Totals {
         Results::sorted(plan, vec![self.into_list()]).widened(places)
     }
 
-    pub(super) fn memory(&self) -> usize {
+    pub fn memory(&self) -> usize {
         let lists = self.values.capacity() * size_of::<Decimal>() + self.seen.capacity() * size_of::<[u32; 4]>();
         lists + self.groups.memory() + self.distinct_values.memory()
     }

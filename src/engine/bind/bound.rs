@@ -8,6 +8,9 @@ use super::settle::{refuse_compared_columns, require_one_reading, settle_styles}
 use crate::input::{Input, Source, Sources};
 use crate::job::{Job, Names, Pair, Plan, Side};
 
+/// A smaller file costs little to hold, and a pipe then streams past it without waiting for its end.
+const LARGE_BYTES: u64 = 8 << 20;
+
 #[derive(Clone)]
 pub struct BoundJob {
     pub plan: Plan,
@@ -58,7 +61,19 @@ impl BoundJob {
 
     /// Lets pipes and archives be read more than once, and in any order.
     pub fn keep_sources(&self) {
-        self.sources().for_each(|source| source.keep());
+        let spool = Arc::default();
+        self.sources().for_each(|source| source.keep_in(&spool));
+    }
+
+    /// Finds out whether a pipe is smaller than a large file on the other side, which then need not be held.
+    pub fn measure_pipes(&self) -> Result<()> {
+        for side in Side::BOTH {
+            if let Some(other) = self.inputs[side.other()].size().filter(|size| *size > LARGE_BYTES) {
+                let mut pipes = self.inputs[side].files.iter().filter(|file| file.source.is_pipe());
+                pipes.try_for_each(|file| file.source.measure(other))?;
+            }
+        }
+        Ok(())
     }
 
     /// Roughly how much text both sides hold.

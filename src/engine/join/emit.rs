@@ -1,5 +1,7 @@
 //! Turning matches into encoded rows.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use anyhow::Result;
 
 use super::build::BuildSide;
@@ -32,6 +34,9 @@ impl<'a, S: RowSink> RowMaker<'a, S> {
 
     /// Makes the rows that some probe records start.
     pub fn pair_up(&self, records: &impl Records, matches: &[Match], out: &mut impl RowOutput) -> Result<()> {
+        if !S::TAKES_ROWS {
+            return Ok(());
+        }
         let Work { plan, probe_side: side, .. } = *self.work;
         let (how, keys, carried) = (plan.how, records.keys(), records.carried(&plan.sides[side]));
         // Partners are looked up in a loop of their own, so that cache misses overlap.
@@ -47,6 +52,9 @@ impl<'a, S: RowSink> RowMaker<'a, S> {
         for (index, (row, partners)) in lines.iter().enumerate() {
             if let Some(later) = lines.get(index + PREFETCH_DISTANCE).and_then(|(_, later)| later.in_row(0)) {
                 self.build.values().prefetch(later);
+            }
+            if self.work.options.has_enough.load(Relaxed) {
+                break;
             }
             key::split(keys.get(*row), &mut key);
             carried(*row, &mut own);

@@ -1,5 +1,6 @@
 //! Reading a side on all cores, with results in file order wherever a caller needs them.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
@@ -21,6 +22,8 @@ pub struct ScanOptions {
     pub chunk_bytes: u64,
     /// Stop after about this much of the side.
     pub byte_limit: u64,
+    /// Set by whoever has all that they need. No further chunk is read, and the scan succeeds.
+    pub has_enough: Arc<AtomicBool>,
     pub read_path: ReadPath,
     /// Whether batches have `_file` and `_line`.
     pub has_virtual_columns: bool,
@@ -34,6 +37,7 @@ impl Default for ScanOptions {
             memory: None,
             chunk_bytes: 128 << 10,
             byte_limit: u64::MAX,
+            has_enough: Arc::default(),
             read_path: ReadPath::Fast,
             has_virtual_columns: false,
             progress: Arc::default(),
@@ -149,6 +153,9 @@ impl Scan<'_> {
 
     fn claim(&self) -> Result<Option<(u64, Chunk, Arc<Bytes>)>> {
         self.options.progress.check()?;
+        if self.options.has_enough.load(Relaxed) {
+            return Ok(None);
+        }
         let size = self.options.chunk_bytes;
         let mut next = lock(&self.next);
         while let Some(file) = self.input.files.get(next.file).filter(|_| next.number * size < self.options.byte_limit)

@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
 use encoding_rs::Encoding;
@@ -15,6 +14,7 @@ use super::codec::Codec;
 use super::snapshot::{Snapshot, SnapshotReader, Staleness, changed};
 use super::stream::Stream;
 use crate::input::threads::{assert_may_access_files, lock};
+use crate::resources::SpillFile;
 
 /// Text is usually about this many times as large as its archive.
 const COMPRESSION_RATIO: u64 = 5;
@@ -24,7 +24,10 @@ pub struct Source {
     pub name: Arc<str>,
     storage: Storage,
     encoding: Option<&'static Encoding>,
-    keeps: AtomicBool,
+    /// Where it is copied to, if it must be read more than once.
+    spool: OnceLock<Arc<SpillFile>>,
+    /// A pipe's length, if it has been measured.
+    measured: OnceLock<u64>,
     /// Holds a pipe or a spooled stream open, since opening it again would lose bytes or time.
     opened: Mutex<Option<Arc<Bytes>>>,
 }
@@ -47,7 +50,8 @@ pub enum Bytes {
 
 impl Source {
     fn new(name: &str, storage: Storage, encoding: Option<&'static Encoding>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), storage, encoding, keeps: false.into(), opened: Mutex::default() })
+        let (spool, measured, opened) = Default::default();
+        Arc::new(Self { name: name.into(), storage, encoding, spool, measured, opened })
     }
 
     /// A file, a named pipe, or stdin for `-`.
@@ -98,13 +102,13 @@ impl Source {
         matches!(self.storage, Storage::Pipe(_) | Storage::Stdin)
     }
 
-    /// Roughly how much text there is; unknown for a pipe.
+    /// Roughly how much text there is; unknown for a pipe that has not been measured.
     pub fn size(&self) -> Option<u64> {
         match &self.storage {
             Storage::File(snapshot) if is_archive_name(&snapshot.path) => Some(snapshot.length() * COMPRESSION_RATIO),
             Storage::File(snapshot) => Some(snapshot.length()),
             Storage::Memory(bytes) => Some(bytes.len() as u64),
-            Storage::Pipe(_) | Storage::Stdin => None,
+            Storage::Pipe(_) | Storage::Stdin => self.measured.get().copied(),
         }
     }
 
@@ -119,7 +123,32 @@ impl Source {
 
     /// Lets the source be read more than once and in any order, by spooling it if need be.
     pub fn keep(&self) {
-        self.keeps.store(true, Relaxed);
+        self.keep_in(&Arc::default());
+    }
+
+    /// Like [`Self::keep`], with a file that other sources share, since a process may hold only so many open.
+    pub fn keep_in(&self, spool: &Arc<SpillFile>) {
+        self.spool.get_or_init(|| Arc::clone(spool));
+    }
+
+    /// Reads a pipe ahead, to learn its size if that is under `most`.
+    pub fn measure(&self, most: u64) -> Result<()> {
+        if let (true, Bytes::Stream(stream)) = (self.is_pipe(), &*self.open()?) {
+            stream.keep(most, &Arc::default());
+            if stream.read_at(&mut [0], most).map_err(|error| self.failure(error))? == 0 {
+                self.measured.get_or_init(|| stream.arrived());
+            }
+        }
+        Ok(())
+    }
+
+    /// The whole lines that a pipe has given so far, up to `most` bytes. It never waits.
+    pub fn lines_so_far(&self, most: u64) -> Option<Arc<Self>> {
+        let bytes = self.opened.try_lock().ok()?.clone()?;
+        let Bytes::Stream(stream) = &*bytes else { return None };
+        let mut text = vec![0; stream.arrived().min(most) as usize];
+        stream.read_at(&mut text, 0).ok()?;
+        Some(Self::in_memory(&self.name, &text[..=memchr::memrchr2(b'\n', b'\r', &text)?]))
     }
 
     pub fn open(&self) -> Result<Arc<Bytes>> {
@@ -132,11 +161,8 @@ impl Source {
             None => Arc::new(self.open_afresh().map_err(|error| self.failure(error))?),
         };
         if let Bytes::Stream(stream) = &*bytes {
-            let keeps = self.keeps.load(Relaxed);
-            if keeps {
-                stream.keep().map_err(|error| self.failure(error))?;
-            }
-            *opened = (keeps || self.is_pipe()).then(|| Arc::clone(&bytes));
+            self.spool.get().inspect(|spool| stream.keep(u64::MAX, spool));
+            *opened = (self.spool.get().is_some() || self.is_pipe()).then(|| Arc::clone(&bytes));
         }
         Ok(bytes)
     }
@@ -169,7 +195,7 @@ impl Source {
             (self.encoding.filter(|encoding| *encoding != encoding_rs::UTF_8), DecodeReaderBytesBuilder::new());
         let text =
             decoder.encoding(other).utf8_passthru(other.is_none()).bom_override(true).build(decompressed(stored)?);
-        Ok(Bytes::Stream(Stream::new(Box::new(text))))
+        Ok(Bytes::Stream(Stream::new(Box::new(text), self.is_pipe())))
     }
 
     fn is_plain(&self, start: &[u8]) -> bool {

@@ -1,104 +1,151 @@
 //! Positional reads over something that can only be read forwards.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::os::unix::fs::FileExt;
+use std::collections::VecDeque;
+use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use crate::input::threads::lock;
+use crate::resources::SpillFile;
+
+/// A pipe that is kept stays in memory this far, so that a short one needs no temporary file.
+const PIPE_BYTES_HELD: u64 = 4 << 20;
+const LEAST_READ_BYTES: u64 = 8 << 10;
+const MOST_READ_BYTES: u64 = 1 << 20;
 
 /// A pipe, an archive or a transcoded file.
 ///
-/// It holds a window that slides as readers [`release`](Self::release) what they have finished
-/// with. Once [`keep`](Self::keep) is called it writes to an unlinked file instead, and forgets nothing.
+/// It forgets what readers have [`release`](Self::release)d, but for what it was told to [`keep`](Self::keep).
 pub struct Stream {
-    window: Mutex<ReadWindow>,
+    is_pipe: bool,
+    supply: Mutex<Supply>,
+    /// Apart from `supply`, so that a slow pipe holds up only the reader that is waiting for it.
+    pieces: RwLock<Pieces>,
     released: AtomicU64,
-    spool: OnceLock<File>,
-    spooled: AtomicU64,
+    kept: AtomicU64,
+    spool: OnceLock<Arc<SpillFile>>,
 }
 
-struct ReadWindow {
+struct Supply {
     /// `None` once it has ended.
     reader: Option<Box<dyn Read + Send>>,
     /// A failed decoder may later claim a clean end, so its error is repeated.
     failure: Option<String>,
-    start: u64,
-    bytes: Vec<u8>,
 }
 
-impl ReadWindow {
-    fn end(&self) -> u64 {
-        self.start + self.bytes.len() as u64
-    }
+#[derive(Default)]
+struct Pieces {
+    /// Each after its offset in the stream.
+    all: VecDeque<(u64, Piece)>,
+    end: u64,
+}
 
-    fn read_up_to(&mut self, end: u64) -> io::Result<()> {
-        let wanted = end.saturating_sub(self.end());
-        if let Some(reader) = self.reader.as_mut().filter(|_| wanted > 0) {
-            self.bytes.reserve(wanted as usize);
-            match reader.take(wanted).read_to_end(&mut self.bytes) {
-                Ok(got) if got as u64 == wanted => {}
-                Ok(_) => self.reader = None,
-                Err(error) => (self.reader, self.failure) = (None, Some(error.to_string())),
-            }
+enum Piece {
+    Held(Vec<u8>),
+    Spooled { offset: u64, length: usize },
+}
+
+impl Piece {
+    fn len(&self) -> usize {
+        match self {
+            Self::Held(bytes) => bytes.len(),
+            Self::Spooled { length, .. } => *length,
         }
-        self.failure.clone().map_or(Ok(()), |failure| Err(io::Error::other(failure)))
-    }
-
-    fn forget_before(&mut self, offset: u64) {
-        let count = offset.clamp(self.start, self.end()) - self.start;
-        self.bytes.drain(..count as usize);
-        self.start += count;
     }
 }
 
 impl Stream {
-    pub fn new(reader: Box<dyn Read + Send>) -> Self {
-        let window = ReadWindow { reader: Some(reader), failure: None, start: 0, bytes: Vec::new() };
-        Self { window: Mutex::new(window), released: 0.into(), spool: OnceLock::new(), spooled: 0.into() }
+    pub fn new(reader: Box<dyn Read + Send>, is_pipe: bool) -> Self {
+        let (pieces, released, kept, spool) = Default::default();
+        Self {
+            is_pipe,
+            supply: Mutex::new(Supply { reader: Some(reader), failure: None }),
+            pieces,
+            released,
+            kept,
+            spool,
+        }
     }
 
-    pub fn keep(&self) -> io::Result<()> {
-        let _window = lock(&self.window);
-        if self.spool.get().is_none() {
-            let file = tempfile::tempfile().map_err(no_room)?;
-            self.spool.get_or_init(|| file);
-        }
-        Ok(())
+    /// Keeps its first `length` bytes, in `spool` unless it has one already.
+    pub fn keep(&self, length: u64, spool: &Arc<SpillFile>) {
+        self.spool.get_or_init(|| Arc::clone(spool));
+        self.kept.fetch_max(length, Relaxed);
     }
 
     pub fn release(&self, offset: u64) {
         self.released.fetch_max(offset, Relaxed);
     }
 
+    /// How much has come so far.
+    pub fn arrived(&self) -> u64 {
+        self.pieces().end
+    }
+
     /// Fills `buffer`, or as much of it as there is before the end.
     pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        let end = offset + buffer.len() as u64;
-        let Some(spool) = self.spool.get() else {
-            let mut window = lock(&self.window);
-            window.forget_before(self.released.load(Relaxed));
-            window.read_up_to(end)?;
-            let skip =
-                offset.checked_sub(window.start).ok_or_else(|| io::Error::other("a pipe cannot be read twice"))?;
-            return window.bytes.get(skip as usize..).unwrap_or_default().read(buffer);
-        };
-        // What is spooled already is read without the lock, so a slow pipe holds up only its own reader.
-        if self.spooled.load(Relaxed) < end {
-            let mut window = lock(&self.window);
-            window.read_up_to(end)?;
-            (&mut &*spool).write_all(&window.bytes).map_err(no_room)?;
-            window.forget_before(u64::MAX);
-            window.bytes.shrink_to_fit();
-            self.spooled.store(window.end(), Relaxed);
+        self.read_up_to(offset + buffer.len() as u64)?;
+        let (pieces, mut filled) = (self.pieces(), 0);
+        let wanted = pieces.end.saturating_sub(offset).min(buffer.len() as u64) as usize;
+        let mut later = pieces.all.range(pieces.all.partition_point(|(start, it)| start + it.len() as u64 <= offset)..);
+        while filled < wanted {
+            let at = offset + filled as u64;
+            let piece = later.next().filter(|(start, _)| *start <= at);
+            let (start, piece) = piece.ok_or_else(|| io::Error::other("a pipe cannot be read twice"))?;
+            let skipped = (at - start) as usize;
+            let out = &mut buffer[filled..wanted.min(filled + piece.len() - skipped)];
+            match piece {
+                Piece::Held(bytes) => out.copy_from_slice(&bytes[skipped..][..out.len()]),
+                Piece::Spooled { offset, .. } => self.spool.wait().read_at(out, offset + skipped as u64)?,
+            }
+            filled += out.len();
         }
-        let length = self.spooled.load(Relaxed).clamp(offset, end) - offset;
-        spool.read_exact_at(&mut buffer[..length as usize], offset)?;
-        Ok(length as usize)
+        Ok(filled)
     }
-}
 
-fn no_room(error: io::Error) -> io::Error {
-    let folder = std::env::temp_dir();
-    io::Error::other(format!("no copy can be kept in {} ({error}); set TMPDIR to a folder with room", folder.display()))
+    fn pieces(&self) -> RwLockReadGuard<'_, Pieces> {
+        self.pieces.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read_up_to(&self, end: u64) -> io::Result<()> {
+        while self.arrived() < end {
+            let mut supply = lock(&self.supply);
+            let (start, Supply { reader, failure }) = (self.arrived(), &mut *supply);
+            let Some(source) = reader.as_mut().filter(|_| start < end) else {
+                return failure.clone().filter(|_| start < end).map_or(Ok(()), |it| Err(io::Error::other(it)));
+            };
+            match self.next_piece(source, start, (end - start).clamp(LEAST_READ_BYTES, MOST_READ_BYTES)) {
+                Ok(piece) if piece.len() == 0 => *reader = None,
+                Ok(piece) => self.add(piece),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => (*reader, *failure) = (None, Some(error.to_string())),
+            }
+        }
+        Ok(())
+    }
+
+    fn next_piece(&self, source: &mut dyn Read, start: u64, wanted: u64) -> io::Result<Piece> {
+        let mut bytes = Vec::with_capacity(wanted as usize);
+        if self.is_pipe && start < PIPE_BYTES_HELD {
+            // Whatever has come, so that the first lines of a slow pipe can be shown.
+            bytes.resize(wanted as usize, 0);
+            let length = source.read(&mut bytes)?;
+            return Ok(Piece::Held(bytes[..length].into()));
+        }
+        source.take(wanted).read_to_end(&mut bytes)?;
+        match self.spool.get().filter(|_| start < self.kept.load(Relaxed)) {
+            Some(spool) => Ok(Piece::Spooled { offset: spool.append(&bytes)?.start, length: bytes.len() }),
+            None => Ok(Piece::Held(bytes)),
+        }
+    }
+
+    fn add(&self, piece: Piece) {
+        let Pieces { all, end } = &mut *self.pieces.write().unwrap_or_else(PoisonError::into_inner);
+        let first_unkept = all.partition_point(|(start, _)| *start < self.kept.load(Relaxed));
+        let released = all.partition_point(|(start, it)| start + it.len() as u64 <= self.released.load(Relaxed));
+        all.drain(first_unkept..released.max(first_unkept));
+        let length = piece.len() as u64;
+        all.push_back((*end, piece));
+        *end += length;
+    }
 }

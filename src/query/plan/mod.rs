@@ -9,6 +9,7 @@
 
 mod aggregate;
 mod coerce;
+mod first_rows;
 mod from;
 mod function;
 mod join;
@@ -24,6 +25,7 @@ mod time;
 mod value;
 mod window;
 
+pub use first_rows::plain_limit;
 pub use function::function_names;
 pub use planner::{OutputColumn, Planner};
 pub use syntax::parse;

@@ -1,7 +1,7 @@
 //! Any table of the explorer, whole, as a file.
 
-use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::Result;
 
@@ -11,27 +11,29 @@ use super::printer::Printer;
 use crate::engine::RowSink;
 use crate::input::Progress;
 use crate::job::PlainForm;
-use crate::table::{Entry, Role, Table, in_pages};
+use crate::table::{Entries, Entry, Role, SortOrder, Table, in_all_pages, write_sorted};
 
 /// Writes every record, in the format that the extension asks for. `path` is untouched unless all goes well.
 ///
 /// Returns how many there were. Rows that do not follow the columns, such as a header or a malformed line, are not records.
-pub fn export(table: &dyn Table, path: &Path, progress: &Progress) -> Result<u64> {
+pub fn export(table: &dyn Table, order: Option<SortOrder>, path: &Path, progress: &Progress) -> Result<u64> {
     let headings = table.headings();
     let header = headings.iter().map(|heading| heading.name.clone()).collect();
     let numeric = headings.iter().map(|heading| heading.role == Role::Number).collect();
     let printer = Printer::new(Destination::file(path)?, Format::of_path(path), PlainForm::Tabs, header, numeric);
-    let encode = |(page, records): &mut (Vec<u8>, u64), _, entry: &Entry| {
-        if !entry.runs_on {
-            printer.encode(entry.cells().map(|cell| Some(cell.as_bytes())), page);
-            *records += 1;
-        }
+    let skipped = AtomicU64::new(0);
+    let encode = |entry: &Entry, out: &mut Vec<u8>| match entry.runs_on {
+        true => _ = skipped.fetch_add(1, Relaxed),
+        false => printer.encode(entry.cells().map(|cell| Some(cell.as_bytes())), out),
     };
-    let mut written = 0;
-    in_pages(table, 0..table.row_count(), progress, encode, |(page, records)| {
-        written += records;
-        printer.write(&page).map(ControlFlow::Continue)
-    })?;
+    let encode_page = |rows: &[u64]| {
+        let mut page = Vec::new();
+        table.visit(rows, &mut Entries::new(&mut |entry| encode(entry, &mut page))).map(|()| page)
+    };
+    match order {
+        Some(order) => write_sorted(table, order, progress, encode, |rows| printer.write(rows))?,
+        None => in_all_pages(table.row_count(), progress, encode_page, |page| printer.write(&page))?,
+    }
     progress.check()?;
-    printer.finish().map(|()| written)
+    printer.finish().map(|()| table.row_count() - skipped.into_inner())
 }

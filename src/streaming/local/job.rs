@@ -13,7 +13,7 @@ use super::parts::OutputFolder;
 use super::sort_buffer::{Entry, SortBuffer};
 use super::splits::{FileSplit, splits_of};
 use crate::input::Codec;
-use crate::resources::{Run, RunWriter, SpillFile, merged};
+use crate::resources::{Run, RunWriter, SpillFile, free_memory, merged, threads};
 use crate::streaming::rules::{InputSplit, KeyValue, Streaming, Task};
 use crate::streaming::script::Script;
 
@@ -69,7 +69,8 @@ impl LocalJob<'_> {
             output,
             codec: self.streaming.output_codec()?,
             urls: self.inputs.iter().map(|path| InputSplit::url_of(path)).collect(),
-            sort_bytes: sort_mebibytes.map_or(SORT_BYTES / rayon::current_num_threads(), |it| (it as usize) << 20),
+            sort_bytes: sort_mebibytes
+                .map_or(SORT_BYTES.min(free_memory() as usize / 3) / threads(), |it| (it as usize) << 20),
             spills: SpillFile::default(),
             counts: RecordCounts {
                 mappers: splits.len(),

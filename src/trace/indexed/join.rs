@@ -5,11 +5,20 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::breakdown::Breakdown;
-use crate::engine::{BoundJob, Keys, Results, Totals};
-use crate::index::Index;
+use crate::engine::{BoundJob, Keys, Results, Totals, key};
+use crate::index::{Index, MEMORY_ADVICE};
 use crate::input::{Ambiguity, ScanOptions};
+use crate::job::Pair;
 use crate::problems::Problems;
+use crate::resources::MemoryWatch;
 use crate::streaming::{Comparator, KeyHash, Partitioner, map_line};
+
+const KEYS_BETWEEN_CHECKS: u32 = 4096;
+/// What sorting takes for a key, beside a copy of its text; and what the breakdown takes for a product of partials.
+const BYTES_PER_KEY: u64 = 48;
+const BYTES_PER_PRODUCT: u64 = 96;
+/// Totals take this many times their size while they grow and are sorted.
+const TOTALS_OVERHEAD: u64 = 3;
 
 pub struct IndexedJoin {
     pub index: Arc<Index>,
@@ -24,9 +33,18 @@ pub struct IndexedJoin {
 impl IndexedJoin {
     pub fn load(bound: Arc<BoundJob>, options: &ScanOptions) -> Result<Arc<Self>> {
         let index = Arc::new(Index::build(bound, options)?);
+        let watch = MemoryWatch::new(options.memory, "the steps and totals of these files", MEMORY_ADVICE);
+        let needed = memory_for_keys(&index);
+        watch.admit(needed)?;
         let totals = || -> Result<_> {
             let mut totals = Totals::new(index.plan());
-            (0..index.key_count()).for_each(|id| totals.add_key(index.plan(), index.key(id), id, index.partials()));
+            for id in 0..index.key_count() {
+                totals.add_key(index.plan(), index.key(id), id, index.partials());
+                if id.is_multiple_of(KEYS_BETWEEN_CHECKS) {
+                    options.progress.check()?;
+                    watch.admit(needed + TOTALS_OVERHEAD * totals.memory() as u64)?;
+                }
+            }
             let results = totals.finish(index.plan(), index.places())?;
             Ok((Breakdown::new(&index, &results), results))
         };
@@ -41,6 +59,17 @@ impl IndexedJoin {
     pub fn require_few_near_misses(&self) -> Result<(), Ambiguity> {
         self.problems.near_misses().require_fewer(&self.index.bound, &self.index.accounts)
     }
+}
+
+fn memory_for_keys(index: &Index) -> u64 {
+    let products = |id: u32| {
+        let partials = Pair::from_fn(|side| index.partials()[side].numbers_of(id).len() as u64);
+        u64::try_from(key::row_count(index.plan().how, index.key(id), partials)).unwrap_or(u64::MAX)
+    };
+    let for_key = |id| {
+        products(id).saturating_mul(BYTES_PER_PRODUCT).saturating_add(BYTES_PER_KEY + 2 * index.key(id).len() as u64)
+    };
+    (0..index.key_count()).map(for_key).fold(0, u64::saturating_add)
 }
 
 fn sorted_keys(index: &Index) -> Vec<(u32, KeyHash)> {

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::line_scans;
+use crate::engine::Keys;
 use crate::index::{Fate, Index, row_of, skipped};
 use crate::input::{Batch, ColumnReader, LineId, Row, escaped};
 use crate::job::Side;
 use crate::problems::Problems;
 use crate::streaming::map_line;
-use crate::table::{Entries, Heading, Link, Role, SharedTable, Table, Tone};
+use crate::table::{Entries, Heading, Link, Role, SharedTable, SoughtText, Table, Tone, column_by_entries, rows_where};
 use crate::trace::records::{Location, MapRecord, MappedLine, NoRecord};
 
 /// A side's lines, cut into its columns.
@@ -108,6 +110,19 @@ impl Table for InputLines {
                 }
             })
         })
+    }
+
+    fn visit_column(&self, rows: &[u64], column: usize, take: &mut dyn FnMut(&Keys)) -> Result<()> {
+        let index = &self.problems.index;
+        match column.checked_sub(column_of_lines(index, self.side, 0)) {
+            Some(own) => line_scans::visit_column(index, self.side, rows, own, take),
+            None => column_by_entries(self, rows, column).map(|values| take(&values)),
+        }
+    }
+
+    fn rows_holding(&self, rows: &[u64], sought: &SoughtText) -> Result<Vec<u64>> {
+        let (holding, doubtful) = line_scans::search(&self.problems.index, self.side, rows, sought)?;
+        Ok(itertools::merge(holding, rows_where(self, &doubtful, |entry| sought.is_in_row(entry))?).collect())
     }
 }
 

@@ -7,6 +7,7 @@ mod events;
 mod explain;
 mod flags;
 mod join;
+mod line_scans;
 mod lines;
 mod outline;
 mod rows;

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use itertools::Itertools;
 
 use crate::report::export;
-use crate::table::SharedTable;
+use crate::table::{SharedTable, SortOrder};
 use crate::text::counted;
 use crate::tui::dialogs::{Dialogs, Prompt, Purpose};
 use crate::tui::session::Loader;
@@ -24,6 +24,7 @@ pub struct Exporter {
 
 struct Export {
     table: SharedTable,
+    order: Option<SortOrder>,
     path: PathBuf,
     /// The path as it was typed, until it has been checked.
     unchecked: Option<String>,
@@ -44,8 +45,7 @@ impl Exporter {
             Some(_) => {
                 let words = pane.title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
                 let name = words.take(4).join("-").to_lowercase() + ".csv";
-                let label =
-                    if pane.is_cut() { "Export only the top million rows to:" } else { "Export the whole table to:" };
+                let label = "Export the whole table to:";
                 dialogs.prompt =
                     Some(Prompt::new(Purpose::Export, label, "a .csv, .json, .jsonl or .tsv file").holding(name));
             }
@@ -56,14 +56,24 @@ impl Exporter {
     pub fn start(&mut self, pane: &Pane, typed: &str) {
         let in_home = typed.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let path = in_home.unwrap_or_else(|| typed.into());
-        self.current =
-            pane.table().map(|table| Export { table, path, unchecked: Some(typed.into()), is_unattended: false });
+        self.current = pane.whole_table().map(|(table, order)| Export {
+            table,
+            order,
+            path,
+            unchecked: Some(typed.into()),
+            is_unattended: false,
+        });
     }
 
     /// Starts on a path that has been checked, and whose file the user has agreed to replace.
     pub fn overwrite(&mut self, pane: &Pane, path: &Path) {
-        self.current =
-            pane.table().map(|table| Export { table, path: path.into(), unchecked: None, is_unattended: false });
+        self.current = pane.whole_table().map(|(table, order)| Export {
+            table,
+            order,
+            path: path.into(),
+            unchecked: None,
+            is_unattended: false,
+        });
     }
 
     /// Called at each of the user's actions.
@@ -80,7 +90,7 @@ impl Exporter {
 
     /// Returns how the export ended, once it has.
     fn advance(&mut self, worker: &Worker, loader: &Loader, dialogs: &mut Dialogs) -> Option<Result<()>> {
-        let Export { table, path, unchecked, is_unattended } = self.current.as_mut()?;
+        let Export { table, order, path, unchecked, is_unattended } = self.current.as_mut()?;
         if let Some(typed) = unchecked {
             let (guard, own) = (loader.output_guard(), path.clone());
             let outcome =
@@ -94,9 +104,10 @@ impl Exporter {
                 }
             }
         }
-        let (own_table, own_path, work) =
-            (Arc::clone(table), path.clone(), Work::on_rows("exporting", table.row_count()));
-        let outcome = self.writing.poll(worker, (), work, move |progress| export(&*own_table, &own_path, progress));
+        let (own_table, order, own_path, work) =
+            (Arc::clone(table), *order, path.clone(), Work::on_rows("exporting", table.row_count()));
+        let outcome =
+            self.writing.poll(worker, (), work, move |progress| export(&*own_table, order, &own_path, progress));
         Some(outcome?.map(|written| {
             let others = match table.row_count() - written {
                 0 => String::new(),

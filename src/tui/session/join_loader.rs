@@ -2,17 +2,20 @@
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use crate::engine::{BoundJob, Origin, Request};
-use crate::input::{Progress, ScanOptions, Sources, lock};
-use crate::job::Side;
+use crate::input::{Progress, ScanOptions, Source, Sources, lock};
+use crate::job::{Pair, Side};
 use crate::trace::IndexedTrace;
 use crate::tui::worker::{Memo, Work, Worker};
 
 /// Enough of each side to fill a screen, and little enough to read in a millisecond or two.
 const PREVIEW_BYTES: u64 = 128 << 10;
+/// How often the lines of a slow pipe are shown anew.
+const TRICKLE_INTERVAL: Duration = Duration::from_millis(400);
 
 pub struct JoinLoader {
     pub request: Request,
@@ -23,6 +26,14 @@ pub struct JoinLoader {
     phase: LoadPhase,
     bound: Memo<(), Arc<BoundJob>>,
     trace: Memo<(), Arc<IndexedTrace>>,
+    /// Present while the only rows on show, if any, are those that a slow pipe has given so far.
+    trickle: Option<Trickle>,
+}
+
+struct Trickle {
+    started: Instant,
+    bytes_shown: Option<u64>,
+    trace: Memo<u128, Arc<IndexedTrace>>,
 }
 
 enum LoadPhase {
@@ -41,6 +52,7 @@ impl JoinLoader {
             phase: LoadPhase::Opening,
             bound: Memo::default(),
             trace: Memo::default(),
+            trickle: Some(Trickle { started: Instant::now(), bytes_shown: None, trace: Memo::default() }),
         }
     }
 
@@ -68,6 +80,33 @@ impl JoinLoader {
 
     /// The next thing that has finished loading, if any has.
     pub fn poll(&mut self, worker: &Worker, wants_preview: bool) -> Option<Result<Arc<IndexedTrace>>> {
+        let loaded = self.poll_phases(worker, wants_preview);
+        self.trickle.take_if(|_| loaded.is_some() || matches!(self.phase, LoadPhase::Idle));
+        loaded.or_else(|| self.poll_trickle(worker).map(Ok))
+    }
+
+    /// A guess from so few lines may be wrong, so it is only a preview, and a failure is not told.
+    fn poll_trickle(&mut self, worker: &Worker) -> Option<Arc<IndexedTrace>> {
+        let Trickle { started, bytes_shown, trace } = self.trickle.as_mut()?;
+        let round = Some(started.elapsed().as_millis() / TRICKLE_INTERVAL.as_millis()).filter(|round| *round > 0)?;
+        let (request, sources, shown) = (self.request.clone(), Arc::clone(&self.sources), *bytes_shown);
+        let preview = move |progress: &Arc<Progress>| {
+            let sources = lock(&sources).clone().context("nothing is open")?;
+            let so_far =
+                |it: &Arc<Source>| if it.is_pipe() { it.lines_so_far(PREVIEW_BYTES) } else { Some(Arc::clone(it)) };
+            let sources = Pair::try_from_fn(|side| {
+                sources[side].iter().map(so_far).collect::<Option<_>>().context("no line has come")
+            })?;
+            let bound = request.open_from(&sources)?;
+            ensure!(bound.size() != shown, "nothing new has come");
+            load(Arc::new(bound), PREVIEW_BYTES, progress)
+        };
+        let trace = trace.get(worker, round, Work::HOUSEKEEPING, preview)?.as_ref().ok()?;
+        let size = trace.join.index.bound.size();
+        (std::mem::replace(bytes_shown, size) != size).then(|| Arc::clone(trace))
+    }
+
+    fn poll_phases(&mut self, worker: &Worker, wants_preview: bool) -> Option<Result<Arc<IndexedTrace>>> {
         if let LoadPhase::Opening = self.phase {
             let (request, sources) = (self.request.clone(), Arc::clone(&self.sources));
             let outcome = self.bound.poll(worker, (), Work::loading(None), move |_| open(&request, &sources));

@@ -9,7 +9,7 @@ use ratatui::layout::Rect;
 use super::grid::Grid;
 use crate::input::{LineId, Progress};
 use crate::table;
-use crate::table::{Entry, Heading, Link, MAX_SORTED_ROWS, Picked, Role, RowCondition, SharedTable, SortOrder};
+use crate::table::{Entry, Heading, Link, Picked, Role, RowCondition, SharedTable, SortOrder};
 use crate::tui::worker::{Memo, Work, Worker};
 
 /// The border, and the headings.
@@ -49,12 +49,18 @@ pub struct Pane {
     pub failure: Option<String>,
 
     source: Memo<u64, SharedTable>,
-    picks: Memo<Arrangement, Arc<Picked>>,
+    picks: Memo<Arrangement, Picks>,
     window: Memo<(Arrangement, Range<u64>), Arc<[Entry]>>,
     found: Memo<(Arrangement, Seek), Option<u64>>,
     /// The rows on show. They stay while their successors are fetched.
     pub grid: Grid,
     is_current: bool,
+}
+
+struct Picks {
+    shown: Arc<Picked>,
+    /// Every row that the filters keep, if a sort has kept only the top ones.
+    uncut: Option<SharedTable>,
 }
 
 type Arrangement = (u64, Vec<(String, RowCondition)>, Option<SortOrder>);
@@ -133,7 +139,7 @@ impl Pane {
     pub fn table(&self) -> Option<SharedTable> {
         match self.picks.value() {
             _ if !self.is_arranged() => self.source.value().cloned(),
-            picks => picks.map(|picks| Arc::clone(picks) as SharedTable),
+            picks => picks.map(|picks| Arc::clone(&picks.shown) as SharedTable),
         }
     }
 
@@ -143,9 +149,13 @@ impl Pane {
 
     /// Whether a sort has kept only the top rows.
     pub fn is_cut(&self) -> bool {
-        self.order.is_some()
-            && self.grid.row_count == MAX_SORTED_ROWS as u64
-            && self.source_row_count() > self.grid.row_count
+        self.picks.value().is_some_and(|picks| picks.uncut.is_some())
+    }
+
+    /// All of the rows for an export, and the order that they have yet to be put in.
+    pub fn whole_table(&self) -> Option<(SharedTable, Option<SortOrder>)> {
+        let uncut = self.picks.value().and_then(|picks| picks.uncut.clone());
+        uncut.map(|table| (table, self.order)).or_else(|| Some((self.table()?, None)))
     }
 
     pub fn is_ready(&self) -> bool {
@@ -218,7 +228,7 @@ impl Pane {
     }
 
     fn source_row(&self, row: u64) -> u64 {
-        self.picks.value().and_then(|picks| picks.rows.get(row as usize).copied()).unwrap_or(row)
+        self.picks.value().and_then(|picks| picks.shown.rows.get(row as usize).copied()).unwrap_or(row)
     }
 
     fn adopt_headings(&mut self, headings: Vec<Heading>) {
@@ -243,15 +253,16 @@ impl Pane {
         let pick = move |progress: &Arc<Progress>| {
             let filtered =
                 (!conditions.is_empty()).then(|| table::filter(&*source, &conditions, progress)).transpose()?;
-            let filtered = filtered.map(|rows| Picked { base: Arc::clone(&source), rows });
-            let rows = match (filtered, order) {
-                (Some(filtered), Some(order)) => {
-                    table::sort(&filtered, order, progress)?.iter().map(|row| filtered.rows[*row as usize]).collect()
-                }
-                (None, Some(order)) => table::sort(&*source, order, progress)?,
-                (filtered, None) => filtered.map(|filtered| filtered.rows).unwrap_or_default(),
+            let pick = |rows| Arc::new(Picked { base: Arc::clone(&source), rows });
+            let filtered = filtered.map(pick);
+            let Some(order) = order else {
+                return Ok(Picks { shown: filtered.unwrap_or_else(|| pick(Vec::new())), uncut: None });
             };
-            Ok(Arc::new(Picked { base: source, rows }))
+            let unsorted = filtered.clone().map_or_else(|| Arc::clone(&source), |it| it as SharedTable);
+            let mut rows = table::sort(&*unsorted, order, progress)?;
+            filtered.iter().for_each(|it| rows.iter_mut().for_each(|row| *row = it.rows[*row as usize]));
+            let is_cut = (rows.len() as u64) < unsorted.row_count();
+            Ok(Picks { shown: pick(rows), uncut: is_cut.then_some(unsorted) })
         };
         let Some(has_failed) = self.picks.get(worker, arrangement.clone(), work, pick).map(Result::is_err) else {
             return false;
@@ -266,7 +277,7 @@ impl Pane {
     fn settle_cursor(&mut self, worker: &Worker, arrangement: &Arrangement, table: &SharedTable) {
         if let Some((rows, true)) = self.tracked.clone() {
             let picked =
-                |picks: &Arc<Picked>| picks.rows.iter().position(|row| rows.contains(row)).map(|row| row as u64);
+                |picks: &Picks| picks.shown.rows.iter().position(|row| rows.contains(row)).map(|row| row as u64);
             if !rows.contains(&self.source_row(self.cursor)) {
                 self.cursor = self.picks.value().map_or(Some(rows.start), picked).unwrap_or(self.cursor);
             }
