@@ -54,6 +54,8 @@ impl Fate {
 /// The lines of one chunk.
 pub struct Block {
     pub(crate) chunk: Chunk,
+    /// Where its lines are in the file.
+    pub(crate) extent: std::ops::Range<u64>,
     /// Its first line's number in the file, and ordinal in the side.
     pub(crate) first_line: u64,
     pub(crate) first: u64,

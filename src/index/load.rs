@@ -168,5 +168,13 @@ fn block(mapped: &Mapped, notes: &[Note], rows: &[Match]) -> Block {
     }
     let kinds = notes.iter().map(|note| note.kind).sorted().dedup_with_count();
     let problems = kinds.map(|(count, kind)| (kind, count as u32)).collect();
-    Block { chunk: batch.chunk, first_line: batch.first_line, first: 0, fates, digest: digest(batch), problems }
+    Block {
+        chunk: batch.chunk,
+        extent: batch.extent(),
+        first_line: batch.first_line,
+        first: 0,
+        fates,
+        digest: digest(batch.raw()),
+        problems,
+    }
 }

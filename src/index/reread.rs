@@ -10,8 +10,8 @@ use crate::engine::{Keys, key};
 use crate::input::{Batch, LineId, Progress, ReadPath, Reader, Row, Staleness};
 use crate::job::Side;
 
-pub fn digest(batch: &Batch) -> u64 {
-    foldhash::fast::FixedState::default().hash_one(batch.raw())
+pub fn digest(lines: &[u8]) -> u64 {
+    foldhash::fast::FixedState::default().hash_one(lines)
 }
 
 /// Reads blocks of one side, reusing its buffers.
@@ -34,9 +34,17 @@ impl<'a> Rereader<'a> {
         reader.read(&*file.source.open()?, block.chunk, ReadPath::Fast).map_err(|error| file.source.failure(error))?;
         reader.number_lines(block.first_line, self.index.plan().sides[self.side].uses_virtual_columns());
         let batch = reader.batch();
-        let is_unchanged = batch.lines as usize == block.fates.len() && digest(&batch) == block.digest;
+        let is_unchanged = batch.lines as usize == block.fates.len() && digest(batch.raw()) == block.digest;
         ensure!(is_unchanged, "{} has changed since it was read", file.source.name);
         Ok(batch)
+    }
+
+    /// The block's bytes, not cut into lines. `None` unless they are just those that were counted.
+    pub(crate) fn read_bytes<'b>(&self, block: &Block, buffer: &'b mut Vec<u8>) -> Option<&'b mut [u8]> {
+        let source = &self.index.bound.inputs[self.side].files[block.chunk.file].source;
+        buffer.resize((block.extent.end - block.extent.start) as usize, 0);
+        let length = source.open().ok()?.read_at(buffer, block.extent.start).ok()?;
+        (digest(&buffer[..length]) == block.digest).then_some(buffer)
     }
 }
 
@@ -68,7 +76,18 @@ impl Index {
     pub(crate) fn for_blocks(
         &self,
         side: Side,
+        ordinals: &[u64],
+        visit: impl FnMut(&Block, &Batch, &[u64]),
+    ) -> Result<()> {
+        self.for_chosen_blocks(side, ordinals, |_, _| true, visit)
+    }
+
+    /// Like [`Self::for_blocks`], but a block is cut into lines only if it is chosen.
+    pub(crate) fn for_chosen_blocks(
+        &self,
+        side: Side,
         mut ordinals: &[u64],
+        mut is_chosen: impl FnMut(&Block, &Rereader) -> bool,
         mut visit: impl FnMut(&Block, &Batch, &[u64]),
     ) -> Result<()> {
         let mut rereader = Rereader::new(self, side);
@@ -77,7 +96,9 @@ impl Index {
             let (within, rest) = ordinals
                 .split_at(ordinals.partition_point(|ordinal| *ordinal < block.first + block.fates.len() as u64));
             ensure!(!within.is_empty(), "there is no line {}", ordinal + 1);
-            visit(block, &rereader.read(block)?, within);
+            if is_chosen(block, &rereader) {
+                visit(block, &rereader.read(block)?, within);
+            }
             ordinals = rest;
         }
         Ok(())

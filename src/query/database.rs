@@ -19,7 +19,6 @@ use crate::engine::{BoundJob, Outcome};
 use crate::index::Index;
 use crate::input::{Progress, ScanOptions, lock};
 use crate::job::Side;
-use crate::resources::free_memory;
 use crate::value::Type;
 
 /// Files of this size are read whole, and every line checked, even for a `LIMIT`, unless they join into many rows.
@@ -77,13 +76,14 @@ impl Database {
     /// Blocks until there is an answer or `progress` is cancelled. A fault of the query is a [`super::QueryError`].
     pub fn run(&self, sql: &str, progress: &Arc<Progress>) -> Result<Answer> {
         let options = ScanOptions { progress: Arc::clone(progress), ..ScanOptions::default() };
-        self.run_within(sql, options, free_memory())
+        self.run_within(sql, options, None)
     }
 
-    /// Like [`Self::run`], with scan options and a limit on memory.
-    pub fn run_within(&self, sql: &str, options: ScanOptions, bytes: u64) -> Result<Answer> {
+    /// Like [`Self::run`], with scan options, and a limit on memory in place of what is free.
+    pub fn run_within(&self, sql: &str, options: ScanOptions, bytes: Option<u64>) -> Result<Answer> {
+        Budget::free().admit_polars()?;
         let (database, sql, progress) = (self.clone(), sql.to_owned(), Arc::clone(&options.progress));
-        worker::run(&progress, move || database.answer(&sql, &options, Budget(bytes)))
+        worker::run(&progress, move || database.answer(&sql, &options, bytes))
     }
 
     /// The join's outcome on the lines that `answer`'s query read. Reads the files unless that query has joined them.
@@ -104,7 +104,9 @@ impl Database {
         error
     }
 
-    fn answer(&self, sql: &str, options: &ScanOptions, budget: Budget) -> Result<Answer> {
+    fn answer(&self, sql: &str, options: &ScanOptions, bytes: Option<u64>) -> Result<Answer> {
+        let budget_now = || bytes.map_or_else(Budget::free, Budget);
+        let budget = budget_now();
         let query = plan::parse(sql).map_err(|error| self.with_advice_on_quotes(sql, error))?;
         let cache = &mut *lock(&self.0.cache);
         cache.index = lock(&self.0.offered_index).take().or(cache.index.take());
@@ -127,6 +129,8 @@ impl Database {
             }
             tables = cache.gather((&catalog, &bound), &gathered, options, budget)?;
         };
+        // The dry run has started polars' threads, which take memory of their own.
+        let budget = budget_now();
         let answer_from = |cache: &mut Cache| {
             let tables = cache.gather((&catalog, &bound), &wanted, options, budget)?;
             let result = Planner::new(sql, &catalog, &tables, &options.progress, budget).run(&query)?;

@@ -84,7 +84,9 @@ impl<'a> ColumnLoader<'a> {
     }
 
     pub fn read_joined(&self) -> Result<Outcome> {
-        engine::run(&joining_job(self.bound, self.origins()), self.options, self)
+        // The join can go to disk, and the columns cannot.
+        let options = ScanOptions { memory: Some(self.budget.0 / 3), ..self.options.clone() };
+        engine::run(&joining_job(self.bound, self.origins()), &options, self)
     }
 
     fn origins(&self) -> impl Iterator<Item = (Side, usize)> + Clone {

@@ -1,18 +1,34 @@
 //! Refusing work that would not fit in memory, before the system ends the program for it.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::error::QueryError;
+use crate::resources::free_memory;
 use crate::text::{byte_size, counted};
 
 /// What polars needs to group or sort a row, and for each of its values.
 const BYTES_PER_ROW: u64 = 16;
 const BYTES_PER_VALUE: u64 = 16;
+/// What its threads and the planner's take before any row is read.
+const POLARS_BYTES: u64 = 48_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Budget(pub u64);
 
 impl Budget {
+    pub fn free() -> Self {
+        Self(free_memory())
+    }
+
+    pub fn admit_polars(self) -> Result<()> {
+        let [least, free] = [POLARS_BYTES, self.0].map(byte_size);
+        ensure!(
+            self.0 >= POLARS_BYTES,
+            "SQL needs {least} of memory to start, and {free} is free; use `joinscope run`"
+        );
+        Ok(())
+    }
+
     pub fn holds(self, rows: u64, columns: usize) -> bool {
         bytes(rows, columns) <= self.0
     }

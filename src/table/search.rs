@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::pages::{in_all_pages, in_pages, pages};
 use super::rows::{Heading, Link, SoughtText, Table, rows_where, value_in};
+use crate::engine::KeyTable;
 use crate::input::Progress;
 use crate::job::{Comparison, Condition, Filter};
 use crate::resources::MemoryWatch;
@@ -44,10 +45,15 @@ impl RowCondition {
             Self::Holds(text) => table.rows_holding(rows, &SoughtText::new(text)),
             Self::Column(filter) => {
                 let (mut kept, mut count, mut rows, mut scratch) = (rows.to_vec(), 0, rows.iter(), Vec::new());
+                // Values repeat, and numbering one is quicker than testing it.
+                let (mut known, mut ids, mut verdicts) = (KeyTable::default(), Vec::new(), Vec::new());
                 table.visit_column(rows.as_slice(), filter.column, &mut |values| {
-                    for (value, row) in values.iter().zip(&mut rows) {
+                    known.intern_all(values, &mut ids);
+                    let new = (verdicts.len()..known.len()).map(|id| value_in(known.get(id as u32)));
+                    verdicts.extend(new.map(|value| matches!(filter.test(value, &mut scratch), Ok((true, _)))));
+                    for (id, row) in ids.iter().zip(&mut rows) {
                         kept[count] = *row;
-                        count += usize::from(matches!(filter.test(value_in(value), &mut scratch), Ok((true, _))));
+                        count += usize::from(verdicts[*id as usize]);
                     }
                 })?;
                 kept.truncate(count);

@@ -122,7 +122,7 @@ fn rows_of_run(bound: &BoundJob, options: &ScanOptions) -> Rows {
 
 fn rows_of_sql(bound: BoundJob, options: &ScanOptions) -> Rows {
     let query = "select * exclude (_file, _line) from joined";
-    let answer = Database::new(Arc::new(bound)).run_within(query, options.clone(), u64::MAX).unwrap();
+    let answer = Database::new(Arc::new(bound)).run_within(query, options.clone(), None).unwrap();
     let row = |row: Vec<Option<String>>| row.into_iter().map(Option::unwrap_or_default).collect_vec();
     answer.rows(0..answer.len()).into_iter().map(row).sorted().collect()
 }

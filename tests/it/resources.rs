@@ -23,7 +23,7 @@ fn bound(job: Job, left: String, right: String) -> BoundJob {
 fn totals_are_the_same_in_any_memory() {
     let left = (0..300_000).map(|line| format!("{},{}.5,{}\n", line * 7 % 9000, line % 10, line % 3)).join("");
     let right = (0..8000).map(|key| format!("{key},r{}\n", key % 5)).join("");
-    let measures = vec![MeasureSpec::Count, MeasureSpec::Sum("left.2".into())];
+    let measures = [MeasureSpec::Count, MeasureSpec::Sum("left.2".into())];
     for (group, distinct) in [("left.1", None), ("right.2", Some(MeasureSpec::Distinct("left.3".into())))] {
         let measures = measures.iter().cloned().chain(distinct).collect();
         let job = Job { how: How::Full, group_by: vec![group.into()], measures, ..Job::default() };

@@ -265,8 +265,9 @@ fn a_fault_has_its_place_and_a_way_out() {
 #[test]
 fn a_query_that_would_not_fit_is_refused() {
     let lines = format!("id,n\n{}", (0..1000).map(|n| format!("{},{n}\n", n % 2)).join(""));
-    let run =
-        |sql, bytes| on_id(&lines, &lines).run_within(sql, ScanOptions::default(), bytes).map(|answer| answer.len());
+    let run = |sql, bytes| {
+        on_id(&lines, &lines).run_within(sql, ScanOptions::default(), Some(bytes)).map(|answer| answer.len())
+    };
     for (sql, bytes) in
         [("select * from l", 1000), ("select n from joined", 1 << 20), ("select 1 from l join r using (id)", 1 << 20)]
     {

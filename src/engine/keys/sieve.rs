@@ -6,13 +6,13 @@
 use std::hash::BuildHasher;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16};
+use fearless_simd::{Level, dispatch, u8x32};
 use foldhash::fast::RandomState;
 use itertools::Itertools;
 
 use super::key;
-use super::list::{BLOCK_BYTES, Keys, padded_after};
-use crate::input::{Batch, ColumnReader, Row};
+use super::list::{BLOCK_BYTES, EMPTY, Keys, padded_after};
+use crate::input::{Batch, ColumnReader, Row, WINDOW_BYTES};
 use crate::job::SidePlan;
 
 /// Beyond this, the filter would not stay in a cache.
@@ -29,35 +29,40 @@ pub struct Sieve {
     bloom: Vec<u64>,
 }
 
+/// Digits, one more byte, and a run of letters.
 #[derive(Clone, Copy, PartialEq)]
-enum Alphabet {
-    Digits,
-    /// Digits, hyphens, and the 26 letters from this one on.
-    Letters(u8),
+struct Alphabet {
+    mark: u8,
+    first_letter: u8,
+    letters: u8,
 }
+
+const DIGITS: Alphabet = Alphabet { mark: b'0', first_letter: 0, letters: 0 };
+const LOWER_CASE: Alphabet = Alphabet { mark: b'-', first_letter: b'a', letters: 26 };
+const UPPER_CASE: Alphabet = Alphabet { first_letter: b'A', ..LOWER_CASE };
 
 impl Sieve {
     /// `None` unless the first parts of the build keys are all written one plain way.
     pub fn new(probe: &SidePlan, build: &Keys) -> Option<Self> {
         let (column, spelling) = probe.key.first().map(|column| (*column, &probe.spellings[*column]))?;
-        let firsts = || build.iter().filter(|key| !key::is_null(key)).map(|key| key::part(key, 0));
-        let is_possible = column < probe.columns.len() && !probe.distinct && build.len() <= MOST_KEYS;
-        let alphabets = [Alphabet::Digits, Alphabet::Letters(b'a'), Alphabet::Letters(b'A')];
-        let is_kept =
-            |alphabet: &Alphabet| spelling.is_textual() || (spelling.keeps_digits() && *alphabet == Alphabet::Digits);
-        let alphabet = alphabets
+        if column >= probe.columns.len() || probe.distinct || build.len() > MOST_KEYS {
+            return None;
+        }
+        let firsts = build.iter().filter(|key| !key::is_null(key)).map(|key| key::part(key, 0)).collect_vec();
+        let alphabet = [DIGITS, LOWER_CASE, UPPER_CASE]
             .into_iter()
-            .filter(|alphabet| is_possible && is_kept(alphabet))
-            .find(|alphabet| firsts().all(|part| part.iter().all(|byte| alphabet.has(*byte))))?;
-        let are_numbers =
-            alphabet == Alphabet::Digits && firsts().all(|part| part.len() <= BLOCK_BYTES && part[0] != b'0');
-        let length = if are_numbers { None } else { Some(firsts().map(<[u8]>::len).all_equal_value().ok()?) };
+            .filter(|alphabet| spelling.is_textual() || (spelling.keeps_digits() && *alphabet == DIGITS))
+            .find(|alphabet| firsts.iter().all(|part| part.iter().all(|byte| alphabet.has(*byte))))?;
+        let are_numbers = alphabet == DIGITS && firsts.iter().all(|part| part.len() <= BLOCK_BYTES && part[0] != b'0');
+        let common =
+            || firsts.iter().map(|part| part.len()).all_equal_value().ok().filter(|it| *it <= 2 * WINDOW_BYTES);
+        let length = if are_numbers { None } else { Some(common()?) };
         let bloom = vec![0; (build.len() * BITS_PER_KEY / 64).next_power_of_two()];
         let mut sieve = Self { column, alphabet, length, hasher: RandomState::default(), bloom };
-        for part in firsts() {
-            let mut text = part.iter().copied().chain([0; BLOCK_BYTES]);
-            let first: [u8; BLOCK_BYTES] = std::array::from_fn(|_| text.next().unwrap_or(0));
-            let (word, bits) = sieve.place_of(&padded_after(&first, part.len()), part.last_chunk());
+        for part in firsts {
+            let (mut first, known) = (EMPTY, part.len().min(BLOCK_BYTES));
+            first[..known].copy_from_slice(&part[..known]);
+            let (word, bits) = sieve.place_of(&first, part.last_chunk().filter(|_| part.len() > BLOCK_BYTES));
             sieve.bloom[word] |= bits;
         }
         Some(sieve)
@@ -85,22 +90,20 @@ impl Sieve {
     #[inline(always)]
     fn may_hold_number<S: Simd>(&self, simd: S, reader: ColumnReader, row: Row) -> Option<bool> {
         let (start, length) = reader.written_span(row);
-        let block = reader.window(start)?.first_chunk()?;
-        let digits = Alphabet::Digits.mask(u8x16::from_slice(simd, block)).trailing_ones() as usize;
-        (digits >= length && block[0] != b'0').then(|| self.has(&padded_after(block, length), None))
+        let window = reader.window(start)?;
+        let (digits, block) = (DIGITS.count_from_start(simd, window), window.first_chunk()?);
+        if digits >= length && block[0] != b'0' { Some(self.has(&padded_after(block, length), None)) } else { None }
     }
 
     #[inline(always)]
     fn may_hold<S: Simd>(&self, simd: S, reader: ColumnReader, row: Row, common: usize) -> Option<bool> {
         let (start, _) = Some(reader.written_span(row)).filter(|(_, length)| *length == common)?;
-        let block_at = |offset: usize| reader.window(start + offset)?.first_chunk::<BLOCK_BYTES>();
-        let (first, mut is_plain) = (block_at(0)?, true);
-        for offset in (0..common).step_by(BLOCK_BYTES) {
-            let plain = self.alphabet.mask(u8x16::from_slice(simd, block_at(offset)?)).trailing_ones() as usize;
-            is_plain &= plain >= BLOCK_BYTES.min(common - offset);
-        }
-        let last = common.checked_sub(BLOCK_BYTES).and_then(block_at);
-        is_plain.then(|| self.has(&padded_after(first, common), last))
+        let (front, filled) = (reader.window(start)?, common.min(WINDOW_BYTES));
+        let back = reader.window(start + common - filled)?;
+        let plain = self.alphabet.count_from_start(simd, front).min(self.alphabet.count_from_start(simd, back));
+        let last = if common > BLOCK_BYTES { back[..filled].last_chunk() } else { None };
+        let first = padded_after(front.first_chunk()?, common);
+        if plain >= filled { Some(self.has(&first, last)) } else { None }
     }
 
     #[inline(always)]
@@ -112,8 +115,7 @@ impl Sieve {
     /// A value's word in the filter and its bits there, by its first and last blocks.
     #[inline(always)]
     fn place_of(&self, first: &[u8; BLOCK_BYTES], last: Option<&[u8; BLOCK_BYTES]>) -> (usize, u64) {
-        let last =
-            last.filter(|_| self.length.is_some()).map_or(0, |last| self.hasher.hash_one(u128::from_le_bytes(*last)));
+        let last = last.map_or(0, |last| self.hasher.hash_one(u128::from_le_bytes(*last)));
         let hash =
             self.hasher.hash_one(u128::from_le_bytes(*first) ^ u128::from(last)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         ((hash >> 32) as usize & (self.bloom.len() - 1), 1 << (hash >> 58) | 1 << (hash >> 52 & 63))
@@ -132,16 +134,17 @@ fn mask_of(rows: &[Row], may_pass: impl Fn(Row) -> Option<bool>) -> u64 {
 
 impl Alphabet {
     fn has(self, byte: u8) -> bool {
-        byte.is_ascii_digit() || matches!(self, Self::Letters(first) if byte == b'-' || byte.wrapping_sub(first) < 26)
+        byte.is_ascii_digit() || byte == self.mark || byte.wrapping_sub(self.first_letter) < self.letters
     }
 
-    /// A bit for each of `bytes` that it has.
+    /// How many bytes it has before the first that it lacks.
     #[inline(always)]
-    fn mask<S: Simd>(self, bytes: u8x16<S>) -> u64 {
-        let digits = (bytes - b'0').simd_lt(10);
-        match self {
-            Self::Digits => digits.to_bitmask(),
-            Self::Letters(first) => (digits | (bytes - first).simd_lt(26) | bytes.simd_eq(b'-')).to_bitmask(),
+    fn count_from_start<S: Simd>(self, simd: S, window: &[u8]) -> usize {
+        let bytes = u8x32::from_slice(simd, window);
+        let mut known = (bytes - b'0').simd_lt(10);
+        if self.letters > 0 {
+            known |= (bytes - self.first_letter).simd_lt(self.letters) | bytes.simd_eq(self.mark);
         }
+        known.to_bitmask().trailing_ones() as usize
     }
 }

@@ -70,7 +70,9 @@ impl LocalJob<'_> {
             codec: self.streaming.output_codec()?,
             urls: self.inputs.iter().map(|path| InputSplit::url_of(path)).collect(),
             sort_bytes: sort_mebibytes
-                .map_or(SORT_BYTES.min(free_memory() as usize / 3) / threads(), |it| (it as usize) << 20),
+                .map_or((free_memory() as usize / 3).clamp(SORT_BYTES / 16, SORT_BYTES) / threads(), |it| {
+                    (it as usize) << 20
+                }),
             spills: SpillFile::default(),
             counts: RecordCounts {
                 mappers: splits.len(),

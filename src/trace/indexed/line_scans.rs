@@ -1,12 +1,14 @@
 //! Searching a side's lines, and reading one column of them, straight from their batches.
 
+use std::cell::Cell;
+
 use anyhow::Result;
 use itertools::Itertools;
 use memchr::memmem::Finder;
 
 use crate::engine::Keys;
-use crate::index::{Block, Fate, Index, row_of};
-use crate::input::{Batch, Kind, Row};
+use crate::index::{Block, Fate, Index, Rereader, row_of};
+use crate::input::{InputFile, Kind, Row};
 use crate::job::Side;
 use crate::table::{NO_VALUE, SoughtText};
 
@@ -43,8 +45,23 @@ pub fn search(index: &Index, side: Side, ordinals: &[u64], sought: &SoughtText) 
     let (finder, mut lowered) = (Finder::new(sought.text), Vec::new());
     let is_digits = sought.text.bytes().all(|byte| byte.is_ascii_digit());
     let (mut holding, mut doubtful) = (Vec::with_capacity(ordinals.len()), Vec::new());
-    index.for_blocks(side, ordinals, |block, batch, ordinals| {
-        if !is_shown_as_written(block, batch, sought) {
+    let (files, mut bytes, was_found) = (&index.bound.inputs[side].files, Vec::new(), Cell::new(false));
+    // Where the text is rare, most blocks need not be cut into lines.
+    let may_hold = |block: &Block, rereader: &Rereader| {
+        let is_plain = block.fates.iter().fold(true, |all, code| all & Fate::is_keyed(*code))
+            && is_shown_as_written(block, &files[block.chunk.file], sought);
+        was_found.get()
+            || is_digits
+            || !is_plain
+            || rereader.read_bytes(block, &mut bytes).is_none_or(|bytes| {
+                if sought.ignores_case {
+                    bytes.make_ascii_lowercase();
+                }
+                finder.find(bytes).is_some()
+            })
+    };
+    index.for_chosen_blocks(side, ordinals, may_hold, |block, batch, ordinals| {
+        if !is_shown_as_written(block, batch.file, sought) {
             return doubtful.extend(ordinals);
         }
         if sought.ignores_case {
@@ -58,6 +75,7 @@ pub fn search(index: &Index, side: Side, ordinals: &[u64], sought: &SoughtText) 
             rows = &rows[rows.iter().take_while(starts_by_then).count().saturating_sub(1)..];
             rows.first().into_iter().for_each(|row| holds[row.line as usize] |= starts_by_then(&row));
         }
+        was_found.set(holds.contains(&true));
         for &ordinal in ordinals {
             let line = (ordinal - block.first) as usize;
             let has_key = |line: usize| block.fates.get(line).is_none_or(|code| Fate::is_keyed(*code));
@@ -74,8 +92,8 @@ pub fn search(index: &Index, side: Side, ordinals: &[u64], sought: &SoughtText) 
 }
 
 /// Whether the text is in a row's cells exactly when it is in the line's bytes.
-fn is_shown_as_written(block: &Block, batch: &Batch, sought: &SoughtText) -> bool {
-    let (dialect, text) = (&batch.file.dialect, sought.text);
+fn is_shown_as_written(block: &Block, file: &InputFile, sought: &SoughtText) -> bool {
+    let (dialect, text) = (&file.dialect, sought.text);
     let is_markup = |c: char| {
         c.is_control()
             || ['"', '\'', ' '].contains(&c)
@@ -84,7 +102,7 @@ fn is_shown_as_written(block: &Block, batch: &Batch, sought: &SoughtText) -> boo
     !text.is_empty()
         && !text.contains(is_markup)
         && !text.contains(|c: char| sought.ignores_case && !c.is_ascii() && c.is_lowercase())
-        && !sought.is_in(&batch.file.source.name)
+        && !sought.is_in(&file.source.name)
         && !block.has(Kind::UndecodableText)
         && dialect.order.len() == dialect.width
 }
