@@ -10,7 +10,7 @@ use crate::text::{byte_size, counted};
 const BYTES_PER_ROW: u64 = 16;
 const BYTES_PER_VALUE: u64 = 16;
 /// What its threads and the planner's take before any row is read.
-const POLARS_BYTES: u64 = 48_000_000;
+const POLARS_BYTES: u64 = 64_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Budget(pub u64);

@@ -12,6 +12,9 @@ use crate::engine::rows::RowSink;
 use crate::input::lock;
 use crate::job::{Measure, Pair, Plan};
 
+/// Lists that repeat the same few groups would pile up without a limit.
+const MOST_LISTS: usize = 1024;
+
 pub struct TotalsStore {
     most_bytes: u64,
     /// Different keys are in different groups, so looking a group up among those of other threads would not pay.
@@ -59,7 +62,6 @@ impl TotalsStore {
 
     fn add(&self, plan: &Plan, own: Totals) -> Result<()> {
         let held = &mut *lock(&self.state);
-        // Lists that repeat the same few groups would pile up.
         if self.keeps_lists_apart && held.lists.len() < MOST_LISTS {
             let list = own.into_list();
             held.list_bytes += list.names.memory() + size_of_val(&list.values[..]);
@@ -85,8 +87,6 @@ impl TotalsStore {
         })
     }
 }
-
-const MOST_LISTS: usize = 1024;
 
 impl Held {
     fn spill(&mut self, plan: &Plan) -> Result<()> {

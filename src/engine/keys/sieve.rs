@@ -9,6 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x32};
 use foldhash::fast::RandomState;
 use itertools::Itertools;
+use prefetch_index::prefetch_index;
 
 use super::key;
 use super::list::{BLOCK_BYTES, EMPTY, Keys, padded_after};
@@ -28,6 +29,9 @@ pub struct Sieve {
     /// A Bloom filter, whose length is a power of two.
     bloom: Vec<u64>,
 }
+
+/// A word of the filter, and the bits that a value sets there.
+type Place = (usize, u64);
 
 /// Digits, one more byte, and a run of letters.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,10 +78,9 @@ impl Sieve {
         passed.clear();
         dispatch!(Level::new(), simd => {
             for (rows, first) in rows.chunks(64).zip((0..).step_by(64)) {
-                // A mask is collected first, since a branch on each verdict would be mispredicted.
                 let mut mask = match self.length {
-                    None => mask_of(rows, #[inline(always)] |row| self.may_hold_number(simd, reader, row)),
-                    Some(length) => mask_of(rows, #[inline(always)] |row| self.may_hold(simd, reader, row, length)),
+                    None => self.mask_of(rows, #[inline(always)] |row| self.place_of_number(simd, reader, row)),
+                    Some(length) => self.mask_of(rows, #[inline(always)] |row| self.place_of_text(simd, reader, row, length)),
                 };
                 while mask != 0 {
                     passed.push(first + mask.trailing_zeros());
@@ -88,48 +91,49 @@ impl Sieve {
     }
 
     #[inline(always)]
-    fn may_hold_number<S: Simd>(&self, simd: S, reader: ColumnReader, row: Row) -> Option<bool> {
+    fn place_of_number<S: Simd>(&self, simd: S, reader: ColumnReader, row: Row) -> Option<Place> {
         let (start, length) = reader.written_span(row);
         let window = reader.window(start)?;
         let (digits, block) = (DIGITS.count_from_start(simd, window), window.first_chunk()?);
-        if digits >= length && block[0] != b'0' { Some(self.has(&padded_after(block, length), None)) } else { None }
+        if digits >= length && block[0] != b'0' {
+            Some(self.place_of(&padded_after(block, length), None))
+        } else {
+            None
+        }
     }
 
     #[inline(always)]
-    fn may_hold<S: Simd>(&self, simd: S, reader: ColumnReader, row: Row, common: usize) -> Option<bool> {
+    fn place_of_text<S: Simd>(&self, simd: S, reader: ColumnReader, row: Row, common: usize) -> Option<Place> {
         let (start, _) = Some(reader.written_span(row)).filter(|(_, length)| *length == common)?;
         let (front, filled) = (reader.window(start)?, common.min(WINDOW_BYTES));
         let back = reader.window(start + common - filled)?;
         let plain = self.alphabet.count_from_start(simd, front).min(self.alphabet.count_from_start(simd, back));
         let last = if common > BLOCK_BYTES { back[..filled].last_chunk() } else { None };
         let first = padded_after(front.first_chunk()?, common);
-        if plain >= filled { Some(self.has(&first, last)) } else { None }
+        if plain >= filled { Some(self.place_of(&first, last)) } else { None }
     }
 
+    /// A bit for each row, set unless its value has a place in the filter and is not there.
     #[inline(always)]
-    fn has(&self, first: &[u8; BLOCK_BYTES], last: Option<&[u8; BLOCK_BYTES]>) -> bool {
-        let (word, bits) = self.place_of(first, last);
-        self.bloom[word] & bits == bits
+    fn mask_of(&self, rows: &[Row], place_of: impl Fn(Row) -> Option<Place>) -> u64 {
+        let mut places = [(0, 0); 64];
+        // Hashing is a pass of its own, so that the filter's words are prefetched before they are read.
+        for (place, row) in places.iter_mut().zip(rows) {
+            *place = place_of(*row).unwrap_or((0, 0));
+            prefetch_index(&self.bloom, place.0);
+        }
+        let is_there = |(word, bits): &Place| self.bloom[*word] & bits == *bits;
+        places[..rows.len()].iter().rfold(0, |mask, place| mask * 2 + u64::from(is_there(place)))
     }
 
-    /// A value's word in the filter and its bits there, by its first and last blocks.
+    /// A value's place, by its first and last blocks.
     #[inline(always)]
-    fn place_of(&self, first: &[u8; BLOCK_BYTES], last: Option<&[u8; BLOCK_BYTES]>) -> (usize, u64) {
+    fn place_of(&self, first: &[u8; BLOCK_BYTES], last: Option<&[u8; BLOCK_BYTES]>) -> Place {
         let last = last.map_or(0, |last| self.hasher.hash_one(u128::from_le_bytes(*last)));
         let hash =
             self.hasher.hash_one(u128::from_le_bytes(*first) ^ u128::from(last)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         ((hash >> 32) as usize & (self.bloom.len() - 1), 1 << (hash >> 58) | 1 << (hash >> 52 & 63))
     }
-}
-
-/// A bit for each row, set unless `may_pass` is sure that it may not.
-#[inline(always)]
-fn mask_of(rows: &[Row], may_pass: impl Fn(Row) -> Option<bool>) -> u64 {
-    let mut mask = 0;
-    for row in rows.iter().rev() {
-        mask = mask * 2 + u64::from(may_pass(*row).unwrap_or(true));
-    }
-    mask
 }
 
 impl Alphabet {
