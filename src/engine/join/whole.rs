@@ -22,8 +22,8 @@ const MANY_KEYS: usize = 1 << 19;
 const KEYS_FOR_A_FORECAST: usize = 1 << 15;
 /// While it grows and is probed, a table takes this many times its size.
 const TABLE_OVERHEAD: u64 = 4;
-/// A side whose repeats are dropped takes this many times its size to remember its lines.
-const DISTINCT_OVERHEAD: u64 = 6;
+/// A side whose repeats are dropped takes up to this many times its size to remember its lines, if they are short.
+const DISTINCT_OVERHEAD: u64 = 16;
 /// A worker queues its rows for another to write rather than wait its turn, unless this many batches are queued.
 const MAX_QUEUED: usize = 8;
 

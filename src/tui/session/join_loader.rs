@@ -91,7 +91,8 @@ impl JoinLoader {
         let round = Some(started.elapsed().as_millis() / TRICKLE_INTERVAL.as_millis()).filter(|round| *round > 0)?;
         let (request, sources, shown) = (self.request.clone(), Arc::clone(&self.sources), *bytes_shown);
         let preview = move |progress: &Arc<Progress>| {
-            let sources = lock(&sources).clone().context("nothing is open")?;
+            let has_pipe = |it: &Sources| it.left.iter().chain(&it.right).any(|source| source.is_pipe());
+            let sources = lock(&sources).clone().filter(has_pipe).context("no pipe is open")?;
             let so_far =
                 |it: &Arc<Source>| if it.is_pipe() { it.lines_so_far(PREVIEW_BYTES) } else { Some(Arc::clone(it)) };
             let sources = Pair::try_from_fn(|side| {
