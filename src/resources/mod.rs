@@ -5,7 +5,7 @@ mod memory;
 mod runs;
 mod spill;
 
-pub use cores::{limit_threads, threads};
+pub use cores::{cores, limit_threads, threads};
 pub use memory::{MemoryWatch, free_memory, limit_memory};
 pub use runs::{Record, Run, RunWriter, merged};
 pub use spill::SpillFile;

@@ -17,7 +17,7 @@ use crate::input::lock;
 /// More than any pipeline has, and too few to starve another script.
 const MOST_PROCESSES: usize = 32;
 /// A runtime such as Java's starts some threads for each core.
-static MOST_THREADS: LazyLock<u64> = LazyLock::new(|| 64 + 4 * crate::resources::threads() as u64);
+static MOST_THREADS: LazyLock<u64> = LazyLock::new(|| 64 + 4 * crate::resources::cores() as u64);
 /// Processes that have ended keep their numbers until they are waited for.
 const MOST_ZOMBIES: usize = 1000;
 /// Twice what Hadoop gives a task by default.
