@@ -34,9 +34,6 @@ impl Fate {
     }
 
     pub(crate) fn of_code(code: u32) -> Self {
-        if Self::is_keyed(code) {
-            return Self::Keyed(code);
-        }
         let keyless = [Self::LeftOut, Self::Repeated, Self::Filtered, Self::Skipped];
         keyless.into_iter().find(|fate| fate.code() == code).unwrap_or(Self::Keyed(code))
     }

@@ -44,13 +44,13 @@ impl RowCondition {
             Self::StandsFor(link) => rows_where(table, rows, |entry| entry.link == *link),
             Self::Holds(text) => table.rows_holding(rows, &SoughtText::new(text)),
             Self::Column(filter) => {
-                let (mut kept, mut count, mut rows, mut scratch) = (rows.to_vec(), 0, rows.iter(), Vec::new());
+                let (mut kept, mut count, mut rows) = (rows.to_vec(), 0, rows.iter());
                 // Values repeat, and numbering one is quicker than testing it.
                 let (mut known, mut ids, mut verdicts) = (KeyTable::default(), Vec::new(), Vec::new());
                 table.visit_column(rows.as_slice(), filter.column, &mut |values| {
                     known.intern_all(values, &mut ids);
                     let new = (verdicts.len()..known.len()).map(|id| value_in(known.get(id as u32)));
-                    verdicts.extend(new.map(|value| matches!(filter.test(value, &mut scratch), Ok((true, _)))));
+                    verdicts.extend(new.map(|value| filter.keeps(value)));
                     for (id, row) in ids.iter().zip(&mut rows) {
                         kept[count] = *row;
                         count += usize::from(verdicts[*id as usize]);

@@ -28,29 +28,25 @@ impl KeyClasses {
             && classes.is_used.contains(&false)
             && side.measured.is_empty()
             && side.counted.is_empty()
-            && (classes.uses_key() || !classes.classify_by_group(build))
         {
-            classes.classify_keys(build);
+            classes.of_key = match build.partials.groups_of_single_lines() {
+                Some(groups) if !classes.uses_key() => groups.collect(),
+                _ => classes.classify_keys(build),
+            };
+            // Classes are numbered in the order that they are first seen.
+            for (id, class) in (0..).zip(&classes.of_key) {
+                if *class as usize == classes.representatives.len() {
+                    classes.representatives.push(id);
+                }
+            }
+            classes.count = classes.representatives.len();
         }
         classes
     }
 
-    /// Makes a class of each group, if every key has one line.
-    fn classify_by_group(&mut self, build: &BuildSide) -> bool {
-        let Some(groups) = build.partials.groups_of_single_lines() else { return false };
-        self.of_key = groups.collect();
-        // Groups are numbered in the order that they are first seen.
-        for (id, class) in (0..).zip(&self.of_key) {
-            if *class as usize == self.representatives.len() {
-                self.representatives.push(id);
-            }
-        }
-        self.count = self.representatives.len();
-        true
-    }
-
     /// Puts keys in one class if their used parts are equal, and they have equally many build lines in each group.
-    fn classify_keys(&mut self, build: &BuildSide) {
+    fn classify_keys(&self, build: &BuildSide) -> Vec<u32> {
+        let mut of_key = Vec::new();
         let (mut known, mut signatures, mut signature, mut ids) =
             (KeyTable::default(), Keys::default(), Vec::new(), Vec::new());
         for start in (0..build.keys.len()).step_by(KEYS_AT_ONCE) {
@@ -66,12 +62,9 @@ impl KeyClasses {
                 signatures.push(&signature);
             }
             known.intern_all(&signatures, &mut ids);
-            for (id, class) in (start as u32..).zip(&ids) {
-                self.representatives.extend((*class as usize == self.representatives.len()).then_some(id));
-            }
-            self.of_key.extend_from_slice(&ids);
+            of_key.extend_from_slice(&ids);
         }
-        self.count = known.len();
+        of_key
     }
 
     #[inline]

@@ -138,14 +138,6 @@ impl Keys {
         self.count_one_more();
     }
 
-    /// Adds the key that `append` writes.
-    #[inline]
-    pub fn push_with(&mut self, scratch: &mut Vec<u8>, append: impl FnOnce(&mut Vec<u8>)) {
-        scratch.clear();
-        append(scratch);
-        self.push(scratch);
-    }
-
     #[inline(always)]
     pub fn push_from(&mut self, other: &Self, index: usize) {
         if self.width == other.width && !other.is_long(index) {

@@ -107,7 +107,9 @@ impl Finder {
         found.loosened.clear();
         let mut spelling = Vec::new();
         for row in &found.rows {
-            found.loosened.push_with(&mut spelling, |out| append_loose(keys.get(*row as usize), out));
+            spelling.clear();
+            append_loose(keys.get(*row as usize), &mut spelling);
+            found.loosened.push(&spelling);
         }
         groups.spellings.find_all(&found.loosened, &mut found.hits);
         let mut hits: Vec<_> = found.hits.iter().map(|hit| (hit.row, groups.firsts[hit.id as usize])).collect();
