@@ -13,7 +13,7 @@ pub use aggregate::{
 };
 pub use bind::{BoundJob, KeyChoice, NoJobFits, Origin, Request, key_choices};
 pub use join::{Outcome, run};
-pub use keys::{Buckets, KeyTable, Keys, Match, PART_END, key};
+pub use keys::{Buckets, KeyTable, Keys, Match, PART_END, Padded, key};
 pub use map::{Account, Ledger, Mapped, Mapper, Repeats, map_side};
 pub use near::NearMisses;
-pub use rows::{NoRows, RowLayout, RowSink};
+pub use rows::{NoRows, RowLayout, RowSink, unpadded};

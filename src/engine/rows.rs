@@ -1,7 +1,9 @@
 //! The reduce stage for rows: where each value of a result row comes from, and where rows go.
 
 use anyhow::Result;
+use fearless_simd::Simd;
 
+use super::keys::Padded;
 use crate::job::{Field, Output, Pair, Plan, Side};
 
 /// Takes a result's rows. Workers encode rows in parallel, and write them in order.
@@ -12,8 +14,23 @@ pub trait RowSink: Sync {
     /// A value is `None` where its side is missing.
     fn encode<'v>(&self, row: impl Iterator<Item = Option<&'v [u8]>>, out: &mut Vec<u8>);
 
+    /// Gives the same bytes as [`Self::encode`], perhaps sooner.
+    #[inline(always)]
+    fn encode_padded<'v, S: Simd>(
+        &self,
+        _: S,
+        row: impl Iterator<Item = Option<Padded<'v>>> + Clone,
+        out: &mut Vec<u8>,
+    ) {
+        self.encode(unpadded(row), out);
+    }
+
     /// Takes whole encoded rows.
     fn write(&self, encoded: &[u8]) -> Result<()>;
+}
+
+pub fn unpadded<'v>(row: impl Iterator<Item = Option<Padded<'v>>>) -> impl Iterator<Item = Option<&'v [u8]>> {
+    row.map(|value| value.map(|(bytes, length)| &bytes[..length]))
 }
 
 /// For a caller that wants only totals or counts.
@@ -56,15 +73,14 @@ impl RowLayout {
     }
 
     /// The row for a key's parts and the carried values of each side that is present.
-    #[inline]
-    pub fn row<'v>(
-        &self,
-        key: &[&'v [u8]],
-        sides: Pair<Option<&[&'v [u8]]>>,
-    ) -> impl Iterator<Item = Option<&'v [u8]>> {
-        self.0.iter().map(move |pick| match *pick {
-            Pick::Key(part, side) => side.is_none_or(|side| sides[side].is_some()).then(|| key[part]),
-            Pick::Carried(side, index) => sides[side].map(|values| values[index]),
-        })
+    #[inline(always)]
+    pub fn row<V: Copy>(&self, key: &[V], sides: Pair<Option<&[V]>>) -> impl Iterator<Item = Option<V>> + Clone {
+        self.0.iter().map(
+            #[inline(always)]
+            move |pick| match *pick {
+                Pick::Key(part, side) => side.is_none_or(|side| sides[side].is_some()).then(|| key[part]),
+                Pick::Carried(side, index) => sides[side].map(|values| values[index]),
+            },
+        )
     }
 }

@@ -1,11 +1,11 @@
 //! What is remembered of both sides: a key number for each line, and where each block of lines is.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use super::labels::Labels;
-use crate::engine::{Account, BoundJob, Buckets, KeyTable, Partials, key};
+use crate::engine::{Account, BoundJob, Buckets, KeyTable, Keys, Partials, key};
 use crate::input::{Chunk, Kind, LineId};
 use crate::job::{Pair, Plan, Side};
 use crate::streaming::map_line;
@@ -60,6 +60,8 @@ pub struct Block {
     pub(crate) fates: Box<[u32]>,
     /// A hash of its bytes, so that a rewritten file is never shown as the one that was counted.
     pub(crate) digest: u64,
+    /// Every line has a key, whose parts are its columns' values as they are written.
+    pub(crate) has_verbatim_keys: bool,
     /// How many problems of each kind the lines have on their own.
     pub(crate) problems: Vec<(Kind, u32)>,
 }
@@ -89,6 +91,8 @@ pub struct Index {
     pub(crate) keys: KeyTable,
     pub(crate) sides: Pair<SideIndex>,
     pub(crate) labels: Labels,
+    /// For each part of a key that has several, its value in every key.
+    pub(crate) key_parts: Vec<OnceLock<Keys>>,
 }
 
 impl Index {
@@ -103,6 +107,18 @@ impl Index {
 
     pub fn key(&self, id: u32) -> &[u8] {
         self.keys.get(id)
+    }
+
+    /// One part of every key, by the key's number.
+    pub(crate) fn part_of_keys(&self, part: usize) -> &Keys {
+        if self.key_parts.len() == 1 {
+            return self.keys.keys();
+        }
+        self.key_parts[part].get_or_init(|| {
+            let mut values = Keys::default();
+            self.keys.keys().iter().for_each(|key| values.push(key::part(key, part)));
+            values
+        })
     }
 
     /// The key as the mapper prints it.

@@ -1,6 +1,6 @@
 //! Building the index: one pass over each side, on all cores.
 
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -60,6 +60,7 @@ impl Index {
             keys,
             sides,
             labels,
+            key_parts: vec![OnceLock::new(); bound.plan.sides.left.key.len()],
         };
         index.account_for_matches();
         Ok(index)
@@ -173,6 +174,7 @@ fn block(mapped: &Mapped, notes: &[Note], rows: &[Match]) -> Block {
         extent: batch.extent(),
         first_line: batch.first_line,
         first: 0,
+        has_verbatim_keys: mapped.has_verbatim_keys && batch.rows.len() == fates.len(),
         fates,
         digest: digest(batch.raw()),
         problems,

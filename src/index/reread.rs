@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::lines::{Block, Index};
 use crate::engine::{Keys, key};
@@ -72,34 +72,32 @@ impl Index {
         Ok(())
     }
 
-    /// Visits each block that holds some of `ordinals`, which ascend, with those that it holds.
+    /// Each block that holds some of `ordinals`, which ascend, with those that it holds.
+    pub(crate) fn blocks_holding<'o>(
+        &self,
+        side: Side,
+        mut ordinals: &'o [u64],
+    ) -> impl Iterator<Item = Result<(&Block, &'o [u64])>> {
+        std::iter::from_fn(move || {
+            let first = *ordinals.first()?;
+            let block = self.block_of(LineId::on(side, first));
+            let count = ordinals.partition_point(|ordinal| *ordinal < block.first + block.fates.len() as u64);
+            let within = ordinals.split_off(..count).filter(|within| !within.is_empty());
+            Some(within.map(|within| (block, within)).with_context(|| format!("there is no line {}", first + 1)))
+        })
+    }
+
+    /// Reads and visits each of [`Self::blocks_holding`].
     pub(crate) fn for_blocks(
         &self,
         side: Side,
         ordinals: &[u64],
-        visit: impl FnMut(&Block, &Batch, &[u64]),
-    ) -> Result<()> {
-        self.for_chosen_blocks(side, ordinals, |_, _| true, visit)
-    }
-
-    /// Like [`Self::for_blocks`], but a block is cut into lines only if it is chosen.
-    pub(crate) fn for_chosen_blocks(
-        &self,
-        side: Side,
-        mut ordinals: &[u64],
-        mut is_chosen: impl FnMut(&Block, &Rereader) -> bool,
         mut visit: impl FnMut(&Block, &Batch, &[u64]),
     ) -> Result<()> {
         let mut rereader = Rereader::new(self, side);
-        while let Some(&ordinal) = ordinals.first() {
-            let block = self.block_of(LineId::on(side, ordinal));
-            let (within, rest) = ordinals
-                .split_at(ordinals.partition_point(|ordinal| *ordinal < block.first + block.fates.len() as u64));
-            ensure!(!within.is_empty(), "there is no line {}", ordinal + 1);
-            if is_chosen(block, &rereader) {
-                visit(block, &rereader.read(block)?, within);
-            }
-            ordinals = rest;
+        for held in self.blocks_holding(side, ordinals) {
+            let (block, ordinals) = held?;
+            visit(block, &rereader.read(block)?, ordinals);
         }
         Ok(())
     }

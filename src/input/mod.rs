@@ -13,7 +13,7 @@ mod styles;
 mod threads;
 
 pub use files::{Input, InputFile};
-pub use format::{Dialect, Kind, MAX_LINE_BYTES, Note, Problem, Record, Severity, Shape, Skipped};
+pub use format::{Dialect, Kind, MAX_LINE_BYTES, Note, Problem, Record, Severity, Shape, Skipped, line_end, next_line};
 pub use guess::{Alternative, Ambiguity, Candidates, Ends, Expected, Neighbours, fits_names};
 pub use line_id::LineId;
 pub use scan::{Batch, Chunk, ColumnReader, ReadPath, Reader, Row, ScanOptions, Turn, WINDOW_BYTES, escaped, scan};

@@ -160,15 +160,15 @@ impl Filter {
         }
     }
 
-    /// Whether the column is compared with a number.
-    pub fn reads_numbers(&self) -> bool {
-        matches!(self.bound, Bound::Value(_, _, Value::Number(_)))
-    }
-
-    /// Like [`Self::test`], for a field that has been read as a number.
+    /// If the column is compared with a number: [`Self::test`] for a field that has been read as one.
     #[inline]
-    pub fn holds_for(&self, number: Decimal) -> bool {
-        matches!(self.bound, Bound::Value(_, _, bound) if self.comparison.holds(Value::Number(number).compare(bound)))
+    pub fn on_numbers(&self) -> Option<impl Fn(Decimal) -> bool> {
+        let Bound::Value(_, _, Value::Number(bound)) = self.bound else { return None };
+        let verdicts = [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|it| self.comparison.holds(Some(it)));
+        Some(
+            #[inline(always)]
+            move |number: Decimal| verdicts[(number.compare(bound) as i8 + 1) as usize],
+        )
     }
 
     pub fn keeps(&self, field: &[u8]) -> bool {

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
+use fearless_simd::Simd;
 use itertools::Itertools;
 
 use super::catalog;
@@ -11,7 +12,8 @@ use super::catalog::Catalog;
 use super::column::{Builder, Built};
 use super::memory::Budget;
 use crate::engine;
-use crate::engine::{Account, BoundJob, Mapped, Outcome, Repeats, RowSink, key, map_side};
+use crate::engine::keys::append_padded;
+use crate::engine::{Account, BoundJob, Mapped, Outcome, Padded, Repeats, RowSink, key, map_side};
 use crate::index::Index;
 use crate::input::{ScanOptions, Turn, lock};
 use crate::job::{Field, Output, Side};
@@ -171,14 +173,28 @@ pub fn joining_job(bound: &BoundJob, columns: impl Iterator<Item = (Side, usize)
 }
 
 /// A row is a zero byte, so that one with no values counts too, and then each value after its length.
+#[inline(always)]
+fn encode_row<'v>(row: impl Iterator<Item = Option<Padded<'v>>>, out: &mut Vec<u8>) {
+    out.push(0);
+    for (bytes, length) in row.map(Option::unwrap_or_default) {
+        out.extend_from_slice(&(length as u32).to_le_bytes());
+        append_padded(bytes, length, out);
+    }
+}
+
 impl RowSink for ColumnLoader<'_> {
-    #[inline]
     fn encode<'v>(&self, row: impl Iterator<Item = Option<&'v [u8]>>, out: &mut Vec<u8>) {
-        out.push(0);
-        for value in row.map(Option::unwrap_or_default) {
-            out.extend_from_slice(&(value.len() as u32).to_le_bytes());
-            out.extend_from_slice(value);
-        }
+        encode_row(row.map(|value| value.map(|value| (value, value.len()))), out);
+    }
+
+    #[inline(always)]
+    fn encode_padded<'v, S: Simd>(
+        &self,
+        _: S,
+        row: impl Iterator<Item = Option<Padded<'v>>> + Clone,
+        out: &mut Vec<u8>,
+    ) {
+        encode_row(row, out);
     }
 
     fn write(&self, mut encoded: &[u8]) -> Result<()> {

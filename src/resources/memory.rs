@@ -7,19 +7,21 @@ use anyhow::{Result, ensure};
 use rustix::process::{Resource, getrlimit};
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::cores::threads;
 use crate::text::byte_size;
 
 /// Work of this size is not worth asking the system about.
 const ALWAYS_FREE: u64 = 4 << 20;
-/// The address space that glibc reserves for a thread's allocations, where there is room.
-const ARENA_BYTES: u64 = 64 << 20;
 
 static USERS_LIMIT: OnceLock<u64> = OnceLock::new();
 
 /// Sets the most that the whole process should hold.
 pub fn limit_memory(bytes: u64) {
     USERS_LIMIT.get_or_init(|| bytes);
+}
+
+/// Whether `ulimit -v` is set.
+pub fn has_address_limit() -> bool {
+    getrlimit(Resource::As).current.is_some()
 }
 
 /// The least that the machine, the process's cgroup, `ulimit` and `--memory` leave.
@@ -34,8 +36,7 @@ pub fn free_memory() -> u64 {
         process.cgroup_limits().and_then(|cgroup| left(Some(cgroup.total_memory), cgroup.rss)),
         left(USERS_LIMIT.get().copied(), process.memory()),
         // These two count memory that is reserved and never used, as by a list that has doubled.
-        left(getrlimit(Resource::As).current, process.virtual_memory())
-            .map(|bytes| (bytes - (ARENA_BYTES * threads() as u64).min(bytes / 2)) / 3 * 2),
+        left(getrlimit(Resource::As).current, process.virtual_memory()).map(|bytes| bytes / 3 * 2),
         left(getrlimit(Resource::Data).current, process.memory()).map(|bytes| bytes / 3 * 2),
     ];
     limits.into_iter().flatten().fold(system.available_memory(), u64::min)

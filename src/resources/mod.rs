@@ -6,6 +6,6 @@ mod runs;
 mod spill;
 
 pub use cores::{cores, limit_threads, threads};
-pub use memory::{MemoryWatch, free_memory, limit_memory};
+pub use memory::{MemoryWatch, free_memory, has_address_limit, limit_memory};
 pub use runs::{Record, Run, RunWriter, merged};
 pub use spill::SpillFile;

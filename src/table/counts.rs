@@ -41,7 +41,7 @@ pub fn value_counts(table: &dyn Table, column: usize, progress: &Progress) -> Re
         watch.admit((2 * all.values.memory() + all.values.len() * BYTES_PER_VALUE) as u64)
     })?;
     let (values, counts) = (all.values.into_keys(), all.counts);
-    let rank = |id: usize| (!counts[id], natural_rank(&values.get(id).to_str_lossy()), id);
+    let rank = |id: usize| (!counts[id], natural_rank(values.get(id)), id);
     let mut order: Vec<_> =
         (0..values.len()).into_par_iter().filter(|id| values.get(*id) != NO_VALUE).map(rank).collect();
     order.par_sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| values.get(a.2).cmp(values.get(b.2))));

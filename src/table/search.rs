@@ -1,5 +1,6 @@
 //! Finding and filtering rows.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use anyhow::Result;
@@ -66,7 +67,10 @@ impl RowCondition {
 /// The rows that meet every condition.
 pub fn filter(table: &dyn Table, conditions: &[RowCondition], progress: &Progress) -> Result<Vec<u64>> {
     let (mut kept, watch) = (Vec::new(), MemoryWatch::new(None, "the rows that this filter keeps", "narrow it"));
-    let keep = |rows: &[u64]| conditions.iter().try_fold(rows.to_vec(), |rows, it| it.rows_among(table, &rows));
+    let keep = |rows: &[u64]| {
+        let narrow = |rows: Cow<[u64]>, it: &RowCondition| it.rows_among(table, &rows).map(Cow::Owned);
+        conditions.iter().try_fold(rows.into(), narrow).map(Cow::into_owned)
+    };
     in_all_pages(table.row_count(), progress, keep, |page| {
         watch.admit(2 * (size_of_val(&kept[..]) + size_of_val(&page[..])) as u64).map(|()| kept.extend(page))
     })?;

@@ -7,7 +7,6 @@ use std::cmp::Ordering;
 use std::sync::Mutex;
 
 use anyhow::Result;
-use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::pages::in_all_pages;
@@ -37,14 +36,14 @@ type Rank = (u64, u64);
 /// A row and what it sorts by. Only a value too long for its rank to settle is kept as text.
 struct Ranked {
     rank: Rank,
-    long: Option<Box<str>>,
+    long: Option<Box<[u8]>>,
     row: u64,
 }
 
 impl SortOrder {
     /// A value's rank, and its text if that may break a tie.
-    #[inline]
-    fn rank_of<'v>(self, written: &'v str, style: &Style) -> (Rank, Option<Cow<'v, str>>) {
+    #[inline(always)]
+    fn rank_of<'v>(self, written: &'v [u8], style: &Style) -> (Rank, Option<Cow<'v, [u8]>>) {
         let value = sortable(written, style);
         // The top bit, which puts numbers before text, stays as it is in either direction.
         let flip = if self.descending { u128::MAX >> 1 } else { 0 };
@@ -52,8 +51,8 @@ impl SortOrder {
         (((rank >> 64) as u64, rank as u64), (value.len() > RANKED_BYTES).then_some(value))
     }
 
-    fn break_tie(self, a: Option<&str>, b: Option<&str>) -> Ordering {
-        let order = if a == b { Ordering::Equal } else { natural_order(a.unwrap_or("0"), b.unwrap_or("0")) };
+    fn break_tie(self, a: Option<&[u8]>, b: Option<&[u8]>) -> Ordering {
+        let order = if a == b { Ordering::Equal } else { natural_order(a.unwrap_or(b"0"), b.unwrap_or(b"0")) };
         if self.descending { order.reverse() } else { order }
     }
 
@@ -67,14 +66,13 @@ impl SortOrder {
 pub fn sort(table: &dyn Table, order: SortOrder, progress: &Progress) -> Result<Vec<u64>> {
     let style = table.headings().swap_remove(order.column).style;
     // A later row is among the first only if it comes before this value.
-    let cutoff = Mutex::new(None::<(Rank, Option<Box<str>>)>);
+    let cutoff = Mutex::new(None::<(Rank, Option<Box<[u8]>>)>);
     let rank = |rows: &[u64]| {
         let (cutoff, mut page, mut rows) = (lock(&cutoff).clone(), Vec::new(), rows.iter());
         table.visit_column(rows.as_slice(), order.column, &mut |values| {
             for (value, row) in values.iter().zip(&mut rows) {
-                let text = simdutf8::basic::from_utf8(value_in(value)).unwrap_or_default();
-                let (rank, long) = order.rank_of(text, &style);
-                let precedes = |(worst, worst_long): &(Rank, Option<Box<str>>)| {
+                let (rank, long) = order.rank_of(value_in(value), &style);
+                let precedes = |(worst, worst_long): &(Rank, Option<Box<[u8]>>)| {
                     rank.cmp(worst).then_with(|| order.break_tie(long.as_deref(), worst_long.as_deref())).is_lt()
                 };
                 if cutoff.as_ref().is_none_or(precedes) {
@@ -116,7 +114,7 @@ pub fn write_sorted(
     let encode_page = |rows: &[u64]| {
         let (mut page, mut encoded, mut numbers) = (Vec::new(), Vec::new(), rows.iter());
         let mut add = |entry: &Entry| {
-            let ((rank, long), start) = (order.rank_of(entry.value(order.column), &style), encoded.len());
+            let ((rank, long), start) = (order.rank_of(entry.value(order.column).as_bytes(), &style), encoded.len());
             encode(entry, &mut encoded);
             let row = numbers.next().copied().unwrap_or_default();
             page.push((Ranked { rank, long: long.map(Into::into), row }, start..encoded.len()));
@@ -134,7 +132,7 @@ pub fn write_sorted(
             let (mut run, mut key) = (RunWriter::new(&file), Vec::new());
             for (Ranked { rank, long, .. }, place) in ranked.drain(..) {
                 key.splice(.., [rank.0, rank.1].into_iter().flat_map(u64::to_be_bytes));
-                key.extend_from_slice(long.as_deref().unwrap_or_default().as_bytes());
+                key.extend_from_slice(long.as_deref().unwrap_or_default());
                 run.push(&key, &encoded[place])?;
             }
             encoded.clear();
@@ -147,7 +145,7 @@ pub fn write_sorted(
 
     let compare = |a: &Record, b: &Record| {
         let [(rank_a, long_a), (rank_b, long_b)] = [a, b].map(|record| record.key().split_at(size_of::<Rank>()));
-        let [long_a, long_b] = [long_a, long_b].map(|long| move || long.to_str().ok().filter(|it| !it.is_empty()));
+        let [long_a, long_b] = [long_a, long_b].map(|long| move || Some(long).filter(|it| !it.is_empty()));
         rank_a.cmp(rank_b).then_with(|| order.break_tie(long_a(), long_b()))
     };
     for record in merged(&file, &runs, compare) {
@@ -161,23 +159,21 @@ pub fn write_sorted(
 }
 
 /// Text that sorts as the value does: a number or a time in its plain form, and nothing for a missing one.
-#[inline]
-fn sortable<'t>(written: &'t str, style: &Style) -> Cow<'t, str> {
+#[inline(always)]
+fn sortable<'t>(written: &'t [u8], style: &Style) -> Cow<'t, [u8]> {
     let is_plain = match style.kind {
-        Type::Unknown => !written.contains([',', '(', ' ']),
+        Type::Unknown => memchr::memchr3(b',', b'(', b' ', written).is_none(),
         kind => {
             kind == Type::Text
-                || (kind.is_number()
-                    && style.takes_plain_numbers()
-                    && Decimal::parse_plain(written.as_bytes()).is_some())
+                || (kind.is_number() && style.takes_plain_numbers() && Decimal::parse_plain(written).is_some())
         }
     };
-    match (!is_plain).then(|| style.value(written.as_bytes())) {
-        _ if is_missing(written.as_bytes()) => "".into(),
-        Some(Ok(Value::Missing)) => "".into(),
-        Some(Ok(Value::Number(number))) => number.to_string().into(),
-        Some(Ok(Value::Moment(moment))) => moment.and_utc().timestamp_micros().to_string().into(),
-        Some(Ok(Value::TimeOfDay(time))) => time.to_string().into(),
+    match (!is_plain).then(|| style.value(written)) {
+        _ if is_missing(written) => Cow::default(),
+        Some(Ok(Value::Missing)) => Cow::default(),
+        Some(Ok(Value::Number(number))) => number.to_string().into_bytes().into(),
+        Some(Ok(Value::Moment(moment))) => moment.and_utc().timestamp_micros().to_string().into_bytes().into(),
+        Some(Ok(Value::TimeOfDay(time))) => time.to_string().into_bytes().into(),
         _ => written.into(),
     }
 }

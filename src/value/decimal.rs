@@ -105,8 +105,16 @@ impl Decimal {
         Self::checked(units.filter(|_| !self.overflowed), self.places)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn compare(self, other: Self) -> Ordering {
+        const POWERS: [i64; 8] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000];
+        let scaled = |own: Self, other: Self| {
+            Some(i128::from(i64::try_from(own.units()?).ok()?) * i128::from(*POWERS.get(other.places as usize)?))
+        };
+        scaled(self, other).zip(scaled(other, self)).map_or_else(|| self.compare_wide(other), |(a, b)| a.cmp(&b))
+    }
+
+    fn compare_wide(self, other: Self) -> Ordering {
         let (a, b) = (self.widened(other.places), other.widened(self.places));
         if a.overflowed || b.overflowed {
             self.to_f64().total_cmp(&other.to_f64())

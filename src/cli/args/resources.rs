@@ -1,10 +1,13 @@
 //! The flags that limit what any command takes of the machine.
 
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
 use anyhow::Result;
 use bytesize::ByteSize;
 use clap::{Args, value_parser};
 
-use crate::resources::{limit_memory, limit_threads};
+use crate::resources::{has_address_limit, limit_memory, limit_threads};
 
 const LEAST_MEMORY: ByteSize = ByteSize::mb(50);
 
@@ -21,8 +24,23 @@ pub struct ResourceArgs {
 
 impl ResourceArgs {
     pub fn apply(&self) -> Result<()> {
+        self.restart_with_limits();
         self.memory.into_iter().for_each(limit_memory);
         self.threads.map_or(Ok(()), |threads| limit_threads(threads.into()))
+    }
+
+    /// polars and glibc take their limits from the environment that the process starts with.
+    fn restart_with_limits(&self) {
+        // glibc reserves 64 MB of addresses for each thread's arena, which can leave none for the work.
+        let arenas = has_address_limit().then(|| ("MALLOC_ARENA_MAX", "1".into()));
+        let threads = self.threads.map(|threads| ("POLARS_MAX_THREADS", threads.to_string()));
+        let is_unset = |(name, _): &(&str, String)| std::env::var_os(name).is_none();
+        let unset: Vec<_> = arenas.into_iter().chain(threads).filter(is_unset).collect();
+        if let (false, Ok(program)) = (unset.is_empty(), std::env::current_exe()) {
+            let mut words = std::env::args_os();
+            // If that fails, this process can still do the work.
+            _ = Command::new(program).arg0(words.next().unwrap_or_default()).args(words).envs(unset).exec();
+        }
     }
 }
 

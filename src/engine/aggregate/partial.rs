@@ -101,7 +101,10 @@ impl Aggregator {
 
     /// Adds each row to the partial that its `id` names.
     fn add_to_partials(&mut self, side: &SidePlan, records: &impl Records, rows: &[Match]) {
-        rows.iter().for_each(|found| self.lines[found.id as usize] += 1);
+        for (index, found) in rows.iter().enumerate() {
+            rows.get(index + PREFETCH_DISTANCE).inspect(|later| prefetch_index(&self.lines, later.id as usize));
+            self.lines[found.id as usize] += 1;
+        }
         let (results, width) = (&mut self.amounts[..], side.folds.len());
         for (measured, fold) in side.folds.iter().enumerate() {
             for (index, found) in rows.iter().enumerate() {

@@ -193,10 +193,10 @@ impl TotalsLayout {
 /// A number that sorts as the group does, except that different groups may tie.
 #[inline]
 pub fn group_rank(group: &[u8]) -> u128 {
-    natural_rank(key::texts(group).next().unwrap_or_default())
+    natural_rank(key::part(group, 0))
 }
 
 pub fn compare_groups(a: &[u8], b: &[u8]) -> Ordering {
-    let mut orders = key::texts(a).zip(key::texts(b)).map(|(a, b)| natural_order(a, b));
+    let mut orders = key::parts(a).zip(key::parts(b)).map(|(a, b)| natural_order(a, b));
     orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::partial::Partial;
 use super::results::{GroupList, Results};
 use super::spilled::SpilledTotals;
-use super::totals::Totals;
+use super::totals::{Totals, list_products};
 use crate::engine::rows::RowSink;
 use crate::input::lock;
 use crate::job::{Measure, Pair, Plan};
@@ -53,22 +53,22 @@ impl TotalsStore {
     ) -> Result<()> {
         let mut products = products.peekable();
         while products.peek().is_some() {
-            let mut own = Totals::default();
-            own.add_all(plan, products.by_ref().take(at_once.max(1)));
-            self.add(plan, own)?;
+            let some = products.by_ref().take(at_once.max(1));
+            if self.keeps_lists_apart {
+                let list = list_products(plan, some);
+                self.add(plan, |held| held.add_list(plan, list))?;
+            } else {
+                let mut own = Totals::default();
+                own.add_all(plan, some);
+                self.add(plan, |held| held.totals.merge(plan, &own))?;
+            }
         }
         Ok(())
     }
 
-    fn add(&self, plan: &Plan, own: Totals) -> Result<()> {
+    fn add(&self, plan: &Plan, add: impl FnOnce(&mut Held)) -> Result<()> {
         let held = &mut *lock(&self.state);
-        if self.keeps_lists_apart && held.lists.len() < MOST_LISTS {
-            let list = own.into_list();
-            held.list_bytes += list.names.memory() + size_of_val(&list.values[..]);
-            held.lists.push(list);
-        } else {
-            held.totals.merge(plan, &own);
-        }
+        add(held);
         if (held.totals.memory() + held.list_bytes) as u64 > self.most_bytes { held.spill(plan) } else { Ok(()) }
     }
 
@@ -89,6 +89,15 @@ impl TotalsStore {
 }
 
 impl Held {
+    fn add_list(&mut self, plan: &Plan, list: GroupList) {
+        if self.lists.len() < MOST_LISTS {
+            self.list_bytes += list.names.memory() + size_of_val(&list.values[..]);
+            self.lists.push(list);
+        } else {
+            self.totals.add_amounts(plan, &list.names, &list.values);
+        }
+    }
+
     fn spill(&mut self, plan: &Plan) -> Result<()> {
         let Self { totals, lists, spilled, .. } = std::mem::take(self);
         self.spilled.insert(spilled.unwrap_or_else(|| SpilledTotals::new(plan))).add(plan, totals, lists)

@@ -74,15 +74,10 @@ impl Totals {
     }
 
     fn add_to_group(&mut self, plan: &Plan, group: u32, key: &[u8], partials: Pair<Option<Partial>>) {
-        let lines = Pair::from_fn(|side| partials[side].map_or(1, |partial| partial.lines));
         for (index, measure) in plan.totals().1.iter().enumerate() {
             match *measure {
-                Measure::Count => {
-                    self.add_amount(plan, group, index, (u128::from(lines.left) * u128::from(lines.right)).into());
-                }
-                Measure::Folded(fold, side, measured) => {
-                    let amount = partials[side].map(|own| fold.repeated(own.amounts[measured], lines[side.other()]));
-                    self.add_amount(plan, group, index, amount.unwrap_or(fold.empty()));
+                Measure::Count | Measure::Folded(..) => {
+                    self.add_amount(plan, group, index, amount_of(*measure, partials))
                 }
                 Measure::Distinct(field) => match (key_value(plan, field, key, partials), field) {
                     (Some(value), _) => self.add_distinct(plan, group, index, value),
@@ -144,20 +139,26 @@ impl Totals {
     }
 
     pub(super) fn merge(&mut self, plan: &Plan, other: &Self) {
-        let (mut groups, mut values, measures) = (Vec::new(), Vec::new(), plan.totals().1);
-        self.groups.intern_all(other.groups.keys(), &mut groups);
+        let (groups, mut values) = (self.add_amounts(plan, other.groups.keys(), &other.values), Vec::new());
         self.distinct_values.intern_all(other.distinct_values.keys(), &mut values);
-        self.make_room(plan);
-        for (group, amounts) in groups.iter().zip(other.values.chunks_exact(measures.len())) {
-            for measure in (0..measures.len()).filter(|measure| !matches!(measures[*measure], Measure::Distinct(_))) {
-                self.add_amount(plan, *group, measure, amounts[measure]);
-            }
-        }
         for (group, measure, value) in &other.seen {
             if self.seen.insert((groups[*group as usize], *measure, values[*value as usize])) {
                 self.add_amount(plan, groups[*group as usize], *measure as usize, 1.into());
             }
         }
+    }
+
+    /// Adds the values of each named group, but for its distinct counts. Returns the groups' numbers.
+    pub(super) fn add_amounts(&mut self, plan: &Plan, names: &Keys, values: &[Decimal]) -> Vec<u32> {
+        let (mut groups, measures) = (Vec::new(), plan.totals().1);
+        self.groups.intern_all(names, &mut groups);
+        self.make_room(plan);
+        for (group, amounts) in groups.iter().zip(values.chunks_exact(measures.len())) {
+            for measure in (0..measures.len()).filter(|measure| !matches!(measures[*measure], Measure::Distinct(_))) {
+                self.add_amount(plan, *group, measure, amounts[measure]);
+            }
+        }
+        groups
     }
 
     pub(super) fn into_list(mut self) -> GroupList {
@@ -185,6 +186,33 @@ impl DistinctValues {
         let own = self.seen[self.seen.partition_point(|seen| seen.0 < group)..].iter();
         own.take_while(move |seen| seen.0 == group)
             .map(|(_, measure, value)| (*measure, self.values.get(*value as usize)))
+    }
+}
+
+/// A group for each product, without looking for equal ones. No measure may count distinct values.
+pub(super) fn list_products<'c>(
+    plan: &Plan,
+    products: impl Iterator<Item = (&'c [u8], Pair<Option<Partial<'c>>>)>,
+) -> GroupList {
+    let (mut list, mut name) = (GroupList::default(), Vec::new());
+    products.for_each(|(key, partials)| {
+        write_group(plan, key, partials, &mut name);
+        list.names.push(&name);
+        list.values.extend(plan.totals().1.iter().map(|measure| amount_of(*measure, partials)));
+    });
+    list.values.shrink_to_fit();
+    list
+}
+
+/// What a product adds to a measure that is no distinct count.
+#[inline]
+fn amount_of(measure: Measure, partials: Pair<Option<Partial>>) -> Decimal {
+    let lines = Pair::from_fn(|side| partials[side].map_or(1, |partial| partial.lines));
+    match measure {
+        Measure::Folded(fold, side, measured) => {
+            partials[side].map_or(fold.empty(), |own| fold.repeated(own.amounts[measured], lines[side.other()]))
+        }
+        Measure::Count | Measure::Distinct(_) => (u128::from(lines.left) * u128::from(lines.right)).into(),
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use crate::engine::aggregate::{Aggregator, Partials};
-use crate::engine::keys::{Buckets, KeyTable, Keys, Match, key};
+use crate::engine::keys::{Buckets, KeyTable, Keys, Match, Padded, key};
 use crate::engine::map::{Records, Values};
 use crate::job::{Output, Plan, Side, SidePlan};
 
@@ -111,11 +111,11 @@ impl BuildSide {
     }
 
     /// The key and carried values of each kept line, in the order that they came.
-    pub fn lines(&self) -> impl Iterator<Item = (u32, &[u8])> {
+    pub fn lines(&self) -> impl Iterator<Item = (u32, Padded<'_>)> {
         let mut seen = vec![0_u32; self.keys.len()];
         self.line_keys[..self.values.len()].iter().map(move |id| {
             seen[*id as usize] += 1;
-            (*id, self.values.get(self.lines_of(*id).start + seen[*id as usize] as usize - 1))
+            (*id, self.values.padded(self.lines_of(*id).start + seen[*id as usize] as usize - 1))
         })
     }
 

@@ -3,6 +3,8 @@
 //! To a count by region, two customers of one region are the same. Adding their lines up together keeps a worker's
 //! partials few enough to stay in its cache, however many keys there are.
 
+use prefetch_index::prefetch_index;
+
 use super::build::BuildSide;
 use crate::engine::keys::{KeyTable, Keys, Match, PART_END, key};
 use crate::job::{Measure, Output, Plan, Side};
@@ -70,6 +72,11 @@ impl KeyClasses {
     #[inline]
     pub fn of_key(&self, id: u32) -> u32 {
         self.of_key.get(id as usize).map_or(id, |class| *class)
+    }
+
+    #[inline]
+    pub fn prefetch(&self, id: u32) {
+        prefetch_index(&self.of_key, id as usize);
     }
 
     /// A build key that stands for its class.

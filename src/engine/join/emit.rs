@@ -3,10 +3,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::build::BuildSide;
 use super::work::Work;
-use crate::engine::keys::{Match, PREFETCH_DISTANCE, key, unmatched};
+use crate::engine::keys::{Match, PREFETCH_DISTANCE, Padded, key, unmatched};
 use crate::engine::map::Records;
 use crate::engine::rows::{RowLayout, RowSink};
 use crate::job::{Pair, Side};
@@ -49,48 +50,58 @@ impl<'a, S: RowSink> RowMaker<'a, S> {
         }
 
         let (mut key, mut own, mut other) = self.blank_values(side);
-        for (index, (row, partners)) in lines.iter().enumerate() {
-            if let Some(later) = lines.get(index + PREFETCH_DISTANCE).and_then(|(_, later)| later.in_row(0)) {
-                self.build.values().prefetch(later);
-            }
-            if self.work.options.has_enough.load(Relaxed) {
-                break;
-            }
-            key::split(keys.get(*row), &mut key);
-            carried(*row, &mut own);
-            for partner in partners.clone() {
-                if let Some(partner) = partner {
-                    key::split(self.build.values().get(partner), &mut other);
+        dispatch!(Level::new(), simd => {
+            for (index, (row, partners)) in lines.iter().enumerate() {
+                if let Some(later) = lines.get(index + PREFETCH_DISTANCE).and_then(|(_, later)| later.in_row(0)) {
+                    self.build.values().prefetch(later);
                 }
-                self.add_row(&key, Pair::facing(side, Some(&own[..]), partner.map(|_| &other[..])), out)?;
+                if self.work.options.has_enough.load(Relaxed) {
+                    break;
+                }
+                key::split(keys.padded(*row), &mut key);
+                carried(*row, &mut own);
+                for partner in partners.clone() {
+                    if let Some(partner) = partner {
+                        key::split(self.build.values().padded(partner), &mut other);
+                    }
+                    self.add_row(simd, &key, Pair::facing(side, Some(&own[..]), partner.map(|_| &other[..])), out)?;
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Makes a row of each build line whose key is chosen, with the probe side missing.
     pub fn list_build_lines(&self, is_chosen: impl Fn(u32) -> bool, out: &mut impl RowOutput) -> Result<()> {
         let side = self.work.probe_side.other();
         let (mut key, mut own, _) = self.blank_values(side);
-        for (id, values) in self.build.lines().filter(|(id, _)| is_chosen(*id)) {
-            key::split(self.build.keys.get(id), &mut key);
-            key::split(values, &mut own);
-            self.add_row(&key, Pair::facing(side, Some(&own), None), out)?;
-        }
-        Ok(())
+        dispatch!(Level::new(), simd => {
+            for (id, values) in self.build.lines().filter(|(id, _)| is_chosen(*id)) {
+                key::split(self.build.keys.keys().padded(id as usize), &mut key);
+                key::split(values, &mut own);
+                self.add_row(simd, &key, Pair::facing(side, Some(&own), None), out)?;
+            }
+            Ok(())
+        })
     }
 
     #[inline(always)]
-    fn add_row<'v>(&self, key: &[&'v [u8]], sides: Pair<Option<&[&'v [u8]]>>, out: &mut impl RowOutput) -> Result<()> {
-        self.work.sink.encode(self.layout.row(key, sides), out.buffer());
+    fn add_row<'v>(
+        &self,
+        simd: impl Simd,
+        key: &[Padded<'v>],
+        sides: Pair<Option<&[Padded<'v>]>>,
+        out: &mut impl RowOutput,
+    ) -> Result<()> {
+        self.work.sink.encode_padded(simd, self.layout.row(key, sides), out.buffer());
         if out.buffer().len() > BUFFER_BYTES { out.flush() } else { Ok(()) }
     }
 
     /// Empty buffers for the key's parts, the carried values of `side`, and those of the other side.
     fn blank_values<'v>(&self, side: Side) -> (Values<'v>, Values<'v>, Values<'v>) {
         let (own, other) = (&self.work.plan.sides[side], &self.work.plan.sides[side.other()]);
-        [own.key.len(), own.carried.len(), other.carried.len()].map(|count| vec![&b""[..]; count]).into()
+        [own.key.len(), own.carried.len(), other.carried.len()].map(|count| vec![Padded::default(); count]).into()
     }
 }
 
-type Values<'v> = Vec<&'v [u8]>;
+type Values<'v> = Vec<Padded<'v>>;

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use anyhow::Result;
 use hashbrown::HashMap;
+use prefetch_index::prefetch_index;
 
 use super::build::BuildSide;
 use super::classes::KeyClasses;
@@ -11,7 +12,7 @@ use super::emit::{RowMaker, RowOutput};
 use super::findings::Findings;
 use super::work::Work;
 use crate::engine::aggregate::Aggregator;
-use crate::engine::keys::{KeyTable, Match, unmatched};
+use crate::engine::keys::{KeyTable, Match, PREFETCH_DISTANCE, unmatched};
 use crate::engine::map::Records;
 use crate::engine::near::{Finder, Found};
 use crate::engine::rows::RowSink;
@@ -54,7 +55,12 @@ impl<'a, S: RowSink> HashJoin<'a, S> {
     pub fn probe(&self, prober: &mut Prober, records: &impl Records, out: &mut impl RowOutput) -> Result<()> {
         let keys = records.keys();
         self.build.keys.find_all(keys, &mut prober.matches);
-        for hits in prober.matches.iter().map(|found| &self.hits[found.id as usize]) {
+        for (index, found) in prober.matches.iter().enumerate() {
+            if let Some(later) = prober.matches.get(index + PREFETCH_DISTANCE) {
+                prefetch_index(&self.hits, later.id as usize);
+                self.classes.prefetch(later.id);
+            }
+            let hits = &self.hits[found.id as usize];
             match hits.load(Relaxed) {
                 known if !self.is_shared => hits.store(known.saturating_add(1), Relaxed),
                 ..2 => _ = hits.fetch_add(1, Relaxed),

@@ -7,14 +7,14 @@ use anyhow::Result;
 use prefetch_index::prefetch_index;
 
 use super::build::keeps_lines;
-use crate::engine::keys::{Keys, PREFETCH_DISTANCE, append_padded, key};
+use crate::engine::keys::{Keys, PREFETCH_DISTANCE, Padded, append_padded, key};
 use crate::engine::map::{Records, Values};
 use crate::engine::near::fingerprint;
 use crate::job::{Plan, Side, SidePlan};
 use crate::value::Decimal;
 
 pub const PARTITIONS: usize = 256;
-const BLOCK_BYTES: usize = 4 << 10;
+const BLOCK_BYTES: usize = 7 << 10;
 /// A length that takes four more bytes.
 const LONG_TEXT: u8 = 254;
 const NEW_FILE: u8 = 255;
@@ -186,8 +186,8 @@ impl Records for Gathered<'_> {
         self.list(which).expect("the join asks only for what it scattered").picked(records)
     }
 
-    fn carried<'r>(&'r self, _: &SidePlan) -> impl Fn(usize, &mut [&'r [u8]]) {
+    fn carried<'r>(&'r self, _: &SidePlan) -> impl Fn(usize, &mut [Padded<'r>]) {
         let carried = self.list(Values::Carried);
-        move |record, values| carried.into_iter().for_each(|carried| key::split(carried.get(record), values))
+        move |record, values| carried.into_iter().for_each(|carried| key::split(carried.padded(record), values))
     }
 }

@@ -23,30 +23,32 @@ impl Keys {
         self.refill(batch.rows, &columns.iter().map(part).collect::<Vec<_>>());
     }
 
-    /// Replaces the list with the key that `columns` make on each of `rows`, spelled as it is compared.
-    pub(crate) fn fill_rows(&mut self, rows: &[Row], batch: &Batch, side: &SidePlan, columns: &[usize]) {
+    /// Replaces the list with the key that `columns` make on each of `rows`, spelled as it is compared. Returns
+    /// whether that is known to have changed no value.
+    pub(crate) fn fill_rows(&mut self, rows: &[Row], batch: &Batch, side: &SidePlan, columns: &[usize]) -> bool {
         let part = |column: &usize| Part::new(batch.column(*column), Some(&side.spellings[*column]));
-        self.refill(rows, &columns.iter().map(part).collect::<Vec<_>>());
+        self.refill(rows, &columns.iter().map(part).collect::<Vec<_>>())
     }
 
-    fn refill(&mut self, rows: &[Row], parts: &[Part]) {
+    fn refill(&mut self, rows: &[Row], parts: &[Part]) -> bool {
         let length_of = |row: usize| parts.iter().map(|part| part.reader.span(rows[row]).1 + 1).sum::<usize>();
         self.reset(width_for(rows.len(), |row| length_of(row).saturating_sub(1)), rows.len());
         // The last key's stores run past its slot.
         self.blocks.resize(rows.len() * self.width + WINDOW_BYTES / BLOCK_BYTES, EMPTY);
-        dispatch!(Level::new(), simd => match *parts {
+        let is_verbatim = dispatch!(Level::new(), simd => match *parts {
             // With the number of parts known, the loop over them is compiled away.
             [only] => self.write_slots(simd, rows, &[only]),
             [first, second] => self.write_slots(simd, rows, &[first, second]),
             _ => self.write_slots(simd, rows, parts),
         });
         self.blocks.truncate(rows.len() * self.width);
+        is_verbatim
     }
 
     #[inline(always)]
-    fn write_slots<S: Simd>(&mut self, simd: S, rows: &[Row], parts: &[Part]) {
+    fn write_slots<S: Simd>(&mut self, simd: S, rows: &[Row], parts: &[Part]) -> bool {
         let mut is_careful = parts.iter().any(|part| part.reader.is_virtual() || part.plain == Plain::Kept);
-        let mut key = Vec::new();
+        let (mut key, mut is_verbatim) = (Vec::new(), true);
         for (rows, first) in rows.chunks(ROWS_AT_ONCE).zip((0..).step_by(ROWS_AT_ONCE)) {
             let mut failed = 0;
             if !is_careful {
@@ -56,6 +58,7 @@ impl Keys {
             if is_careful {
                 failed = self.copy_keys::<S, true>(simd, rows, first, parts);
             }
+            is_verbatim &= failed == 0;
             while failed != 0 {
                 let index = failed.trailing_zeros() as usize;
                 write_respelled_key(parts, rows[index], &mut key);
@@ -63,6 +66,7 @@ impl Keys {
                 failed &= failed - 1;
             }
         }
+        is_verbatim && !(is_careful && parts.iter().any(|part| part.lowercase))
     }
 
     /// Fills the slots from `first` on. Returns a mask of the rows whose keys need more than ASCII's lower case.

@@ -5,6 +5,7 @@
 
 use memchr::memchr;
 
+use super::list::Padded;
 use crate::job::{How, Pair, SidePlan};
 use crate::value::is_missing;
 
@@ -22,10 +23,13 @@ pub fn parts(key: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
 
 /// Fills `values` with the key's parts.
 #[inline(always)]
-pub fn split<'v>(key: &'v [u8], values: &mut [&'v [u8]]) {
-    match values {
-        [only] => *only = key,
-        _ => values.iter_mut().zip(parts(key)).for_each(|(value, part)| *value = part),
+pub fn split<'v>(key @ (mut bytes, length): Padded<'v>, values: &mut [Padded<'v>]) {
+    if let [only] = values {
+        return *only = key;
+    }
+    for (value, part) in values.iter_mut().zip(parts(&bytes[..length])) {
+        *value = (bytes, part.len());
+        bytes = bytes.get(part.len() + 1..).unwrap_or_default();
     }
 }
 

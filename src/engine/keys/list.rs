@@ -18,6 +18,9 @@ const MAX_WIDTH: usize = 64;
 /// The width is chosen to hold all but one of this many keys.
 const SAMPLED_KEYS: usize = 32;
 
+/// A value's bytes with whatever follows them, and its length. Such a value can be copied in whole blocks.
+pub type Padded<'v> = (&'v [u8], usize);
+
 type Block = [u8; BLOCK_BYTES];
 pub(super) const EMPTY: Block = [PADDING; BLOCK_BYTES];
 
@@ -69,17 +72,18 @@ impl Keys {
         &bytes[..length]
     }
 
-    /// A key's bytes with whatever follows them, and its length.
     #[inline(always)]
-    pub fn padded(&self, index: usize) -> (&[u8], usize) {
+    pub fn padded(&self, index: usize) -> Padded<'_> {
         let onwards = &self.blocks[index * self.width..];
         let first = u128::from_le_bytes(onwards[0]);
         if first as u8 == LONG {
             return (&self.long[(first >> 64) as usize..], (first >> 32) as u32 as usize);
         }
-        let filled = |block: &Block| BLOCK_BYTES - u128::from_le_bytes(*block).leading_ones() as usize / 8;
-        let rest = if self.width == 1 { 0 } else { onwards[1..self.width].iter().map(filled).sum() };
-        (onwards.as_flattened(), filled(&onwards[0]) + rest)
+        let mut whole = 0;
+        for block in &onwards[1..self.width] {
+            whole += usize::from(block[0] != PADDING);
+        }
+        (onwards.as_flattened(), whole * BLOCK_BYTES + filled(&onwards[whole]))
     }
 
     #[inline(always)]
@@ -153,6 +157,18 @@ impl Keys {
 
     pub fn append(&mut self, other: &Self) {
         (0..other.len()).for_each(|index| self.push_from(other, index));
+    }
+
+    /// Replaces the list with those of `other` that have these indexes, which may be in any order.
+    pub fn pick_from(&mut self, other: &Self, indexes: &[u32]) {
+        self.clear();
+        (self.width, self.next_review) = (other.width, usize::MAX);
+        for (nth, index) in indexes.iter().enumerate() {
+            if let Some(later) = indexes.get(nth + 2 * PREFETCH_DISTANCE) {
+                other.prefetch(*later as usize);
+            }
+            self.push_from(other, *index as usize);
+        }
     }
 
     /// The keys with these indexes.
@@ -238,6 +254,14 @@ impl Keys {
     }
 }
 
+/// How many bytes come before the padding. It counts from the low end, which is quick on every processor.
+#[inline(always)]
+fn filled(block: &Block) -> usize {
+    const EACH_BYTE: u128 = u128::MAX / 0xFF;
+    let bytes = u128::from_le_bytes(*block);
+    ((!bytes).wrapping_sub(EACH_BYTE) & bytes & (EACH_BYTE * 0x80)).trailing_zeros() as usize / 8
+}
+
 /// Appends the first `length` of `bytes`. Copying a fixed number and truncating avoids a call to `memcpy`.
 #[inline(always)]
 pub fn append_padded(bytes: &[u8], length: usize, out: &mut Vec<u8>) {
@@ -295,6 +319,7 @@ pub(super) fn width_for(count: usize, length_of: impl Fn(usize) -> usize) -> usi
     }
 }
 
+/// The block with padding in place of all but its first `length` bytes.
 #[inline(always)]
 pub(super) fn padded_after(block: &Block, length: usize) -> Block {
     const STEP: [Block; 2] = [[0; BLOCK_BYTES], EMPTY];

@@ -9,6 +9,6 @@ mod table;
 
 pub use buckets::Buckets;
 pub use key::{PART_END, write_key};
-pub use list::{Keys, PREFETCH_DISTANCE, append_padded};
+pub use list::{BLOCK_BYTES, Keys, PREFETCH_DISTANCE, Padded, append_padded};
 pub use sieve::Sieve;
 pub use table::{KeyTable, Match, unmatched};

@@ -154,10 +154,9 @@ impl KeyTable {
                 self.keys.prefetch(self.buckets[self.home(later)].candidate(simd, later).1 as usize);
             }
             let tag = ids[row];
-            let is_equal = |id: u32| self.keys.has_at(id as usize, keys, row);
             ids[row] = match self.buckets[self.home(tag)].candidate(simd, tag) {
-                (true, id) if is_equal(id) => id,
-                _ => self.search(tag, is_equal).unwrap_or_else(|| {
+                (true, id) if self.keys.has_at(id as usize, keys, row) => id,
+                _ => self.search(tag, |id| self.keys.has_at(id as usize, keys, row)).unwrap_or_else(|| {
                     self.keys.push_from(keys, row);
                     self.insert_newest(tag)
                 }),

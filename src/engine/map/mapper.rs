@@ -1,10 +1,11 @@
 //! Mapping one batch: which rows reach the join, and with what key.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::quick_numbers::{quick_number, quick_places, take_quick_numbers};
+use super::quick_numbers::{quick_places, take_quick_numbers};
 use crate::engine::keys::{Keys, Sieve};
 use crate::input::{Batch, Kind, Note, Row};
 use crate::job::{Filter, SidePlan};
@@ -38,6 +39,8 @@ pub struct Mapped<'a> {
     pub places: Vec<u32>,
     /// Whether some measured value is written with more than digits and a decimal point.
     pub has_styled_amounts: bool,
+    /// Every part of every key is known to be its column's value as it is written.
+    pub has_verbatim_keys: bool,
     /// The lines that `--where` dropped, and those that repeat an earlier one.
     pub filtered: Vec<u32>,
     pub repeated: Vec<u32>,
@@ -62,6 +65,7 @@ impl Mapper {
             amounts: &mut self.amounts,
             places: Vec::new(),
             has_styled_amounts: false,
+            has_verbatim_keys: false,
             filtered: Vec::new(),
             repeated: Vec::new(),
             sieved: 0,
@@ -89,7 +93,7 @@ impl Mapper {
             }
             mapped.keep_only(&self.passed);
         }
-        mapped.keys.fill_rows(&mapped.rows, &batch, side, &side.key);
+        mapped.has_verbatim_keys = mapped.keys.fill_rows(&mapped.rows, &batch, side, &side.key);
         mapped
     }
 }
@@ -158,34 +162,52 @@ impl Mapped<'_> {
 
     /// Drops each line that fails a filter. Any other line with a value that cannot be compared is an error.
     fn filter(&mut self, side: &SidePlan) {
-        let (batch, rows) = (self.read, std::mem::take(&mut self.rows));
-        let places = |filter: &Filter| {
-            if filter.reads_numbers() { quick_places(side.style(filter.column), Type::Decimal) } else { 0 }
-        };
-        let readers = side.filters.iter().map(|filter| (batch.column(filter.column), places(filter))).collect_vec();
-        let mut scratch = Vec::new();
-        self.filtered.reserve(rows.len());
-        let mut kept = Vec::with_capacity(rows.len());
-        kept.extend(rows.iter().filter(|&&row| {
-            let mut fault = None;
-            for (filter, (reader, places)) in side.filters.iter().zip(&readers) {
-                let (padded, length) = reader.padded(row);
-                let quick = (*places != 0).then(|| quick_number(padded, length, *places)).flatten();
-                let quick = quick.map(|number| Ok((filter.holds_for(number), StyleEvidence::None)));
-                match quick.unwrap_or_else(|| filter.test(&padded[..length], &mut scratch)) {
-                    Ok((holds, evidence)) => {
-                        self.note_evidence(filter.column, evidence, row);
-                        if !holds {
-                            self.filtered.push(row.line);
-                            return false;
-                        }
-                    }
-                    Err(cause) => fault = Some((cause, filter.column)),
-                }
+        let (mut rows, mut faults) = (std::mem::take(&mut self.rows).into_owned(), BTreeMap::new());
+        for filter in &side.filters {
+            let holds = self.test_rows(side, filter, &rows, &mut faults);
+            // Each row is written to both lists, since a branch on the verdict would be mispredicted.
+            let (mut kept, mut dropped) = (0, self.filtered.len());
+            self.filtered.resize(dropped + rows.len(), 0);
+            for (index, holds) in holds.into_iter().enumerate() {
+                (rows[kept], self.filtered[dropped]) = (rows[index], rows[index].line);
+                (kept, dropped) = (kept + usize::from(holds), dropped + usize::from(!holds));
             }
-            fault.map(|(cause, column)| self.note_unreadable(row, cause, column)).is_none()
-        }));
-        self.rows = kept.into();
+            rows.truncate(kept);
+            self.filtered.truncate(dropped);
+        }
+        if !faults.is_empty() {
+            rows.retain(|row| {
+                faults.get(&row.line).map(|(cause, column)| self.note_unreadable(*row, *cause, *column)).is_none()
+            });
+        }
+        self.rows = rows.into();
+    }
+
+    /// Whether each row meets the filter. One that cannot be compared does, and its line is entered in `faults`.
+    fn test_rows(
+        &mut self,
+        side: &SidePlan,
+        filter: &Filter,
+        rows: &[Row],
+        faults: &mut BTreeMap<u32, (Unreadable, usize)>,
+    ) -> Vec<bool> {
+        let (reader, places) =
+            (self.read.column(filter.column), quick_places(side.style(filter.column), Type::Decimal));
+        let (mut holds, mut index, mut scratch) = (vec![true; rows.len()], 0, Vec::new());
+        loop {
+            if let Some(test) = filter.on_numbers() {
+                index = take_quick_numbers(reader, rows, index, places, &mut |row, number| holds[row] = test(number));
+            }
+            let Some(&row) = rows.get(index) else { return holds };
+            match filter.test(reader.get(row), &mut scratch) {
+                Ok((verdict, evidence)) => {
+                    holds[index] = verdict;
+                    self.note_evidence(filter.column, evidence, row);
+                }
+                Err(cause) => _ = faults.insert(row.line, (cause, filter.column)),
+            }
+            index += 1;
+        }
     }
 
     fn read_amounts(&mut self, side: &SidePlan) {

@@ -39,7 +39,7 @@ pub fn take_quick_numbers(
 
 /// The first `length` bytes of `padded` as a number, if they are few and have one of the [`quick_places`].
 #[inline(always)]
-pub fn quick_number(padded: &[u8], length: usize, places: u8) -> Option<Decimal> {
+fn quick_number(padded: &[u8], length: usize, places: u8) -> Option<Decimal> {
     let word = padded.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
     Decimal::parse_word(word, length).filter(|number| length > 0 && places >> number.places() & 1 == 1)
 }

@@ -1,7 +1,7 @@
 //! Map output as the join takes it, whether it is fresh from a batch or read back from a partition.
 
 use super::mapper::Mapped;
-use crate::engine::keys::Keys;
+use crate::engine::keys::{Keys, Padded};
 use crate::input::{ColumnReader, Row};
 use crate::job::SidePlan;
 use crate::value::Decimal;
@@ -31,7 +31,7 @@ pub trait Records {
     fn values(&self, side: &SidePlan, which: Values, records: impl Iterator<Item = usize>) -> Keys;
 
     /// A function that fills in a record's carried values.
-    fn carried<'r>(&'r self, side: &SidePlan) -> impl Fn(usize, &mut [&'r [u8]]);
+    fn carried<'r>(&'r self, side: &SidePlan) -> impl Fn(usize, &mut [Padded<'r>]);
 }
 
 impl Records for Mapped<'_> {
@@ -53,20 +53,22 @@ impl Records for Mapped<'_> {
         let (batch, mut values) = (self.batch(), Keys::default());
         let rows: Vec<Row> = records.map(|record| batch.rows[record]).collect();
         match which {
-            Values::Grouped => values.fill_rows(&rows, &batch, side, &side.grouped),
-            Values::Counted(nth) => values.fill_rows(&rows, &batch, side, &[side.counted[nth]]),
+            Values::Grouped => _ = values.fill_rows(&rows, &batch, side, &side.grouped),
+            Values::Counted(nth) => _ = values.fill_rows(&rows, &batch, side, &[side.counted[nth]]),
             Values::Carried => values.fill_verbatim(&batch.with(&rows, &[]), &side.carried),
-            Values::All => values.fill_rows(&rows, &batch, side, &Vec::from_iter(0..side.columns.len())),
+            Values::All => _ = values.fill_rows(&rows, &batch, side, &Vec::from_iter(0..side.columns.len())),
         }
         values
     }
 
-    fn carried<'r>(&'r self, side: &SidePlan) -> impl Fn(usize, &mut [&'r [u8]]) {
+    fn carried<'r>(&'r self, side: &SidePlan) -> impl Fn(usize, &mut [Padded<'r>]) {
         let batch = self.batch();
         let readers: Vec<ColumnReader> = side.carried.iter().map(|column| batch.column(*column)).collect();
         #[inline(always)]
         move |record, values| {
-            values.iter_mut().zip(&readers).for_each(|(value, reader)| *value = reader.get(batch.rows[record]));
+            for (value, reader) in values.iter_mut().zip(&readers) {
+                *value = reader.padded(batch.rows[record]);
+            }
         }
     }
 }

@@ -6,28 +6,27 @@
 use super::spelling::loosened;
 use crate::engine::keys::PART_END;
 
-/// The low bits of a byte's code say what kind of byte it is.
-const UNUSUAL: u64 = 1;
-const NUMBER_MARK: u64 = 2;
-const ENDS_PART: u64 = 4;
-const KIND_BITS: u32 = 3;
+const UNUSUAL: u8 = 1;
+const NUMBER_MARK: u8 = 2;
+const ENDS_PART: u8 = 4;
 
-/// A random number for each byte that loose matching always keeps, the same in either case.
-static CODES: [u64; 256] = {
-    let (mut codes, mut index) = ([0; 256], 0);
-    while index < codes.len() {
+/// For each byte, its code and its kind. A byte that loose matching always keeps has a random code, the same in either
+/// case, whose low bits are a rotation of 7. Any other has none.
+static BYTES: [(u64, u8); 256] = {
+    let (mut bytes, mut index) = ([(0, 0); 256], 0);
+    while index < bytes.len() {
         let byte = (index as u8).to_ascii_lowercase();
         let mixed = (byte as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        codes[index] = match byte {
-            b'a'..=b'z' | b'1'..=b'9' => (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) << KIND_BITS,
-            b',' | b'.' | b' ' | b'\'' | b'+' => NUMBER_MARK,
-            PART_END => ENDS_PART,
-            ..b' ' | 0x7F.. => UNUSUAL,
-            _ => 0,
+        bytes[index] = match byte {
+            b'a'..=b'z' | b'1'..=b'9' => ((mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) << 6 | 7, 0),
+            b',' | b'.' | b' ' | b'\'' | b'+' => (0, NUMBER_MARK),
+            PART_END => (0, ENDS_PART),
+            ..b' ' | 0x7F.. => (0, UNUSUAL),
+            _ => (0, 0),
         };
         index += 1;
     }
-    codes
+    bytes
 };
 
 #[inline]
@@ -41,11 +40,14 @@ pub fn fingerprint(key: &[u8]) -> u64 {
 
 /// The hash, and the kinds of byte that were met.
 #[inline]
-fn hash_kept_bytes(key: &[u8]) -> (u64, u64) {
-    key.iter().map(|byte| CODES[usize::from(*byte)]).fold((0, 0), |(hash, kinds), code| {
-        let next = hash.rotate_left(7) ^ code;
-        (std::hint::select_unpredictable(code >> KIND_BITS == 0, hash, next), kinds | code)
-    })
+fn hash_kept_bytes(key: &[u8]) -> (u64, u8) {
+    let (mut hash, mut rotation, mut kinds) = (0_u64, 0_u32, 0);
+    // Each code is rotated, and not the hash, so that no step waits long for the one before.
+    for (code, kind) in key.iter().map(|byte| BYTES[usize::from(*byte)]) {
+        hash = hash.wrapping_add(code.rotate_left(rotation));
+        (rotation, kinds) = (rotation.wrapping_add(code as u32), kinds | kind);
+    }
+    (hash, kinds)
 }
 
 #[cfg(test)]

@@ -130,11 +130,11 @@ pub struct KeyPattern {
 impl KeyPattern {
     /// The pattern that all of `keys` fit, if it shows that no two of them are near misses of each other.
     pub fn shared_by(keys: &Keys) -> Option<Self> {
-        if Self::default().fits_all(keys) {
-            return Some(Self::default());
-        }
-        if keys.len() > FIRST_TRIED {
-            Self::shared_by(&keys.picked(0..FIRST_TRIED))?;
+        let first =
+            if keys.len() > FIRST_TRIED { Self::shared_by(&keys.picked(0..FIRST_TRIED))? } else { Self::default() };
+        // That no key is a number must be seen of all of them.
+        if !first.has_no_number && first.fits_all(keys) {
+            return Some(first);
         }
         let (mut any, mut differing, mut first) = (ByteClasses::default(), [0; 4], None);
         // `bytes` are those that hold keys, and `spread` puts the first key's mask in the place of each.
@@ -189,6 +189,11 @@ impl KeyPattern {
 
     /// Replaces `rows` with the ascending indexes of the `keys` that are not among `matches` and may break the pattern.
     pub fn find_outliers(&self, keys: &Keys, matches: &[Match], rows: &mut Vec<u32>) {
+        if matches.len() * 2 > keys.len() {
+            let others = unmatched(keys.len(), matches);
+            self.find_outliers(&keys.picked(others.iter().map(|row| *row as usize)), &[], rows);
+            return rows.iter_mut().for_each(|row| *row = others[*row as usize]);
+        }
         rows.clear();
         let lanes = Lanes::of(keys);
         dispatch!(Level::new(), simd => {

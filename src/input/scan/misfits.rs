@@ -6,15 +6,18 @@ use crate::job::ColumnType;
 impl Batch<'_> {
     /// The rows, in order, whose value in `column` is not of this type.
     pub fn misfits(&self, column: usize, kind: ColumnType) -> Vec<Row> {
-        let reader = self.column(column);
-        let mut rows = match kind {
-            ColumnType::Integer => doubtful(reader, self.rows, is_plainly_an_integer),
-            ColumnType::Word => doubtful(reader, self.rows, |start, _| start[0].is_ascii_alphabetic()),
-            ColumnType::Text | ColumnType::FreeText => return Vec::new(),
-        };
-        rows.retain(|row| !kind.fits(reader.get(*row)));
-        rows
+        misfits_among(self.rows, self.column(column), kind)
     }
+}
+
+pub(super) fn misfits_among(rows: &[Row], reader: ColumnReader, kind: ColumnType) -> Vec<Row> {
+    let mut rows = match kind {
+        ColumnType::Integer => doubtful(reader, rows, is_plainly_an_integer),
+        ColumnType::Word => doubtful(reader, rows, |start, _| start[0].is_ascii_alphabetic()),
+        ColumnType::Text | ColumnType::FreeText => return Vec::new(),
+    };
+    rows.retain(|row| !kind.fits(reader.get(*row)));
+    rows
 }
 
 /// The rows whose value is empty or fails `clears`, a quick test of its first 16 bytes and its length.

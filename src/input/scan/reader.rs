@@ -8,6 +8,7 @@ use memchr::memrchr2;
 
 use super::batch::{Batch, Row, WINDOW_BYTES};
 use super::chunk::{Chunk, ReadPath};
+use super::misfits::misfits_among;
 use super::special_lines::SpecialLines;
 use super::structural_index::{PADDING, StructuralIndex};
 use crate::input::files::InputFile;
@@ -230,14 +231,13 @@ impl Reader {
         let is_ordinary = |row: &Row| {
             let line = &text[row.start as usize..starts[row.first as usize + dialect.width] as usize];
             !special_lines.is_special(dialect, line, &text[row.start as usize..])
-                && typed.iter().all(|(kind, reader)| kind.fits(reader.get(*row)))
         };
         // A few lines at a time, so that little work is thrown away at a line that is not plain.
         let (mut line, width) = (from, dialect.width as u32);
         loop {
             let (first, before) = (self.structural_index.first_mark(line), rows.len());
             let count = self.structural_index.count_regular(line, LINES_AT_ONCE, width, odd_passed) as u32;
-            let mut may_be_special = may_shift;
+            let mut may_be_special = false;
             rows.extend((0..count).map(|index| {
                 let first = first + index * width;
                 let start = starts[first as usize];
@@ -246,6 +246,11 @@ impl Reader {
             }));
             if may_be_special {
                 rows.truncate(before + rows[before..].iter().take_while(|row| is_ordinary(row)).count());
+            }
+            for (kind, reader) in &typed {
+                if let Some(misfit) = misfits_among(&rows[before..], *reader, *kind).first() {
+                    rows.truncate(before + misfit.line as usize - line);
+                }
             }
             line += rows.len() - before;
             if rows.len() - before < LINES_AT_ONCE {

@@ -3,7 +3,11 @@
 use std::path::Path;
 
 use bstr::ByteSlice;
+use fearless_simd::prelude::*;
+use fearless_simd::u8x16;
 
+use crate::engine::keys::BLOCK_BYTES;
+use crate::engine::{Padded, unpadded};
 use crate::job::PlainForm;
 use crate::text::{escape_controls, without_formula_guard};
 use crate::value::{Decimal, DecimalMark};
@@ -47,6 +51,8 @@ pub struct Encoder {
     /// For each byte, whether a plain or CSV value that holds it needs more than copying.
     needs_care: [bool; 256],
     separator: u8,
+    /// A row is only its values and their separators, unless some value needs care.
+    is_separated: bool,
 }
 
 impl Encoder {
@@ -58,7 +64,8 @@ impl Encoder {
                 || [separator, b'\n', b'\r'].contains(&(byte as u8))
                 || (format == Format::Csv && b"\";\t".contains(&(byte as u8)))
         });
-        Self { format, form, header, numeric, for_terminal, needs_care, separator }
+        let is_separated = matches!(format, Format::Plain | Format::Csv) && form != PlainForm::Object && !for_terminal;
+        Self { format, form, header, numeric, for_terminal, needs_care, separator, is_separated }
     }
 
     /// Appends a row. In a JSON array or object it starts with a comma, which the first row must lose.
@@ -92,6 +99,54 @@ impl Encoder {
                 out.push(b'\n');
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn encode_padded<'v, S: Simd>(
+        &self,
+        simd: S,
+        row: impl Iterator<Item = Option<Padded<'v>>> + Clone,
+        out: &mut Vec<u8>,
+    ) {
+        let start = out.len();
+        if !self.is_separated || self.copy_row(simd, row.clone(), out).is_none() {
+            out.truncate(start);
+            self.encode(unpadded(row), out);
+        }
+    }
+
+    /// Copies values in whole blocks, which spares a mispredicted branch at the end of each. Gives `None` if the row
+    /// may need more than copying.
+    #[inline(always)]
+    fn copy_row<'v, S: Simd>(
+        &self,
+        simd: S,
+        row: impl Iterator<Item = Option<Padded<'v>>>,
+        out: &mut Vec<u8>,
+    ) -> Option<()> {
+        let (start, separator, is_csv) = (out.len(), self.separator, self.format == Format::Csv);
+        let (mut suspects, mut may_be_formula) = (0, false);
+        for value in row {
+            let (mut bytes, mut length) = value.unwrap_or((&[0; BLOCK_BYTES], 0));
+            let end = out.len() + length;
+            may_be_formula |= is_csv && length > 0 && matches!(bytes[0], b' ' | b'\'' | b'=' | b'+' | b'-' | b'@');
+            loop {
+                let (block, rest) = bytes.split_first_chunk::<BLOCK_BYTES>()?;
+                out.extend_from_slice(block);
+                let block = u8x16::from_slice(simd, block);
+                let is_suspect =
+                    block.simd_le(b'\r') | block.simd_eq(separator) | block.simd_eq(b'"') | block.simd_eq(b';');
+                suspects |= is_suspect.to_bitmask() & ((1 << length.min(BLOCK_BYTES)) - 1);
+                if length <= BLOCK_BYTES {
+                    break;
+                }
+                (bytes, length) = (rest, length - BLOCK_BYTES);
+            }
+            out.truncate(end);
+            out.push(separator);
+        }
+        *out.get_mut(start + 1..)?.last_mut()? = b'\n';
+        (suspects == 0 && !may_be_formula).then_some(())
     }
 
     #[inline(always)]
@@ -173,4 +228,32 @@ fn is_formula(value: &[u8]) -> bool {
     let starts_one =
         matches!(value.trim_ascii_start(), [b'=' | b'+' | b'-' | b'@', ..]) || matches!(value, [b'\t' | b'\r', ..]);
     (starts_one && Decimal::parse(value, DecimalMark::Point).is_err()) || without_formula_guard(value) != value
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+
+    #[test]
+    fn a_row_is_the_same_whether_its_values_are_padded_or_not() {
+        let pieces =
+            ["ann", "12", "0123456789abcdef", "学", " ", ",", ";", "\t", "\n", "\r", "\"", "'", "=", "-", "@", "+"];
+        let (mut random, header) = (fastrand::Rng::with_seed(1), vec![String::new(); 3]);
+        for (format, form) in [(Format::Csv, PlainForm::Commas), (Format::Plain, PlainForm::Tabs)] {
+            let encoder = Encoder::new(format, form, header.clone(), vec![false; 3], false);
+            for _ in 0..20_000 {
+                let kinds = if random.bool() { 4 } else { pieces.len() };
+                let mut text =
+                    |most| (0..random.usize(..most)).map(|_| pieces[random.usize(..kinds)]).collect::<String>();
+                let values = [(); 3].map(|()| (text(3), text(9))).map(|(own, after)| (own.len(), own + &after));
+                let row = values[..random.usize(1..=3)].iter().map(|(length, text)| Some((text.as_bytes(), *length)));
+                let (mut quick, mut careful) = (b"x\n".to_vec(), b"x\n".to_vec());
+                dispatch!(Level::new(), simd => encoder.encode_padded(simd, row.clone(), &mut quick));
+                encoder.encode(unpadded(row), &mut careful);
+                assert_eq!(quick.as_bstr(), careful.as_bstr());
+            }
+        }
+    }
 }

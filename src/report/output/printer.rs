@@ -4,11 +4,12 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use bstr::ByteSlice;
+use fearless_simd::Simd;
 
 use super::columns::TextTable;
 use super::destination::Destination;
 use super::format::{CELL_END, Encoder, Format};
-use crate::engine::RowSink;
+use crate::engine::{Padded, RowSink};
 use crate::input::lock;
 use crate::job::{PlainForm, Plan};
 use crate::text::{BYTE_ORDER_MARK, escape_controls};
@@ -111,6 +112,16 @@ impl RowSink for Printer {
     #[inline]
     fn encode<'v>(&self, row: impl Iterator<Item = Option<&'v [u8]>>, out: &mut Vec<u8>) {
         self.encoder.encode(row, out);
+    }
+
+    #[inline(always)]
+    fn encode_padded<'v, S: Simd>(
+        &self,
+        simd: S,
+        row: impl Iterator<Item = Option<Padded<'v>>> + Clone,
+        out: &mut Vec<u8>,
+    ) {
+        self.encoder.encode_padded(simd, row, out);
     }
 
     fn write(&self, encoded: &[u8]) -> Result<()> {

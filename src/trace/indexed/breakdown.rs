@@ -71,7 +71,7 @@ impl Breakdown {
     ) {
         let name = |item: &T| self.name(index, share(item).subject);
         // As bytes, a rank needs no 16-byte alignment, so the sorted items are smaller.
-        let rank = |item: &T| (natural_rank(key::texts(name(item)).next().unwrap_or_default()) >> 1).to_be_bytes();
+        let rank = |item: &T| (natural_rank(key::part(name(item), 0)) >> 1).to_be_bytes();
         let mut ranked: Vec<_> = items.par_iter().map(|item| (Reverse(share(item).rows), rank(item), *item)).collect();
         ranked.par_sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then_with(|| name(&a.2).cmp(name(&b.2))));
         items.iter_mut().zip(ranked).for_each(|(item, ranked)| *item = ranked.2);

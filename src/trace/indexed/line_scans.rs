@@ -1,6 +1,4 @@
-//! Searching a side's lines, and reading one column of them, straight from their batches.
-
-use std::cell::Cell;
+//! Searching a side's lines, and reading one column of them, with as little cutting into fields as will do.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -8,7 +6,7 @@ use memchr::memmem::Finder;
 
 use crate::engine::Keys;
 use crate::index::{Block, Fate, Index, Rereader, row_of};
-use crate::input::{InputFile, Kind, Row};
+use crate::input::{Batch, InputFile, Kind, line_end, next_line};
 use crate::job::Side;
 use crate::table::{NO_VALUE, SoughtText};
 
@@ -20,75 +18,88 @@ pub fn visit_column(
     column: usize,
     take: &mut dyn FnMut(&Keys),
 ) -> Result<()> {
-    let mut values = Keys::default();
-    index.for_blocks(side, ordinals, |block, batch, ordinals| {
-        if ordinals.len() == block.fates.len() && ordinals.len() == batch.rows.len() {
-            values.fill_verbatim(batch, &[column]);
-            return take(&values);
-        }
-        let rows = ordinals.iter().map(|ordinal| row_of(batch, (ordinal - block.first) as u32)).collect_vec();
-        values.fill_verbatim(&batch.with(&rows.iter().flatten().copied().collect_vec(), &[]), &[column]);
-        let (mut with_gaps, mut present) = (Keys::default(), 0..);
-        for row in rows {
-            match row.and_then(|_| present.next()) {
-                Some(nth) => with_gaps.push_from(&values, nth),
-                None => with_gaps.push(NO_VALUE),
+    let (mut values, mut rereader) = (Keys::default(), Rereader::new(index, side));
+    let key_part = index.plan().sides[side].key_part(column);
+    for held in index.blocks_holding(side, ordinals) {
+        let (block, ordinals) = held?;
+        let lines = ordinals.iter().map(|ordinal| (ordinal - block.first) as usize);
+        match key_part.filter(|_| block.has_verbatim_keys) {
+            Some(part) => {
+                values.pick_from(index.part_of_keys(part), &lines.map(|line| block.fates[line]).collect_vec())
             }
+            None => read_values(&rereader.read(block)?, lines, column, &mut values),
         }
-        take(&with_gaps);
-    })
+        take(&values);
+    }
+    Ok(())
+}
+
+/// Replaces `values` with the column's value on each of the batch's `lines`.
+fn read_values(batch: &Batch, lines: impl ExactSizeIterator<Item = usize>, column: usize, values: &mut Keys) {
+    if lines.len() == batch.lines as usize && lines.len() == batch.rows.len() {
+        return values.fill_verbatim(batch, &[column]);
+    }
+    let rows = lines.map(|line| row_of(batch, line as u32)).collect_vec();
+    values.fill_verbatim(&batch.with(&rows.iter().flatten().copied().collect_vec(), &[]), &[column]);
+    let (mut with_gaps, mut present) = (Keys::default(), 0..);
+    for row in rows {
+        match row.and_then(|_| present.next()) {
+            Some(nth) => with_gaps.push_from(values, nth),
+            None => with_gaps.push(NO_VALUE),
+        }
+    }
+    *values = with_gaps;
 }
 
 /// Sorts `ordinals` by the bytes of their lines: into those whose row holds the text, and those whose row must be made
 /// to tell. The rest do not hold it.
 pub fn search(index: &Index, side: Side, ordinals: &[u64], sought: &SoughtText) -> Result<(Vec<u64>, Vec<u64>)> {
-    let (finder, mut lowered) = (Finder::new(sought.text), Vec::new());
+    let (finder, rereader, mut buffer) = (Finder::new(sought.text), Rereader::new(index, side), Vec::new());
     let is_digits = sought.text.bytes().all(|byte| byte.is_ascii_digit());
-    let (mut holding, mut doubtful) = (Vec::with_capacity(ordinals.len()), Vec::new());
-    let (files, mut bytes, was_found) = (&index.bound.inputs[side].files, Vec::new(), Cell::new(false));
-    // Where the text is rare, most blocks need not be cut into lines.
-    let may_hold = |block: &Block, rereader: &Rereader| {
-        let is_plain = block.fates.iter().fold(true, |all, code| all & Fate::is_keyed(*code))
-            && is_shown_as_written(block, &files[block.chunk.file], sought);
-        was_found.get()
-            || is_digits
-            || !is_plain
-            || rereader.read_bytes(block, &mut bytes).is_none_or(|bytes| {
-                if sought.ignores_case {
-                    bytes.make_ascii_lowercase();
-                }
-                finder.find(bytes).is_some()
-            })
-    };
-    index.for_chosen_blocks(side, ordinals, may_hold, |block, batch, ordinals| {
-        if !is_shown_as_written(block, batch.file, sought) {
-            return doubtful.extend(ordinals);
-        }
+    let (mut holding, mut doubtful) = (Vec::new(), Vec::new());
+    for held in index.blocks_holding(side, ordinals) {
+        let (block, ordinals) = held?;
+        let is_plain = is_shown_as_written(block, &index.bound.inputs[side].files[block.chunk.file], sought);
+        let Some(bytes) = is_plain.then(|| rereader.read_bytes(block, &mut buffer)).flatten() else {
+            doubtful.extend(ordinals);
+            continue;
+        };
         if sought.ignores_case {
-            lowered.clear();
-            lowered.extend(batch.raw().iter().map(u8::to_ascii_lowercase));
+            bytes.make_ascii_lowercase();
         }
-        let mut holds = vec![false; block.fates.len()];
-        let mut rows = batch.rows;
-        for found in finder.find_iter(if sought.ignores_case { &lowered } else { batch.raw() }) {
-            let starts_by_then = |row: &&Row| batch.offset_of(**row) <= found;
-            rows = &rows[rows.iter().take_while(starts_by_then).count().saturating_sub(1)..];
-            rows.first().into_iter().for_each(|row| holds[row.line as usize] |= starts_by_then(&row));
+        let holds = lines_holding(bytes, &finder);
+        if holds.is_empty() && !is_digits && block.fates.iter().fold(true, |all, code| all & Fate::is_keyed(*code)) {
+            continue;
         }
-        was_found.set(holds.contains(&true));
+        let mut count = holding.len();
+        holding.resize(count + ordinals.len(), 0);
         for &ordinal in ordinals {
             let line = (ordinal - block.first) as usize;
             let has_key = |line: usize| block.fates.get(line).is_none_or(|code| Fate::is_keyed(*code));
-            let number_holds = || itoa::Buffer::new().format(batch.line_number(line as u32)).contains(sought.text);
-            // What was found in a line with no row has been put down to the row above.
-            if !has_key(line) || !has_key(line + 1) {
+            let number_holds = || itoa::Buffer::new().format(block.first_line + line as u64).contains(sought.text);
+            // A record may go on in the next line, which then has no key.
+            if has_key(line) && has_key(line + 1) {
+                holding[count] = ordinal;
+                count += usize::from((holds.get(line) == Some(&true)) | (is_digits && number_holds()));
+            } else {
                 doubtful.push(ordinal);
-            } else if holds[line] || (is_digits && number_holds()) {
-                holding.push(ordinal);
             }
         }
-    })?;
+        holding.truncate(count);
+    }
     Ok((holding, doubtful))
+}
+
+/// For each line up to the last that holds the text, whether it does.
+fn lines_holding(bytes: &[u8], finder: &Finder) -> Vec<bool> {
+    let (mut holds, mut start) = (Vec::new(), 0);
+    while let Some(found) = finder.find(&bytes[start..]).map(|offset| start + offset) {
+        while start <= found {
+            start = next_line(bytes, line_end(bytes, start));
+            holds.push(start > found);
+        }
+    }
+    holds
 }
 
 /// Whether the text is in a row's cells exactly when it is in the line's bytes.

@@ -122,7 +122,8 @@ impl Table for InputLines {
 
     fn rows_holding(&self, rows: &[u64], sought: &SoughtText) -> Result<Vec<u64>> {
         let (holding, doubtful) = line_scans::search(&self.problems.index, self.side, rows, sought)?;
-        Ok(itertools::merge(holding, rows_where(self, &doubtful, |entry| sought.is_in_row(entry))?).collect())
+        let others = rows_where(self, &doubtful, |entry| sought.is_in_row(entry))?;
+        Ok(if others.is_empty() { holding } else { itertools::merge(holding, others).collect() })
     }
 }
 
