@@ -2,15 +2,20 @@
 
 use std::io::IsTerminal;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::repeat::command_line;
 use super::signals;
 use crate::job::Job;
 use crate::report::remove_unfinished_files;
+use crate::resources::{free_memory, has_address_limit};
 use crate::streaming::stop_all;
+use crate::text::byte_size;
 use crate::tui::{self, History, Launch, Start, Subject};
+
+/// Room for its threads' stacks and the first rows.
+const LEAST_MEMORY: u64 = 24_000_000;
 
 #[derive(Args, Clone)]
 pub struct Looks {
@@ -21,6 +26,11 @@ pub struct Looks {
 
 impl Looks {
     pub fn open(&self, subject: Subject, job_name: Option<String>, start: Start) -> Result<Option<Job>> {
+        ensure!(
+            !has_address_limit() || free_memory() >= LEAST_MEMORY,
+            "the explorer needs {} of memory to start; raise `ulimit -v`, or use `joinscope run`",
+            byte_size(LEAST_MEMORY)
+        );
         signals::clean_up_on_signal()?;
         signals::before_dying(tui::restore)?;
         let launch = Launch {

@@ -72,10 +72,15 @@ impl Input {
         Ok(std::mem::replace(&mut self.columns[column].style, learned) != self.columns[column].style)
     }
 
-    /// Whether some line has `text` in `column`.
-    pub fn holds(&self, column: usize, text: &str) -> Result<bool> {
-        let is_text = |value: &[u8]| value.eq_ignore_ascii_case(text.as_bytes());
-        self.read_until(|batch| batch.rows.iter().any(|row| is_text(batch.column(column).get(*row))))
+    /// The first value in `column` that `is_wanted`.
+    pub fn find_value(&self, column: usize, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Result<Option<String>> {
+        let mut found = None;
+        self.read_until(|batch| {
+            let reader = batch.column(column);
+            found = batch.rows.iter().find(|row| is_wanted(reader.get(**row))).map(|row| reader.text(*row).to_owned());
+            found.is_some()
+        })?;
+        Ok(found)
     }
 
     /// Reads batches in order until `is_done`, and returns whether it ever was.

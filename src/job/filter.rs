@@ -97,6 +97,12 @@ impl Condition {
         }
     }
 
+    /// The number that `=` or `!=` compares with, if the column may hold versions, to which `3.1` is not `3.10`.
+    pub fn doubtful_number(&self, style: &Style) -> Option<Decimal> {
+        let is_doubtful = style.may_be_versions && matches!(self.comparison, Comparison::Equal | Comparison::NotEqual);
+        Decimal::parse_plain(self.value.as_bytes()).filter(|_| is_doubtful)
+    }
+
     /// `spelling` normalises the column's values. Fails if the condition's value cannot be compared with the column.
     pub fn to_filter(&self, name: &str, style: &Style, spelling: &Spelling) -> Result<Filter> {
         let Self { column, comparison, value } = self;
@@ -116,6 +122,7 @@ impl Condition {
                 let as_written = || Spelling::text(spelling.is_lowercase);
                 let spelling =
                     if is_as_written || is_placeholder(value.as_bytes()) { as_written() } else { spelling.clone() };
+                let value = if style.may_be_versions { value.trim_matches('\'') } else { value };
                 return Ok(Filter::on_text(*column, *comparison, &spelling, value));
             }
         };

@@ -89,6 +89,8 @@ pub struct Heading {
     pub role: Role,
     /// How the column writes any numbers that it holds.
     pub style: Style,
+    /// The job compares its values in lower case.
+    pub is_lowercased: bool,
 }
 
 /// What a column holds, which decides how it is aligned and coloured.
@@ -116,6 +118,7 @@ impl Role {
         Heading {
             name: name.into(),
             role: self,
+            is_lowercased: false,
             style: Style::of(if self == Self::Number { Type::Decimal } else { Type::Unknown }),
         }
     }

@@ -27,9 +27,13 @@ impl RowCondition {
     pub fn parse(typed: &str, headings: &[Heading]) -> Result<Self> {
         let on_column = Condition::split(typed).ok().and_then(|(name, comparison, value)| {
             let column = find_name(name, headings.iter().map(|heading| heading.name.as_str()))?;
-            let Heading { name, style, .. } = &headings[column];
+            let Heading { name, style, is_lowercased, .. } = &headings[column];
             let condition = Condition { column, comparison, value: value.into() };
-            Some(condition.to_filter(name, style, &Spelling::of_values(style)).map(Self::Column))
+            Some(
+                condition
+                    .to_filter(name, style, &Spelling::of_values(style).lowercased(*is_lowercased))
+                    .map(Self::Column),
+            )
         });
         on_column.unwrap_or_else(|| Ok(Self::Holds(typed.into())))
     }

@@ -165,6 +165,8 @@ struct NumberCounts {
     is_restyled: bool,
     has_one_decimal: bool,
     has_second_decimal_zero: bool,
+    /// Some value, such as `-2.5`, `$3.1` or `0.00`, cannot be a version.
+    rules_out_versions: bool,
     units: Vec<(String, u32)>,
 }
 
@@ -178,6 +180,8 @@ impl NumberCounts {
             Some((_, count)) => *count += 1,
             None => self.units.push((unit.into(), 1)),
         }
+        self.rules_out_versions |=
+            !field[0].is_ascii_digit() || !unit.is_empty() || (value.places() > 1 && field.ends_with(b"00"));
         if clue == Clue::Depends {
             self.dependent_commas += u32::from(field.contains(&b','));
             self.has_dependent_zero |= field.ends_with(b"0");
@@ -234,7 +238,8 @@ impl NumberCounts {
         style.places = if has_only_dependent && has_three_decimals { 3 } else { self.least_places };
         style.is_restyled = self.is_restyled && style.whole_under.is_some();
         style.is_padded = self.is_padded;
-        style.may_be_versions = self.has_one_decimal && self.has_second_decimal_zero && style.mark == Point;
+        style.may_be_versions =
+            self.has_one_decimal && self.has_second_decimal_zero && !self.rules_out_versions && style.mark == Point;
         match self.most_places > 0 || has_three_decimals {
             _ if self.is_padded => Type::Text,
             true => Type::Decimal,

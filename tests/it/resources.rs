@@ -129,6 +129,36 @@ fn a_search_of_the_lines_finds_what_a_search_of_their_cells_finds() {
 }
 
 #[test]
+fn a_key_column_has_the_values_of_its_cells_however_they_are_written() {
+    let random = &mut fastrand::Rng::with_seed(1);
+    let mut line = |line: usize| {
+        let odd = ["iOS", "\"ios\"", " web", "e\u{301}", "a,b", ""];
+        let os = if line % 90 < 5 { one_of(random, &odd) } else { one_of(random, &["ios", "web"]) };
+        format!("{}{},{os}\n", random.u8(1..), if line % 70 == 1 { ".0" } else { "" })
+    };
+    let sources = Pair::new((1..900).map(&mut line).join(""), "1,ios\n".into());
+    let sources = Pair::from_fn(|side| vec![Source::in_memory(side.word(), sources[side].as_bytes())]);
+    let job =
+        Job::from_toml("on = '1,2'\nleft.columns = [{ name = 'id' }, { name = 'os', lowercase = true }]").unwrap();
+    let options = ScanOptions { chunk_bytes: 100, ..ScanOptions::default() };
+    let lines = IndexedTrace::load(Arc::new(BoundJob::new(job, &sources).unwrap()), &options).unwrap().input_lines(0);
+    let rows = (0..lines.row_count()).collect_vec();
+    for column in [1, 2] {
+        let mut values = Vec::new();
+        lines.visit_column(&rows, column, &mut |some| values.extend(some.iter().map(<[u8]>::to_vec))).unwrap();
+        assert!(table::column_by_entries(&*lines, &rows, column).unwrap().iter().eq(&values), "{column}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn sql_answers_or_refuses_under_any_limit_on_addresses() {
+    let script = "for limit in $(seq 400000 16000 720000); do \
+                  (ulimit -v $limit; joinscope sql 'select count(*) from l' > /dev/null 2>&1; echo $?); done | sort -u";
+    Folder::new().sh(&format!("{script} | grep -v 2")).prints("0\n");
+}
+
+#[test]
 fn a_search_of_a_vast_table_starts_at_once() {
     let vast = computed(vec![Role::Number.named("n")], usize::MAX, |row, entry| _ = entry.number(row));
     let found = table::find(&*vast, &RowCondition::Holds("77".into()), 0, true, &Progress::default());

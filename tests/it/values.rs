@@ -81,6 +81,11 @@ fn where_refuses_what_it_cannot_compare() {
 fn equal_values_are_one_group() {
     on_column(',', &["1/3/2024", "01/03/2024", "25/3/2024"], "--group-by v").gives("2024-03-01\t2\n2024-03-25\t1\n");
     on_column(',', &["3.9", "3.10", "3.1"], "--count-distinct v").gives("3\n");
+    on_column(',', &["3.9", "3.10", "3.1"], "--where v=3.1 --count").refuses("not as a version");
+    on_column(',', &["3.9", "3.10", "3.1"], "--where \"v='3.1'\" --count").gives("1\n");
+    on_column(',', &["3.9", "3.10"], "--where v=3.10 --count").gives("1\n");
+    on_column(',', &["2.5", "2.50", "2.500", "3"], "--where v=2.5 --count").gives("3\n");
+    on_column(',', &["2.5", "3.20", "-3.25"], "--where v=2.50 --count").gives("1\n");
 }
 
 #[test]

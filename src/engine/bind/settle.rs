@@ -1,11 +1,11 @@
 //! Settling the styles of the columns that a job uses, before any line is mapped by them.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use itertools::{Itertools, chain};
 
 use crate::input::Input;
-use crate::job::{Comparison, Condition, Pair, Plan, Side, compares_columns};
-use crate::value::{Spelling, Style, Type, same_name};
+use crate::job::{Comparison, Condition, Pair, Plan, Side, SidePlan, compares_columns};
+use crate::value::{Decimal, Spelling, Style, Type, same_name};
 
 /// Reads further into `input` for each column that `side` uses and whose style the first lines left undecided.
 pub fn settle_styles(plan: &mut Plan, side: Side, input: &mut Input) -> Result<()> {
@@ -31,7 +31,24 @@ pub fn require_one_reading(plan: &Plan, side: Side, input: &Input) -> Result<()>
     };
     let keys = own.key.iter().zip(&other.key).filter(is_read).map(|(column, _)| column);
     let mut read = chain!(&own.measured, &own.checked, keys, compared.map(|condition| &condition.column));
-    Ok(read.try_for_each(|column| input.require_one_reading(side, *column))?)
+    read.try_for_each(|column| input.require_one_reading(side, *column))?;
+    own.conditions.iter().try_for_each(|condition| refuse_doubtful_equality(own, condition, input))
+}
+
+/// Fails if `=` keeps other lines of a column as numbers than as versions.
+fn refuse_doubtful_equality(side: &SidePlan, condition: &Condition, input: &Input) -> Result<()> {
+    let Some(number) = condition.doubtful_number(side.style(condition.column)) else { return Ok(()) };
+    let (name, typed) = (side.column_name(condition.column), &condition.value);
+    let is_respelled = |value: &[u8]| {
+        value != typed.as_bytes() && Decimal::parse_plain(value).is_some_and(|value| value.compare(number).is_eq())
+    };
+    match input.find_value(condition.column, is_respelled)? {
+        Some(other) => bail!(
+            "{name} holds {other}, which equals {typed} as a number and not as a version; \
+             compare numbers with <= and >=, or versions in quotes: \"{name}='{typed}'\""
+        ),
+        None => Ok(()),
+    }
 }
 
 /// Fails on a condition such as `price>cost`, whose value is a column's name and no value of its own column.
@@ -46,7 +63,10 @@ pub fn refuse_compared_columns(plan: &Plan, inputs: &Pair<Input>) -> Result<()> 
         for side in Side::BOTH {
             let conditions = plan.sides[side].conditions.iter().filter(|condition| condition.value == value);
             for condition in conditions.filter(|condition| condition.column < inputs[side].columns.len()) {
-                is_a_value = is_a_value || inputs[side].holds(condition.column, value)?;
+                is_a_value = is_a_value
+                    || inputs[side]
+                        .find_value(condition.column, |it| it.eq_ignore_ascii_case(value.as_bytes()))?
+                        .is_some();
             }
         }
         ensure!(is_a_value, compares_columns(typed));

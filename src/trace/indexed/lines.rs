@@ -163,8 +163,9 @@ pub fn read_mapped_lines(
 }
 
 pub(super) fn column_heading(index: &Index, side: Side, column: usize, name: &str) -> Heading {
-    let heading = if index.plan().sides[side].key.contains(&column) { Role::Key } else { Role::Text }.named(name);
-    Heading { style: index.plan().sides[side].style(column).clone(), ..heading }
+    let own = &index.plan().sides[side];
+    let heading = if own.key.contains(&column) { Role::Key } else { Role::Text }.named(name);
+    Heading { style: own.style(column).clone(), is_lowercased: own.is_lowercased(column), ..heading }
 }
 
 /// What follows the key on a line of map output.
