@@ -213,3 +213,15 @@ SHAPES: dict[str, Case] = {
     "anti": versus("an anti join", lambda inputs: queries.strangers(inputs.orders(queries.MANY_KEYS)), 1.2, None),
     "all-rows": versus("most lines joined into rows", lambda inputs: queries.all_rows(inputs.orders(queries.PLAIN))),
 }
+
+FORMATS: dict[str, Case] = {
+    "one-file": versus("one CSV file, grouped", lambda inputs: queries.lone_orders(inputs.orders(queries.PLAIN)[0]), 2),
+    "access-log": versus("an access log, by the hour", lambda inputs: queries.hourly_traffic(inputs.access_log()), 2),
+    "jsonl": versus("JSON Lines", lambda inputs: queries.lone_orders(inputs.orders_as(queries.PLAIN, "jsonl"))),
+    "messages": versus("a log of messages, by level", lambda inputs: queries.levels(inputs.message_log())),
+    "pattern": versus(
+        "the same by `--pattern`",
+        lambda inputs: queries.levels(inputs.message_log(), r"--pattern=^(?<time>\S+ \S+) (?<level>\S+)"),
+    ),
+    "parquet": versus("Parquet", lambda inputs: queries.lone_orders(inputs.orders_as(queries.PLAIN, "parquet"))),
+}

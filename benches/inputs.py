@@ -103,6 +103,36 @@ class Inputs:
     def sorted_map_output(self) -> Path:
         return self.derived("mapped", self.campus(), 'cat "$1" "$2" | "$0" map | LC_ALL=C sort > sorted') / "sorted"
 
+    def requests(self, name: str, line: str) -> Path:
+        """A log of a week's requests. `line` is SQL of `moment`, `who`, `page`, `status` and `bytes`."""
+        lines = 5_000_000 // self.divisor
+        requests = f"""
+            SELECT TIMESTAMP '2024-03-01' + to_milliseconds(i * 604800000 // {lines}) AS moment,
+                   left(md5((hash(i) % 200000)::TEXT) || '0000', {self.id_length}) AS who, hash(i, 1) % 5000 AS page,
+                   if(hash(i, 2) % 50 = 0, 500, 200) AS status, hash(i, 3) % 90000 AS bytes
+            FROM range({lines}) t(i)"""
+        copy = f"COPY (SELECT {line} FROM ({requests})) TO '{{}}/log' (FORMAT csv, HEADER false, QUOTE '')"
+        return self.folder(name, lambda into: duckdb.execute(copy.replace("{}/log", f"{into}/log"))) / "log"
+
+    def access_log(self) -> Table:
+        line = """format('192.0.2.{} - {} [{} +0000] "GET /page/{} HTTP/1.1" {} {} "-" "Mozilla/5.0 (X11; Linux)"',
+                  page % 250, who, strftime(moment, '%d/%b/%Y:%H:%M:%S'), page, status, bytes)"""
+        names = ["ip", "ident", "who", "stamp", "zone", "request", "status", "bytes", "referrer", "agent"]
+        columns = {name: "int" if name in ("status", "bytes") else "text" for name in names}
+        return Table(self.requests("access", line), columns, " ", quoted=True)
+
+    def message_log(self) -> Table:
+        line = """format('{} {} [worker-{}] org.example.Pages: sent {} to {}{}', strftime(moment, '%Y-%m-%d %H:%M:%S.%g'),
+                  if(status = 500, 'ERROR', 'INFO'), page % 8, page, who, repeat(' again', bytes % 3))"""
+        return Table(self.requests("messages", line), {"line": "text"})
+
+    def orders_as(self, shape: Orders, suffix: str) -> Table:
+        """The orders as .jsonl or .parquet. JSON has no decimals of a fixed length, so amounts are in cents."""
+        orders = self.orders(shape)[0]
+        copy = f"COPY (SELECT * REPLACE ((amount * 100)::BIGINT AS amount) FROM '{orders.path}') TO"
+        folder = self.folder(f"{shape.name}-{suffix}", lambda into: duckdb.execute(f"{copy} '{into}/orders.{suffix}'"))
+        return Table(folder / f"orders.{suffix}", orders.columns | {"amount": "int"})
+
     def orders(self, shape: Orders) -> Tables:
         lines, customers = shape.lines // self.divisor, shape.customers // self.divisor
         own_id = "md5(n::TEXT)::UUID" if self.id_length == UUID_LENGTH else f"{10 ** (self.id_length - 1)} + n"

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from cases import MAIN_JOBS, SHAPES, Bench, Case, Row
+from cases import FORMATS, MAIN_JOBS, SHAPES, Bench, Case, Row
 from inputs import ID_LENGTHS, Inputs
 from peers import PEERS
 
@@ -33,6 +33,7 @@ SECTIONS = {
     "large": Section("Large inputs", MAIN_JOBS),
     "small": Section("A hundredth of the size", MAIN_JOBS, divisor=100),
     "shapes": Section("Other shapes", SHAPES),
+    "formats": Section("One file, in each format", FORMATS),
     "samples": Section("The samples", SAMPLES, id_lengths=(8,)),
 }
 

@@ -14,7 +14,7 @@ from measure import Timing, best_time, peak_megabytes, watched
 class Table:
     # A file or a glob.
     path: Path
-    # Each name with "int", "text" or "money".
+    # Each name with "int", "text" or "money". The suffixes .jsonl and .parquet say that it is no delimited text.
     columns: dict[str, str]
     separator: str = "\t"
     header: bool = False
@@ -24,14 +24,14 @@ class Table:
 @dataclass(frozen=True)
 class Query:
     left: Table
-    right: Table
+    right: Table | None
     sql: str
     # Another wording, for a peer that is faster with it.
     rewritten: dict[str, str] = field(default_factory=dict)
     separator: str = "\t"
 
     def tables(self) -> dict[str, Table]:
-        return {"l": self.left, "r": self.right}
+        return {"l": self.left} | ({"r": self.right} if self.right else {})
 
 
 Work = Callable[[], object]
@@ -44,6 +44,10 @@ def polars_work(query: Query, sql: str, output: Path) -> Work:
 
     def scan(table: Table) -> pl.LazyFrame:
         schema = {name: types[kind] for name, kind in table.columns.items()}
+        if table.path.suffix == ".jsonl":
+            return pl.scan_ndjson(table.path, schema=schema)
+        if table.path.suffix == ".parquet":
+            return pl.scan_parquet(table.path)
         quote = '"' if table.quoted else None
         return pl.scan_csv(
             table.path, schema=schema, separator=table.separator, has_header=table.header, quote_char=quote
@@ -61,6 +65,10 @@ def polars_work(query: Query, sql: str, output: Path) -> Work:
 def duckdb_scan(table: Table, options: str = "") -> str:
     types = {"int": "BIGINT", "text": "VARCHAR", "money": "DECIMAL(18, 2)"}
     columns = {name: types[kind] for name, kind in table.columns.items()}
+    if table.path.suffix == ".jsonl":
+        return f"read_ndjson('{table.path}', columns = {columns})"
+    if table.path.suffix == ".parquet":
+        return f"read_parquet('{table.path}')"
     quote = '"' if table.quoted else ""
     return (
         f"read_csv('{table.path}', auto_detect = false, columns = {columns}, delim = '{table.separator}', "
@@ -98,6 +106,7 @@ def chdb_work(query: Query, sql: str, output: Path) -> Work:
         types = {"int": "Int64", "text": "String", "money": "Decimal(18, 2)"}
         columns = ", ".join(f"{name} {types[kind]}" for name, kind in table.columns.items())
         form = {"\t": "TabSeparated", ",": "CSV", " ": "CustomSeparated"}[table.separator]
+        form = {".jsonl": "JSONEachRow", ".parquet": "Parquet"}.get(table.path.suffix, form)
         return f"SELECT * FROM file('{table.path}', '{form}{'WithNames' * table.header}', '{columns}')"
 
     # Its CSV neither reads spaces as separators nor writes text without quotes. No query needs both.

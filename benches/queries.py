@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from inputs import Inputs, Orders, Tables
-from peers import Query
+from peers import Query, Table
 
 ORDERS = "l JOIN r ON l.customer = r.customer"
 
@@ -16,7 +16,7 @@ class Job:
 
 
 def job(command: list[str], query: Query) -> Job:
-    return Job([*command, query.left.path, query.right.path], query)
+    return Job([*command, *(table.path for table in query.tables().values())], query)
 
 
 def active_clicks(tables: Tables, group: str = "os") -> Query:
@@ -85,6 +85,25 @@ def notes(tables: Tables) -> Job:
 def all_rows(tables: Tables) -> Job:
     sql = f"SELECT id, l.customer, note, amount, region FROM {ORDERS}"
     return job(["run", "--on=customer", "--select=id,customer,note,amount,region"], Query(*tables, sql))
+
+
+def lone_orders(orders: Table) -> Job:
+    sql = "SELECT note, count(*), sum(amount) FROM l GROUP BY note"
+    return job(["run", "--group-by=note", "--count", "--sum=amount"], Query(orders, None, sql))
+
+
+def hourly_traffic(log: Table) -> Job:
+    """The peers are told that all times are in one month, and so only cut them."""
+    hours = "SELECT substr(stamp, 2, 14) AS h, count(*) AS n, sum(bytes) AS b FROM l GROUP BY substr(stamp, 2, 14)"
+    sql = f"SELECT concat('2024-03-', substr(h, 1, 2), ' ', substr(h, 13, 2), ':00'), n, b FROM ({hours}) x"
+    return job(["run", "--group-by=hour:time", "--count", "--sum=bytes"], Query(log, None, sql))
+
+
+def levels(log: Table, *flags: str) -> Job:
+    sql = "SELECT level, count(*) FROM (SELECT {} AS level FROM l) x GROUP BY level"
+    rewritten = {"chDB": sql.format("splitByChar(' ', line, 3)[3]")}
+    query = Query(log, None, sql.format("split_part(line, ' ', 3)"), rewritten)
+    return job(["run", "--group-by=level", *flags], query)
 
 
 PLAIN = Orders("plain")

@@ -68,7 +68,7 @@ pub struct Material {
 
 impl Exercise {
     pub fn new(brief: Brief) -> Result<Self> {
-        let takes_every_line = brief.solution.is_some() || brief.inputs == 1;
+        let takes_every_line = brief.solution.is_some() || (brief.inputs == 1 && !brief.has_job);
         let loader = CaseLoader::new(brief.bound.clone(), brief.inputs, takes_every_line)?;
         let (total, bytes) = loader.measure(brief.has_job)?;
         let is_whole = bytes <= SMALL_BYTES || brief.expected.is_some();
@@ -116,7 +116,7 @@ impl Exercise {
             self.brief.takes_any_column_order || (form.takes_any_order && self.brief.expected.is_none());
         let generated =
             Generated::from(&given, Keying::Columns(plan, &self.loader.files), |it| self.has_result(it, &form))?;
-        let is_divisible = plan.totals().1.iter().all(|measure| measure.is_additive());
+        let is_divisible = plan.totals().1.iter().all(|measure| measure.is_additive()) && plan.job.top.is_none();
         Ok(Material { given, generated, form, is_divisible, picks_among_keys: false, whole_side: None })
     }
 

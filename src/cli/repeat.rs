@@ -25,13 +25,18 @@ pub fn command_line(screen: &ScreenCommand, request: &Request, job_name: Option<
         ScreenCommand::Explain { key } => (Some("explain".into()), Some(key.clone())),
         ScreenCommand::Sql { query } => (Some("sql".into()), Some(query.clone())),
     };
-    let (sample, paths) = match &request.origin {
-        Origin::Paths(paths) => (None, vec![&paths.left, &paths.right]),
-        Origin::Sample(sample) => ((sample.name != SAMPLES[0].name).then_some(sample.name), Vec::new()),
+    let sample = match request.origin {
+        Origin::Sample(sample) if sample.name != SAMPLES[0].name => Some(sample.name),
+        _ => None,
     };
     let job = job_name.or(request.job.as_ref().map(|job| job.name.as_str()));
     let inputs = [("sample", sample), ("job", job)].map(|(id, value)| given(id, value));
-    spelled(subcommand, subject, inputs.into_iter().flatten().chain(settings(&request.changes)), &paths)
+    spelled(
+        subcommand,
+        subject,
+        inputs.into_iter().flatten().chain(settings(&request.changes)),
+        &request.origin.paths(),
+    )
 }
 
 /// `chain` has the reducers that the explorer now has.
@@ -96,7 +101,7 @@ fn given(id: &str, value: Option<impl ToString>) -> Option<Setting> {
 
 fn settings(changes: &Changes) -> Vec<Setting> {
     // Every field is named, so that a new one cannot be forgotten here.
-    let Changes { on, how, matching, select, group_by, measures, filters, reducers, read } = changes;
+    let Changes { on, how, matching, select, group_by, measures, top, timezone, filters, reducers, read } = changes;
     let listing = |columns: &[String]| (!columns.is_empty()).then(|| columns.join(","));
     let single = [
         given("on", on.as_ref()),
@@ -104,6 +109,8 @@ fn settings(changes: &Changes) -> Vec<Setting> {
         given("matching", matching.map(value_name)),
         given("select", listing(select)),
         given("group_by", listing(group_by)),
+        given("top", *top),
+        given("timezone", timezone.map(String::from)),
         given("reducers", *reducers),
     ];
     let measures = measures.iter().map(|measure| (measure.kind().flag.into(), measure.column().map(String::from)));
@@ -144,9 +151,11 @@ mod tests {
     fn every_flag_that_amends_a_job_is_repeated() {
         let lines = [
             "joinscope a b --on 'x y=1' --how left --match loose --group-by a,b --sum q --count --count-distinct d \
+             --avg q --min q --max q --top 3 --timezone -03:30 \
              --where 'a>1' --where b=2 --reducers 3 --sep tab --header --skip-lines 2 --encoding gbk --quotes none \
              --decimal-comma --date-order dmy",
             "joinscope --sample dirty --job campus --select a,b --left-no-header --right-decimal-point",
+            "joinscope a --input-format jsonl --pattern '(?<a>.*) $' --columns a,b --sheet 2",
         ];
         for line in lines {
             let (typed, screen) = (request(line), ScreenCommand::Explore { step: 0 });

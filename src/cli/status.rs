@@ -5,7 +5,7 @@ use std::io::Write;
 use crate::text::escape_controls;
 
 /// How a command that gave a result ended. One that gave none returns an error, and exits with 2.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Complete = 0,
     /// Lines were left out, or errors or faults were found.

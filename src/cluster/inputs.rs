@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::client::{Client, ListedFile, as_url, literal, refuse_colon, without_host};
 use super::packing::Head;
-use crate::engine::{BoundJob, Origin, Request};
+use crate::engine::{BoundJob, Request};
 use crate::input::{Codec, InputFile, Source, Sources};
 use crate::job::{Pair, Side};
 use crate::streaming::{ShippedFile, renamed};
@@ -46,14 +46,12 @@ impl Inputs {
     /// `scratch` is a folder for the first lines of the files on the cluster.
     pub fn find(client: &Client, request: &Request, scratch: &Path) -> Result<Self> {
         let (mut request, mut listed, mut urls) = (request.clone(), Pair::<Vec<ListedFile>>::default(), Vec::new());
-        if let Origin::Paths(paths) = &mut request.origin {
-            for side in Side::BOTH {
-                let Some(url) = as_url(&paths[side]) else { continue };
-                listed[side] = files_under(client, url)?;
-                urls.push(url.to_owned());
-                paths[side] = scratch.join(side.word());
-                fetch_heads(client, &listed[side], &paths[side])?;
-            }
+        for (side, path) in Side::BOTH.into_iter().zip(request.origin.paths_mut()) {
+            let Some(url) = as_url(path) else { continue };
+            listed[side] = files_under(client, url)?;
+            urls.push(url.to_owned());
+            *path = scratch.join(side.word());
+            fetch_heads(client, &listed[side], path)?;
         }
         let entries = || listed.left.iter().chain(&listed.right);
         refuse_repeats(entries())?;
@@ -94,7 +92,7 @@ impl Inputs {
             let InputFile { source, dialect } = &**file;
             let name = source.name.to_string();
             let open = |path| File::open(path).and_then(Head::read).map_err(|error| source.failure(error));
-            let head = source.path().map(open).transpose()?;
+            let head = source.path().filter(|_| source.table_file().is_none()).map(open).transpose()?;
             let mut encoding = head.as_ref().map(|head| head.encoding(&name, source.encoding())).transpose()?.flatten();
             let (path, size) = if let Some(size) = self.remote.get(&name) {
                 (without_host(&name).to_owned(), *size)

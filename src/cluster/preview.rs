@@ -32,7 +32,7 @@ pub fn has_quoted_line_breaks(input: &Input) -> Result<bool> {
 
 /// No reducer meets two spellings of a key, so near misses are looked for here. Fails if they outnumber the matches.
 pub fn near_misses(bound: &BoundJob) -> Result<Option<String>> {
-    let job = Job { select: vec![], group_by: vec![], measures: vec![MeasureSpec::Count], ..bound.plan.job.clone() };
+    let job = Job { measures: vec![MeasureSpec::Count], ..bound.plan.job.without_result() };
     let counting =
         BoundJob { plan: Plan::new(job, Pair::from_fn(|side| &bound.plan.sides[side].columns[..]))?, ..bound.clone() };
     let outcome = engine::run(&counting, &options(), &NoRows)?;

@@ -92,7 +92,7 @@ impl<'a> Submission<'a> {
         for side in Side::BOTH {
             let own = &bound.plan.sides[side];
             ensure!(
-                !(own.distinct && own.carried.last().is_some_and(|column| *column >= own.columns.len())),
+                !(own.distinct && own.carried.iter().any(|column| own.is_virtual(*column))),
                 "equal lines of {} count once, and Hadoop does not keep the first; leave out its _file and _line",
                 own.name
             );
@@ -173,7 +173,7 @@ impl<'a> Submission<'a> {
         ensure!(is_empty || !counters.is_empty(), "Hadoop listed no counters; is its job history server running?");
         ensure!(!counters.has_open_quotes(), "a split ended inside quotes; remove any -D that sets the split size");
         let accounts = Pair::try_from_fn(|side| {
-            let ledger = counters.ledger(side);
+            let ledger = counters.ledger(side).as_on(&plan.sides[side]);
             let accounted: u64 = ledger.parts().iter().map(|(_, lines)| lines).sum();
             ensure!(accounted == ledger.read, "not every line reached a reducer ({ledger}); check any -D");
             if let Some(column) = plan.sides[side].used().find(|column| counters.has_two_readings(side, *column)) {

@@ -32,7 +32,8 @@ impl<'a> Rereader<'a> {
         let reader = self.reader.get_or_insert_with(|| Reader::new(Arc::clone(file)));
         reader.file = Arc::clone(file);
         reader.read(&*file.source.open()?, block.chunk, ReadPath::Fast).map_err(|error| file.source.failure(error))?;
-        reader.number_lines(block.first_line, self.index.plan().sides[self.side].uses_virtual_columns());
+        let side = &self.index.plan().sides[self.side];
+        reader.complete(block.first_line, side.uses_virtual_columns(), &side.periods);
         let batch = reader.batch();
         let is_unchanged = batch.lines as usize == block.fates.len() && digest(batch.raw()) == block.digest;
         ensure!(is_unchanged, "{} has changed since it was read", file.source.name);

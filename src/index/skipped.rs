@@ -28,7 +28,7 @@ pub fn labelled(reason: Skipped, line: &[u8]) -> String {
         Skipped::Header => "header: ",
         Skipped::Title => "title: ",
         Skipped::Totals => "totals: ",
-        Skipped::Continuation => "continued: ",
+        Skipped::Continuation | Skipped::StackTrace => "continued: ",
     };
     format!("{label}{}", escaped(without_byte_order_mark(line)))
 }

@@ -60,6 +60,7 @@ impl Input {
     /// The files' dialects and the columns' conventions in a few words, without repeats.
     pub fn summary(&self) -> String {
         let dialects = self.files.iter().map(|file| match file.source.encoding() {
+            _ if let Some(table) = file.source.table_file() => table.word().into(),
             Some(encoding) => format!("{}, {}", encoding.name(), file.dialect.summary()),
             None => file.dialect.summary(),
         });

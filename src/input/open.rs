@@ -2,16 +2,21 @@
 
 use std::sync::{Arc, OnceLock};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::files::{Input, InputFile};
-use super::format::Dialect;
-use super::guess::{Candidates, Ends, Expected, FileEvidence, Guess, Neighbours, columns_named};
+use super::format::{Dialect, LineFormat};
+use super::guess::{
+    Candidates, Ends, Expected, FileEvidence, Guess, Neighbours, columns_named, has_hadoops_dates, line_format,
+    under_fields_line,
+};
 use super::source::Source;
 use super::styles::learn_styles;
 use super::threads::{both, each};
-use crate::job::{Column, Demands, Job, Pair, Side};
+use crate::job::{Column, Demands, Job, Pair, ReadOptions, Side};
+use crate::text::counted;
+use crate::value::DateOrder;
 
 /// A side of many files has fewer lines of each sampled, or guessing would take longer than reading.
 const SAMPLED_LINES_IN_ALL: usize = 100_000;
@@ -24,6 +29,9 @@ struct Opening<'a> {
     job: &'a Job,
     side: Side,
     demands: Demands,
+    options: ReadOptions,
+    /// The format of all of its files, unless they are tables with a separator.
+    format: Option<LineFormat>,
     /// The leading files that are not empty, each with its index in `sources`.
     leading: Vec<(usize, Ends)>,
 }
@@ -56,7 +64,9 @@ impl Input {
 
 impl<'a> Opening<'a> {
     fn new(sources: &'a [Arc<Source>], job: &'a Job, side: Side) -> Result<Self> {
-        let mut opening = Self { sources, job, side, demands: Demands::new(job, side), leading: Vec::new() };
+        let known = sources.first().and_then(|source| source.table_file()).map(|table| table.read_options());
+        let (options, demands) = (job.side(side).read.or(&known.unwrap_or_default()), Demands::new(job, side));
+        let mut opening = Self { sources, job, side, demands, options, format: None, leading: Vec::new() };
         for (index, source) in sources.iter().enumerate().filter(|(_, source)| source.size() != Some(0)) {
             let ends = opening.read_ends(source)?;
             opening.leading.extend((!ends.head.is_empty()).then_some((index, ends)));
@@ -64,13 +74,36 @@ impl<'a> Opening<'a> {
                 break;
             }
         }
+        if let Some((first, ends)) = opening.leading.first()
+            && under_fields_line(&sources[*first].name, &ends.head, opening.expected())?.is_none()
+        {
+            let heads = opening.leading.iter().map(|(_, ends)| &ends.head[..]);
+            opening.format = line_format(&sources[*first].name, heads, opening.expected())?;
+            if matches!(&opening.format, Some(LineFormat::Messages(log)) if has_hadoops_dates(log, &ends.head)) {
+                opening.options.date_order.get_or_insert(DateOrder::Ymd);
+            }
+        }
         Ok(opening)
+    }
+
+    /// A file's dialect, if its format leaves nothing to guess.
+    fn known_dialect(&self, index: usize, ends: &Ends) -> Result<Option<Dialect>> {
+        match &self.format {
+            Some(format) => Ok(Some(Dialect::of_format(format.clone()))),
+            None => under_fields_line(&self.sources[index].name, &ends.head, self.expected()),
+        }
     }
 
     fn expected(&self) -> Expected<'_> {
         let spec = self.job.side(self.side);
         let is_declared = !spec.columns.is_empty();
-        Expected { side: self.side, options: &spec.read, columns: &spec.columns, is_declared, demands: &self.demands }
+        Expected {
+            side: self.side,
+            options: &self.options,
+            columns: &spec.columns,
+            is_declared,
+            demands: &self.demands,
+        }
     }
 
     fn read_ends(&self, source: &Source) -> Result<Ends> {
@@ -78,14 +111,18 @@ impl<'a> Opening<'a> {
     }
 
     fn candidates(&self) -> Vec<Candidates<'_>> {
-        let files = self.leading.iter();
+        let files = self.leading.iter().filter(|_| self.format.is_none());
         files.map(|(index, ends)| Candidates::new(&self.sources[*index].name, ends, self.expected())).collect()
     }
 }
 
 impl<'a> SideEvidence<'a> {
     fn new(opening: &'a Opening<'a>, candidates: &'a [Candidates<'a>]) -> Self {
-        let evidence = candidates.iter().map(|file| file.evidence(opening.expected())).collect();
+        let evidence = |(nth, (index, ends)): (usize, &'a (usize, Ends))| match opening.known_dialect(*index, ends) {
+            Ok(Some(dialect)) => FileEvidence::of_known(&dialect, &ends.head, opening.expected()),
+            _ => candidates[nth].evidence(opening.expected()),
+        };
+        let evidence = opening.leading.iter().enumerate().map(evidence).collect();
         Self { opening, candidates, evidence }
     }
 
@@ -101,13 +138,18 @@ impl<'a> SideEvidence<'a> {
         let same_side = self.evidence.iter().enumerate().filter(|(other, _)| Some(*other) != own);
         let neighbours =
             Neighbours { other_side: other_side.iter().collect(), same_side: same_side.map(|(_, it)| it).collect() };
-        if let Some(own) = own {
+        let source = &self.opening.sources[index];
+        let ends = match own {
+            Some(own) => &self.opening.leading[own].1,
+            None => &self.opening.read_ends(source)?,
+        };
+        if let Some(dialect) = self.opening.known_dialect(index, ends)? {
+            return Guess::of_known(dialect, &source.name, &ends.head, expected);
+        } else if let Some(own) = own {
             return self.candidates[own].guess(expected, &neighbours);
         }
-        let source = &self.opening.sources[index];
-        let ends = self.opening.read_ends(source)?;
-        let like = |first: &Dialect| Candidates::like(&source.name, &ends, &first.separator, first.width, first.quotes);
-        let candidates = first.and_then(like).unwrap_or_else(|| Candidates::new(&source.name, &ends, expected));
+        let like = |first: &Dialect| Candidates::like(&source.name, ends, &first.separator, first.width, first.quotes);
+        let candidates = first.and_then(like).unwrap_or_else(|| Candidates::new(&source.name, ends, expected));
         candidates.guess(expected, &neighbours)
     }
 
@@ -130,6 +172,11 @@ impl<'a> SideEvidence<'a> {
             let second = each(guesses.len(), |index| (!agrees(&guesses[index])).then(|| again(index)).transpose())?;
             guesses = guesses.into_iter().zip(second).map(|(first, second)| second.unwrap_or(first)).collect();
         }
+        if let Some((first, _)) =
+            leading.first().filter(|_| !matches!(self.opening.format, Some(LineFormat::Messages(_))))
+        {
+            rename(&mut columns, &expected.options.columns, &sources[*first].name)?;
+        }
         let samples = leading.iter().map(|(index, ends)| (&guesses[*index].dialect, &ends.head[..]));
         let defaults = learn_styles(&mut columns, &samples.collect_vec(), expected.options);
         Ok(Input {
@@ -143,6 +190,18 @@ impl<'a> SideEvidence<'a> {
                 .collect(),
         })
     }
+}
+
+/// Gives the columns the names of `--columns`, if there are any.
+fn rename(columns: &mut [Column], names: &[String], file: &str) -> Result<()> {
+    ensure!(
+        names.is_empty() || names.len() == columns.len(),
+        "--columns has {}, and {file} has {}; for one side alone, write --left-columns or --right-columns",
+        counted(names.len(), "name"),
+        counted(columns.len(), "column")
+    );
+    columns.iter_mut().zip(columns_named(names)).for_each(|(column, named)| column.name = named.name);
+    Ok(())
 }
 
 /// Works on both sides, each on a thread of its own.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::files::Input;
-use super::format::{Dialect, Shape, for_records_while};
+use super::files::{Input, InputFile};
+use super::format::{Dialect, JsonLines, LineFormat, Shape, for_records_while};
 use super::guess::{Alternative, Ambiguity};
 use super::scan::{Batch, ScanOptions, scan};
 use super::threads::lock;
@@ -70,6 +70,25 @@ impl Input {
         })?;
         let learned = style(own, &profile, self.defaults);
         Ok(std::mem::replace(&mut self.columns[column].style, learned) != self.columns[column].style)
+    }
+
+    /// Adds a column for a key of JSON Lines that the first lines lack, if some later line has a value for it.
+    pub fn find_late_key(&mut self, path: &str) -> Result<bool> {
+        let with_path = |file: &Arc<InputFile>| {
+            let Some(LineFormat::Json(JsonLines { paths })) = &file.dialect.format else { return None };
+            let format = LineFormat::Json(JsonLines { paths: [paths, &[path.into()][..]].concat() });
+            let order = file.dialect.order.iter().copied().chain([paths.len()]).collect();
+            let dialect = Dialect { order, skipped_lines: file.dialect.skipped_lines, ..Dialect::of_format(format) };
+            Some(Arc::new(InputFile { source: Arc::clone(&file.source), dialect }))
+        };
+        let Some(files) = self.files.iter().map(with_path).collect() else { return Ok(false) };
+        let mut wider = Self { files, ..self.clone() };
+        wider.columns.push(Column { style: Profile::default().style(self.defaults), ..Column::named(path) });
+        let is_found = wider.find_value(self.columns.len(), |value| !value.is_empty())?.is_some();
+        if is_found {
+            *self = wider;
+        }
+        Ok(is_found)
     }
 
     /// The first value in `column` that `is_wanted`.

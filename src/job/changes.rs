@@ -1,10 +1,13 @@
 //! Flags that amend a job.
 
+use std::num::NonZeroUsize;
+
 use super::how::How;
 use super::measure::MeasureSpec;
 use super::read::{ReadOptions, value_name};
 use super::side::{Pair, Side};
 use super::spec::{Job, Matching, PlainForm};
+use crate::value::Zone;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Changes {
@@ -14,6 +17,8 @@ pub struct Changes {
     pub select: Vec<String>,
     pub group_by: Vec<String>,
     pub measures: Vec<MeasureSpec>,
+    pub top: Option<NonZeroUsize>,
+    pub timezone: Option<Zone>,
     pub filters: Vec<String>,
     pub reducers: Option<u32>,
     pub read: Pair<ReadOptions>,
@@ -51,11 +56,13 @@ impl Changes {
         job.how = self.how.unwrap_or(job.how);
         job.matching = self.matching.or(job.matching);
         job.reducers = self.reducers.unwrap_or(job.reducers);
+        job.timezone = self.timezone.or(job.timezone);
         job.filters.extend(self.filters.iter().cloned());
         for side in Side::BOTH {
             job.side_mut(side).read = self.read[side].or(&original.side(side).read);
         }
         self.change_result(&mut job);
+        job.top = self.top.or(job.top.filter(|_| job.has_totals()));
 
         let same_columns =
             (&job.select, &job.group_by, &job.measures) == (&original.select, &original.group_by, &original.measures);

@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 use anyhow::{Context, Result, bail};
 
-use crate::value::{Decimal, Spelling, Style, StyleEvidence, Type, Unreadable, Value, is_missing, is_placeholder};
+use crate::value::{
+    Decimal, Spelling, Style, StyleEvidence, Type, Unreadable, Value, Zone, is_missing, is_placeholder,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
@@ -36,6 +38,8 @@ pub struct Condition {
     pub column: usize,
     pub comparison: Comparison,
     pub value: String,
+    /// The zone of a time that is typed with none, in place of its column's.
+    pub zone: Option<Zone>,
 }
 
 /// A condition that is ready to test fields.
@@ -93,7 +97,7 @@ impl Condition {
             }
             kind if self.comparison.is_order() => Some(kind),
             _ if self.comparison == Comparison::StartsWith => None,
-            kind => Some(kind).filter(|kind| kind.has_date() || *kind == Type::TimeOfDay).filter(is_readable),
+            kind => Some(kind).filter(|kind| kind.is_time()).filter(is_readable),
         }
     }
 
@@ -105,8 +109,10 @@ impl Condition {
 
     /// `spelling` normalises the column's values. Fails if the condition's value cannot be compared with the column.
     pub fn to_filter(&self, name: &str, style: &Style, spelling: &Spelling) -> Result<Filter> {
-        let Self { column, comparison, value } = self;
-        let bound = match self.reads_as(style).map(|kind| (kind, style.literal(kind, value))) {
+        let Self { column, comparison, value, zone } = self;
+        let zoned = zone.filter(|_| style.zone.is_some()).and_then(|zone| zone.applied_to(value, style));
+        let bound = match self.reads_as(style).map(|kind| (kind, style.literal(kind, zoned.as_ref().unwrap_or(value))))
+        {
             Some((kind, Ok(bound))) if bound != Value::Missing => Bound::Value(style.clone(), kind, bound),
             Some((_, Err(Unreadable::AmbiguousDate))) => {
                 bail!("{name} is compared with {value}, which reads two ways; write the year first, as 2024-02-01")
@@ -193,7 +199,7 @@ mod tests {
         let mut profile = Profile::default();
         fields.split('|').for_each(|field| profile.add(field.as_bytes(), false));
         let (style, (name, comparison, value)) = (profile.style(Defaults::default()), Condition::split(typed)?);
-        let condition = Condition { column: 0, comparison, value: value.into() };
+        let condition = Condition { column: 0, comparison, value: value.into(), zone: None };
         let filter = condition.to_filter(name, &style, &Spelling::of_values(&style))?;
         Ok(fields.split('|').filter(|field| filter.keeps(field.as_bytes())).collect::<Vec<_>>().join("|"))
     }

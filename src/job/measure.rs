@@ -1,5 +1,6 @@
 //! Measures: what is added up for each group.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use itertools::Itertools;
@@ -13,6 +14,9 @@ use crate::value::{Decimal, DecimalMark, is_placeholder};
 pub enum MeasureSpec {
     Count,
     Sum(String),
+    Average(String),
+    Min(String),
+    Max(String),
     Distinct(String),
 }
 
@@ -29,9 +33,12 @@ pub struct MeasureKind {
 }
 
 #[rustfmt::skip]
-pub const MEASURES: [MeasureKind; 3] = [
+pub const MEASURES: [MeasureKind; 6] = [
     MeasureKind { word: "count", flag: "count", help: "Total the rows [the default measure]", phrase: "number of", of: |_| MeasureSpec::Count },
     MeasureKind { word: "sum", flag: "sum", help: "Total a column, as an exact decimal", phrase: "sum of", of: MeasureSpec::Sum },
+    MeasureKind { word: "avg", flag: "avg", help: "Average a column's numbers", phrase: "average", of: MeasureSpec::Average },
+    MeasureKind { word: "min", flag: "min", help: "Find a column's least number or earliest time", phrase: "least", of: MeasureSpec::Min },
+    MeasureKind { word: "max", flag: "max", help: "Find a column's greatest number or latest time", phrase: "greatest", of: MeasureSpec::Max },
     MeasureKind { word: "distinct", flag: "count-distinct", help: "Count a column's different values", phrase: "number of different", of: MeasureSpec::Distinct },
 ];
 
@@ -45,7 +52,11 @@ impl MeasureSpec {
     pub fn column(&self) -> Option<&str> {
         match self {
             Self::Count => None,
-            Self::Sum(column) | Self::Distinct(column) => Some(column),
+            Self::Sum(column)
+            | Self::Average(column)
+            | Self::Min(column)
+            | Self::Max(column)
+            | Self::Distinct(column) => Some(column),
         }
     }
 
@@ -86,21 +97,42 @@ impl From<MeasureSpec> for String {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fold {
     Sum,
+    /// How many numbers there are, for an average.
+    Count,
+    Min,
+    Max,
 }
 
 impl Fold {
-    /// The result of no numbers, and so what a missing value counts as.
+    /// The result of no numbers.
     #[inline(always)]
     pub fn empty(self) -> Decimal {
         match self {
-            Self::Sum => Decimal::default(),
+            Self::Sum | Self::Count => Decimal::default(),
+            Self::Min | Self::Max => Decimal::NONE,
+        }
+    }
+
+    /// The result of one line's number, which may be [`Decimal::NONE`].
+    #[inline(always)]
+    pub fn of(self, number: Decimal) -> Decimal {
+        match self {
+            _ if number.is_none() => self.empty(),
+            Self::Count => 1.into(),
+            Self::Sum | Self::Min | Self::Max => number,
         }
     }
 
     #[inline(always)]
     pub fn merge(self, result: &mut Decimal, amount: Decimal) {
         match self {
-            Self::Sum => *result += amount,
+            Self::Sum | Self::Count => *result += amount,
+            Self::Min | Self::Max => {
+                let better = if self == Self::Min { Ordering::Less } else { Ordering::Greater };
+                if !amount.is_none() && (result.is_none() || amount.compare(*result) == better) {
+                    *result = amount;
+                }
+            }
         }
     }
 
@@ -108,13 +140,25 @@ impl Fold {
     #[inline(always)]
     pub fn repeated(self, amount: Decimal, times: u64) -> Decimal {
         match self {
-            Self::Sum => amount.times(times),
+            Self::Sum | Self::Count => amount.times(times),
+            Self::Min | Self::Max => amount,
         }
     }
 
-    /// An amount as one stage prints it for the next.
+    /// A result as one stage prints it for the next.
     #[inline]
     pub fn read(self, text: &[u8]) -> Option<Decimal> {
-        Decimal::parse(text, DecimalMark::Point).ok().or_else(|| is_placeholder(text).then(|| self.empty()))
+        read_number(text).map(|number| if number.is_none() { self.empty() } else { number })
     }
+
+    /// The result of one line's value, as a mapper prints it.
+    #[inline]
+    pub fn read_value(self, text: &[u8]) -> Option<Decimal> {
+        read_number(text).map(|number| self.of(number))
+    }
+}
+
+#[inline]
+fn read_number(text: &[u8]) -> Option<Decimal> {
+    Decimal::parse(text, DecimalMark::Point).ok().or_else(|| is_placeholder(text).then_some(Decimal::NONE))
 }

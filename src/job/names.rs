@@ -7,7 +7,7 @@ use super::filter::Condition;
 use super::side::{Pair, Side};
 use super::spec::{Column, Job};
 use crate::text::{closest, counted, fit};
-use crate::value::{find_name, same_name};
+use crate::value::{Period, find_name, same_name};
 
 /// Columns that every side has, numbered after its own.
 pub const VIRTUAL_COLUMNS: [&str; 2] = ["_file", "_line"];
@@ -29,7 +29,7 @@ pub struct Demands {
     /// The highest column number that the job uses.
     pub width: usize,
     /// The name or number of the key's first column.
-    key: Option<String>,
+    pub key: Option<String>,
     /// Whether a line with no partner adds to the result.
     pub keeps_unmatched: bool,
 }
@@ -46,9 +46,9 @@ impl Demands {
         Self {
             certain: certain.iter().map(|(name, _)| (*name).into()).unique().collect(),
             possible: possible.unique().map(str::to_owned).collect(),
-            width: numbers.max().map_or(0, |last| last + 1),
-            key: mentions(job, side).next().filter(|_| !job.on.trim().is_empty()).map(|(name, _)| name.into()),
-            keeps_unmatched: job.how.keeps(side, false),
+            width: numbers.max().map_or(0, |last| last + 1).max(job.side(side).read.columns.len()),
+            key: mentions(job, side).next().filter(|_| !job.has_one_input()).map(|(name, _)| name.into()),
+            keeps_unmatched: job.has_one_input() || job.how.keeps(side, false),
         }
     }
 
@@ -67,8 +67,10 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub fn new(job: &'a Job, columns: Pair<&'a [Column]>) -> Result<Self> {
-        ensure!(!job.on.trim().is_empty(), "the job has no key; name its columns with --on");
         let mut names = Self { job, columns, key: Pair::default() };
+        if job.has_one_input() {
+            return Ok(names);
+        }
         let typed = key_names(&job.on);
         names.key = Pair::try_from_fn(|side| {
             let column = |name: &&str| names.column(side, names.unqualified(side, name).unwrap_or(name));
@@ -171,8 +173,9 @@ impl<'a> Names<'a> {
         }
         let list = |side: &Side| {
             let names: Vec<&str> = self.columns[*side].iter().map(|column| column.name.as_str()).collect();
-            format!("{} has {}", side.word(), fit(&names.join(", "), 200))
+            format!("{} has {}", if self.job.has_one_input() { "it" } else { side.word() }, fit(&names.join(", "), 200))
         };
+        let sides = if self.job.has_one_input() { &[Side::Left] } else { sides };
         let lists: Vec<String> = sides.iter().map(list).collect();
         anyhow!("{prefix} column {name} ({}); if that is wrong, set --sep, --header or --encoding", lists.join("; "))
     }
@@ -184,7 +187,9 @@ fn mentions(job: &Job, side: Side) -> impl Iterator<Item = (&str, bool)> {
     let measured = job.measures.iter().filter_map(|measure| measure.column());
     let filtered = job.filters.iter().filter_map(|condition| Some(Condition::split(condition).ok()?.0));
     let keys = key_names(&job.on)[side].clone().into_iter().filter(|name| !name.is_empty()).map(|name| (name, true));
-    keys.chain(results.chain(measured).chain(filtered).map(|name| (name.trim(), false)))
+    let column = |name| Period::split(name).map_or(str::trim(name), |(_, column)| column);
+    keys.chain(results.chain(measured).chain(filtered).map(move |name| (column(name), job.has_one_input())))
+        .filter(move |_| side == Side::Left || !job.has_one_input())
         .filter(move |(name, _)| strip_side(job, side.other(), name).is_none())
         .map(move |(name, is_key)| strip_side(job, side, name).map_or((name, is_key), |column| (column, true)))
 }

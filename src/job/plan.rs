@@ -16,9 +16,11 @@ use crate::value::{Spelling, Style};
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub job: Job,
+    /// With one input, every line stands alone, as in an anti join with an empty side; and its key is its group.
     pub how: How,
     pub sides: Pair<SidePlan>,
     pub output: Output,
+    pub averages: Vec<Average>,
     /// The names of the result's columns.
     pub header: Vec<String>,
     pub drill: DrillPlan,
@@ -28,6 +30,13 @@ pub struct Plan {
 pub enum Output {
     Rows(Vec<Field>),
     Totals { groups: Vec<Field>, measures: Vec<Measure> },
+}
+
+/// The indexes of the measures that an average is made of. The count comes after those that are printed.
+#[derive(Clone, Copy, Debug)]
+pub struct Average {
+    pub sum: usize,
+    pub count: usize,
 }
 
 /// A [`MeasureSpec`] with its column found.
@@ -69,21 +78,23 @@ impl Plan {
     /// Finds the job's columns. [`Self::typed`] finishes the plan, once their styles are settled.
     pub fn untyped(job: Job, columns: Pair<&[Column]>) -> Result<Self> {
         ensure!((1..=MAX_REDUCERS).contains(&job.reducers), "the number of reducers must be from 1 to {MAX_REDUCERS}");
+        ensure!(job.top.is_none() || !job.group_by.is_empty(), "--top chooses among totals, so it needs --group-by");
         let names = Names::new(&job, columns)?;
         let sides = Pair::from_fn(|side| SidePlan::new(&job, side, columns[side], names.key[side].clone()));
         ensure!(sides.left.tag != sides.right.tag, "both sides have the tag {}; they must differ", sides.left.tag);
         let mut plan = Self {
             job: job.clone(),
-            how: job.how,
+            how: if job.has_one_input() { How::Anti } else { job.how },
             sides,
             output: Output::Rows(Vec::new()),
+            averages: Vec::new(),
             header: Vec::new(),
             drill: DrillPlan::default(),
         };
         for typed in &job.filters {
             let (name, comparison, value) = Condition::split(typed)?;
             ensure!(!names.is_qualified_column(value), compares_columns(typed));
-            let on = |column| Condition { column, comparison, value: value.into() };
+            let on = |column| Condition { column, comparison, value: value.into(), zone: job.timezone };
             match names.field(name)? {
                 Field::Of(side, column) => plan.sides[side].conditions.push(on(column)),
                 Field::Key(part) => {
@@ -91,7 +102,7 @@ impl Plan {
                 }
             }
         }
-        if job.has_totals() { plan.resolve_totals(&job, &names) } else { plan.resolve_rows(&job, &names) }?;
+        if job.has_totals() { plan.resolve_totals(&names) } else { plan.resolve_rows(&job, &names) }?;
         plan.resolve_drill(&job, &names)?;
         for side in Side::BOTH {
             let side = &mut plan.sides[side];
@@ -105,6 +116,11 @@ impl Plan {
     /// Works out from the columns' styles how keys and groups are spelled, and how conditions compare.
     pub fn typed(mut self) -> Result<Self> {
         let is_loose = self.job.matching == Some(Matching::Loose);
+        if self.has_one_input() {
+            let own = &mut self.sides.left;
+            let key = own.key.iter().map(|column| own.value_spelling(*column).loosened(is_loose)).collect_vec();
+            return own.apply_styles(key.into_iter()).map(|()| self);
+        }
         let key_styles = Pair::from_fn(|side| {
             let own = &self.sides[side];
             own.key.iter().map(|column| own.style(*column).clone()).collect_vec()
@@ -120,6 +136,15 @@ impl Plan {
     pub fn after_map(mut self) -> Self {
         Side::BOTH.into_iter().for_each(|side| self.sides[side].forget_styles());
         self
+    }
+
+    pub fn has_one_input(&self) -> bool {
+        self.sides.left.is_only_input
+    }
+
+    /// The sides that have an input.
+    pub fn input_sides(&self) -> &'static [Side] {
+        if self.has_one_input() { &[Side::Left] } else { &Side::BOTH }
     }
 
     /// The side and column that a field is named after.
@@ -150,9 +175,14 @@ impl Plan {
     /// `semi join on student_id, os`
     pub fn summary(&self) -> String {
         let [left, right] = Side::BOTH.map(|side| self.key_names(side).join(", "));
-        let key = if left == right { left } else { format!("{left} = {right}") };
         let filters = self.job.filters.iter().map(|condition| format!(", where {condition}")).join("");
-        format!("{} join on {key}{filters}", self.how.word())
+        let work = match self.has_one_input() {
+            true if left.is_empty() => "every line".into(),
+            true => format!("lines by {left}"),
+            false if left == right => format!("{} join on {left}", self.how.word()),
+            false => format!("{} join on {left} = {right}", self.how.word()),
+        };
+        work + &filters
     }
 
     /// What the job asks: in its own words, or else from its parts.
@@ -161,7 +191,10 @@ impl Plan {
             return self.job.question.clone();
         }
         let Output::Totals { groups, measures } = &self.output else {
-            return format!("Which rows does the {} give?", self.summary());
+            return match self.has_one_input() {
+                true => format!("Which lines are there?{}", self.filters_in_brackets()),
+                false => format!("Which rows does the {} give?", self.summary()),
+            };
         };
         let described = |(spec, measure): (&MeasureSpec, &Measure)| {
             let measured = match *measure {
@@ -176,8 +209,13 @@ impl Plan {
         } else {
             format!(" for each {}", listed(&self.header[..groups.len()]))
         };
-        let measures = listed(measure_specs(&self.job).iter().zip(measures).map(described));
-        format!("What is the {measures}{each}? ({})", self.summary())
+        let measures = listed(self.job.measures_or_count().iter().zip(measures).map(described));
+        let aside = if self.has_one_input() { self.filters_in_brackets() } else { format!(" ({})", self.summary()) };
+        format!("What is the {measures}{each}?{aside}")
+    }
+
+    fn filters_in_brackets(&self) -> String {
+        if self.job.filters.is_empty() { String::new() } else { format!(" (where {})", listed(&self.job.filters)) }
     }
 
     /// What one row of the join is called: a left line, unless rows pair lines up.
@@ -202,7 +240,7 @@ impl Plan {
     pub fn measure_count(&self) -> usize {
         match &self.output {
             Output::Rows(_) => 0,
-            Output::Totals { measures, .. } => measures.len(),
+            Output::Totals { measures, .. } => measures.len() - self.averages.len(),
         }
     }
 
@@ -214,8 +252,7 @@ impl Plan {
 
     /// The same join with all of its columns as rows, whatever the job totals or selects.
     pub fn as_rows(&self) -> Result<Self> {
-        let job = Job { select: vec![], group_by: vec![], measures: vec![], ..self.job.clone() };
-        Self::new(job, Pair::from_fn(|side| &self.sides[side].columns[..]))
+        Self::new(self.job.without_result(), Pair::from_fn(|side| &self.sides[side].columns[..]))
     }
 
     fn resolve_rows(&mut self, job: &Job, names: &Names) -> Result<()> {
@@ -253,50 +290,6 @@ impl Plan {
         if self.is_written_as_key(side, column) { field } else { Field::Of(side, column) }
     }
 
-    fn resolve_totals(&mut self, job: &Job, names: &Names) -> Result<()> {
-        ensure!(job.select.is_empty(), "a job gives either rows (select) or totals (group_by and measures), not both");
-        let groups: Vec<Field> = job.group_by.iter().map(|name| self.result_field(names, name)).try_collect()?;
-        for field in &groups {
-            if let Some((side, column)) = self.carry(*field) {
-                push_new(&mut self.sides[side].grouped, column);
-            }
-            self.add_heading("", *field);
-        }
-        let measures = measure_specs(job).iter().map(|spec| self.resolve_measure(names, spec)).try_collect()?;
-        self.output = Output::Totals { groups, measures };
-        Ok(())
-    }
-
-    fn resolve_measure(&mut self, names: &Names, spec: &MeasureSpec) -> Result<Measure> {
-        let word = spec.kind().word;
-        Ok(match spec {
-            MeasureSpec::Count => {
-                self.add_unique_heading(word.into());
-                Measure::Count
-            }
-            MeasureSpec::Sum(name) => self.resolve_fold(names, name, word, Fold::Sum)?,
-            MeasureSpec::Distinct(name) => {
-                let field = self.result_field(names, name)?;
-                self.add_heading(&format!("{word}_"), field);
-                if let Some((side, column)) = self.carry(field) {
-                    push_new(&mut self.sides[side].counted, column);
-                }
-                Measure::Distinct(field)
-            }
-        })
-    }
-
-    fn resolve_fold(&mut self, names: &Names, name: &str, word: &str, fold: Fold) -> Result<Measure> {
-        let field = self.result_field(names, name)?;
-        self.add_heading(&format!("{word}_"), field);
-        let (side, column) = match (field, self.how) {
-            (Field::Key(part), How::Right) => (Side::Right, self.sides.right.key[part]),
-            (Field::Key(_), How::Full) => bail!("either side may lack {name}; {word} left.{name} or right.{name}"),
-            _ => self.column_of(field),
-        };
-        Ok(Measure::Folded(fold, side, self.sides[side].measure(column, fold)))
-    }
-
     fn resolve_drill(&mut self, job: &Job, names: &Names) -> Result<()> {
         let column = |name: &Option<String>| name.as_ref().map(|name| names.field(name)).transpose();
         let part = column(&job.drill.by)?.and_then(|field| {
@@ -312,7 +305,7 @@ impl Plan {
         Ok(())
     }
 
-    fn result_field(&self, names: &Names, name: &str) -> Result<Field> {
+    pub(super) fn result_field(&self, names: &Names, name: &str) -> Result<Field> {
         match names.field(name)? {
             Field::Of(Side::Right, column) if !self.how.keeps_right() => match self.sides.right.key_part(column) {
                 Some(part) => Ok(Field::Key(part)),
@@ -326,29 +319,16 @@ impl Plan {
         }
     }
 
-    /// Adds a field's column to the carried ones and returns it, unless the key already holds it.
-    fn carry(&mut self, field: Field) -> Option<(Side, usize)> {
-        let Field::Of(side, column) = field else { return None };
-        self.sides[side].key_part(column).is_none().then(|| {
-            self.sides[side].carried.push(column);
-            (side, column)
-        })
-    }
-
-    fn add_heading(&mut self, prefix: &str, field: Field) {
+    pub(super) fn add_heading(&mut self, prefix: &str, field: Field) {
         let name = format!("{prefix}{}", self.field_name(field));
         let is_taken_right = matches!(field, Field::Of(Side::Right, _)) && self.header.contains(&name);
         self.add_unique_heading(if is_taken_right { name + "_right" } else { name });
     }
 
-    fn add_unique_heading(&mut self, name: String) {
+    pub(super) fn add_unique_heading(&mut self, name: String) {
         let mut candidates = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}_{number}")));
         self.header.extend(candidates.find(|candidate| !self.header.contains(candidate)));
     }
-}
-
-fn measure_specs(job: &Job) -> &[MeasureSpec] {
-    if job.measures.is_empty() { &[MeasureSpec::Count] } else { &job.measures }
 }
 
 /// Why a condition such as `left.amount!=right.amount` is refused.
@@ -356,10 +336,4 @@ pub fn compares_columns(condition: &str) -> String {
     format!(
         "--where {condition} compares a column with a value, never with another column; `joinscope sql` can do that"
     )
-}
-
-fn push_new(columns: &mut Vec<usize>, column: usize) {
-    if !columns.contains(&column) {
-        columns.push(column);
-    }
 }

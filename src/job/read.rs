@@ -6,11 +6,18 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use super::pattern::Pattern;
 use crate::value::{DateOrder, DecimalMark};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReadOptions {
+    pub format: Option<InputFormat>,
+    pub pattern: Option<Pattern>,
+    /// Names for the columns, in place of any that the file has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
+    pub sheet: Option<String>,
     pub sep: Option<Separator>,
     pub header: Option<bool>,
     pub encoding: Option<String>,
@@ -24,6 +31,10 @@ impl ReadOptions {
     /// These options, with `fallback` wherever they are unset.
     pub fn or(&self, fallback: &Self) -> Self {
         Self {
+            format: self.format.or(fallback.format),
+            pattern: self.pattern.clone().or_else(|| fallback.pattern.clone()),
+            columns: if self.columns.is_empty() { &fallback.columns } else { &self.columns }.clone(),
+            sheet: self.sheet.clone().or_else(|| fallback.sheet.clone()),
             sep: self.sep.clone().or_else(|| fallback.sep.clone()),
             header: self.header.or(fallback.header),
             encoding: self.encoding.clone().or_else(|| fallback.encoding.clone()),
@@ -37,6 +48,10 @@ impl ReadOptions {
     /// The name and any value of each flag that sets these options.
     pub fn as_flags(&self) -> Vec<(&'static str, Option<String>)> {
         let flags = [
+            self.format.map(|format| ("input-format", Some(value_name(format)))),
+            self.pattern.clone().map(|pattern| ("pattern", Some(pattern.into()))),
+            (!self.columns.is_empty()).then(|| ("columns", Some(self.columns.join(",")))),
+            self.sheet.clone().map(|sheet| ("sheet", Some(sheet))),
             self.sep.as_ref().map(|separator| ("sep", Some(separator.to_string()))),
             self.skip_lines.map(|lines| ("skip-lines", Some(lines.to_string()))),
             self.header.map(|has_header| (if has_header { "header" } else { "no-header" }, None)),
@@ -62,6 +77,25 @@ pub fn typed_flag(name: &str, value: Option<String>) -> String {
 /// A flag's value as it is typed.
 pub fn value_name(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum InputFormat {
+    /// A table with a separator, or a workbook or Parquet file
+    #[value(aliases = ["csv", "tsv", "xlsx", "parquet"])]
+    Delimited,
+    /// A JSON object on each line
+    #[value(aliases = ["json", "ndjson"])]
+    Jsonl,
+    /// Apache's or nginx's, common or combined
+    AccessLog,
+    /// Fields between blanks and then a message, as in syslog and log4j
+    #[value(aliases = ["syslog", "log4j"])]
+    Messages,
+    /// A W3C or Zeek log, with a #Fields line
+    #[value(alias = "zeek")]
+    W3c,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]

@@ -1,12 +1,14 @@
 //! A job as its file holds it.
 
+use std::num::NonZeroUsize;
+
 use serde::{Deserialize, Serialize};
 
 use super::how::How;
 use super::measure::MeasureSpec;
 use super::read::ReadOptions;
 use super::side::Side;
-use crate::value::Style;
+use crate::value::{Style, Zone};
 
 pub const FORMAT_VERSION: u32 = 1;
 pub const MAX_REDUCERS: u32 = 10_000;
@@ -19,7 +21,7 @@ pub struct Job {
     /// What the job asks, for a newcomer.
     #[serde(skip_serializing_if = "is_default")]
     pub question: String,
-    /// The key, as `--on` takes it.
+    /// The key, as `--on` takes it. A job with none has one input.
     pub on: String,
     pub how: How,
     /// If `None`, keys match exactly, but the user is asked to choose when near misses outnumber matches.
@@ -31,6 +33,10 @@ pub struct Job {
     pub group_by: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub measures: Vec<MeasureSpec>,
+    /// Only this many totals are given: those with the largest first measure.
+    pub top: Option<NonZeroUsize>,
+    /// The zone in which times are grouped, in place of their column's own.
+    pub timezone: Option<Zone>,
     #[serde(rename = "where", skip_serializing_if = "is_default")]
     pub filters: Vec<String>,
     /// Values of the one `group_by` column that are listed even at zero.
@@ -56,6 +62,8 @@ impl Default for Job {
             select: Vec::new(),
             group_by: Vec::new(),
             measures: Vec::new(),
+            top: None,
+            timezone: None,
             filters: Vec::new(),
             always_list: Vec::new(),
             plain: PlainForm::default(),
@@ -80,6 +88,19 @@ impl Job {
             Side::Left => &mut self.left,
             Side::Right => &mut self.right,
         }
+    }
+
+    pub fn has_one_input(&self) -> bool {
+        self.on.trim().is_empty()
+    }
+
+    pub fn measures_or_count(&self) -> &[MeasureSpec] {
+        if self.measures.is_empty() { &[MeasureSpec::Count] } else { &self.measures }
+    }
+
+    /// The same lines, with no choice of columns and no totals.
+    pub fn without_result(&self) -> Self {
+        Self { select: Vec::new(), group_by: Vec::new(), measures: Vec::new(), top: None, ..self.clone() }
     }
 
     pub fn has_totals(&self) -> bool {

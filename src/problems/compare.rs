@@ -26,8 +26,8 @@ impl Comparisons {
             }
         }
         let near_misses = near_misses(index);
-        let mut faults: Vec<_> =
-            (0..index.key_count()).map(|id| key::is_null(index.key(id)).then_some(Kind::EmptyKey)).collect();
+        let is_empty = |id| key::is_null(index.key(id)) && !index.plan().has_one_input();
+        let mut faults: Vec<_> = (0..index.key_count()).map(|id| is_empty(id).then_some(Kind::EmptyKey)).collect();
         near_misses.keys().for_each(|id| faults[*id as usize] = Some(Kind::NearMiss));
         Self { near_misses, first_right, faults }
     }

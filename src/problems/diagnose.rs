@@ -68,7 +68,7 @@ impl Problems {
 /// near the key's positions; or else whatever is at those positions, if it has the right types.
 fn likely_key(index: &Index, side: Side, batch: &Batch, problem: &Problem) -> Option<Vec<u8>> {
     let (plan, dialect) = (&index.plan().sides[side], &batch.file.dialect);
-    if matches!(problem.kind, Kind::UndecodableKey | Kind::LineTooLong) {
+    if matches!(problem.kind, Kind::UndecodableKey | Kind::LineTooLong | Kind::BrokenJson | Kind::UnfitLine) {
         return None;
     }
     let mut record = Record::default();

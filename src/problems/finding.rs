@@ -66,6 +66,9 @@ impl fmt::Display for ResultEffect {
             Self::IfRespelled { key, change } => {
                 write!(f, "Spelled {key}, it would ").and_then(|()| change.write(f, ""))
             }
+            Self::IfMended { key, change } if key.is_empty() => {
+                write!(f, "Left out. Mended, it would ").and_then(|()| change.write(f, ""))
+            }
             Self::IfMended { key, change } => {
                 write!(f, "Left out. Mended, with key {key}, it would ").and_then(|()| change.write(f, ""))
             }

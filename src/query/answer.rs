@@ -7,7 +7,7 @@ use itertools::Itertools;
 use polars::prelude::{AnyValue, Series};
 
 use super::catalog::{Catalog, FILE, LINE, TableId};
-use super::plan::OutputColumn;
+use super::plan::{OutputColumn, duration_text};
 use crate::engine::{Account, BoundJob};
 use crate::input::Problem;
 use crate::job::{Pair, Side};
@@ -21,6 +21,8 @@ pub struct Answer {
     pub unreadable: Option<(u64, Problem)>,
     /// The lines that were read, if a `LIMIT` was met before the end.
     pub early_stop: Option<Pair<Account>>,
+    /// Each further table that was read, with its lines.
+    pub further: Vec<(Arc<BoundJob>, Pair<Account>)>,
     /// The job as this query ran it.
     pub(super) bound: Arc<BoundJob>,
     columns: Vec<OutputColumn>,
@@ -55,6 +57,7 @@ impl Answer {
             numeric: numeric.collect(),
             unreadable,
             early_stop: None,
+            further: Vec::new(),
             bound,
             source: source(&columns, catalog),
             columns,
@@ -103,7 +106,9 @@ impl Answer {
 fn source(columns: &[OutputColumn], catalog: &Catalog) -> Option<LineColumns> {
     let named = |wanted: &'static str| {
         let origins = columns.iter().enumerate().filter_map(|(index, column)| Some((index, column.origin?)));
-        origins.filter(move |(_, origin)| catalog.fields(origin.table)[origin.column].name == wanted)
+        origins.filter(move |(_, origin)| {
+            origin.catalog == 0 && catalog.fields(origin.table)[origin.column].name == wanted
+        })
     };
     let (line, origin) = named(LINE).next()?;
     let beside = |name| named(name).find(|(_, other)| other.mention == origin.mention).map(|(index, _)| index);
@@ -121,6 +126,7 @@ fn text(values: &Series, index: usize) -> Option<String> {
         AnyValue::Null => return None,
         AnyValue::String(text) => text.into(),
         AnyValue::Int64(number) => itoa::Buffer::new().format(number).into(),
+        AnyValue::Duration(microseconds, _) => duration_text(microseconds),
         // polars would round these for display.
         AnyValue::Float64(number) => format!("{number:?}"),
         other => other.str_value().into_owned(),

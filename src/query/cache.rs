@@ -17,6 +17,7 @@ use crate::index::Index;
 use crate::input::{Problem, ScanOptions};
 use crate::job::{Pair, Side};
 use crate::problems::Problems;
+use crate::value::same_name;
 
 /// Columns that the running query does not use are dropped once all of them take this much.
 const CACHE_BYTES: u64 = 512 << 20;
@@ -55,8 +56,8 @@ impl Cache {
         (self.tables, self.accounts, self.outcome) = Default::default();
     }
 
-    /// A new catalog, if the first lines left the style of a wanted column open and later ones have settled it.
-    pub fn settle(&mut self, catalog: &Catalog, wanted: &Wanted) -> Result<Option<Arc<Catalog>>> {
+    /// Whether there is a new catalog, because later lines have settled a wanted column's style.
+    pub fn settle(&mut self, catalog: &Catalog, wanted: &Wanted) -> Result<bool> {
         let mut bound = BoundJob::clone(&catalog.asked);
         let open = catalog.fields_of(wanted).filter(|field| field.style.is_open()).filter_map(|field| field.origin);
         let mut is_changed = false;
@@ -65,10 +66,30 @@ impl Cache {
             self.tried.insert((side, column));
         }
         if is_changed {
-            self.forget();
-            self.settled = Some(Arc::new(Catalog::new(&bound.settled()?)));
+            self.recatalogue(catalog, &bound.settled()?);
         }
-        Ok(self.settled.clone().filter(|_| is_changed))
+        Ok(is_changed)
+    }
+
+    /// Whether there is a new catalog, because JSON Lines have a key of this name beyond their first lines.
+    pub fn find_late_key(&mut self, catalog: &Catalog, name: &str) -> Result<bool> {
+        let BoundJob { plan, mut inputs, .. } = BoundJob::clone(&catalog.asked);
+        for side in Side::BOTH {
+            let known = inputs[side].columns.len();
+            if !inputs[side].columns.iter().any(|column| same_name(&column.name, name)) {
+                inputs[side].find_late_key(name)?;
+            }
+            if inputs[side].columns.len() > known {
+                self.recatalogue(catalog, &BoundJob::with_inputs(plan.job, inputs)?);
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn recatalogue(&mut self, old: &Catalog, bound: &BoundJob) {
+        self.forget();
+        self.settled = Some(Arc::new(Catalog::new(bound, old.name.as_deref())));
     }
 
     /// The wanted columns, from the cache or from the files.
@@ -107,6 +128,9 @@ impl Cache {
         self.check_as(bound);
         let outcome = match self.outcome.take() {
             Some(outcome) => outcome,
+            None if bound.plan.has_one_input() && self.accounts.contains_key(&Side::Left) => {
+                Arc::new(Outcome { accounts: self.accounts(), ..Outcome::default() })
+            }
             None => Arc::new(engine::run(&joining_job(bound, std::iter::empty()), &ScanOptions::default(), &NoRows)?),
         };
         Ok(Arc::clone(self.outcome.insert(outcome)))

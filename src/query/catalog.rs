@@ -31,6 +31,7 @@ impl TableId {
 /// A table's description, for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TableInfo {
+    id: TableId,
     pub name: String,
     pub aliases: Vec<String>,
     pub about: String,
@@ -103,6 +104,8 @@ pub struct Catalog {
     /// `asked` is the job as it was given; `bound` is that job with the join's rows as its result.
     pub asked: Arc<BoundJob>,
     pub bound: BoundJob,
+    /// What `--table` called it.
+    pub name: Option<String>,
     pub infos: Vec<TableInfo>,
     fields: Vec<Vec<Field>>,
     /// Roughly how many lines each side has; 0 for a pipe.
@@ -110,8 +113,8 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// Reads the start of each side.
-    pub fn new(bound: &BoundJob) -> Self {
+    /// Reads the start of each side. With a `name`, it has one table of that name, from the job's only input.
+    pub fn new(bound: &BoundJob, name: Option<&str>) -> Self {
         // A pipe is read for the sample, and again for each table.
         Side::BOTH.into_iter().for_each(|side| bound.inputs[side].keep_pipes());
         let plan = bound.plan.as_rows().expect("a join that has a plan has rows");
@@ -130,10 +133,23 @@ impl Catalog {
 
         let mut fields = vec![sides.left, sides.right, joined, keys, problem_fields()];
         fields.iter_mut().for_each(|fields| rename_duplicates(fields));
-        let infos = TableId::ALL.iter().zip(&fields).map(|(table, fields)| describe(&plan, *table, fields)).collect();
+        let is_there = |table: &TableId| match table {
+            TableId::Side(Side::Left) => true,
+            TableId::Problems => name.is_none(),
+            _ => !plan.has_one_input(),
+        };
+        let tables = TableId::ALL.into_iter().filter(is_there);
+        let infos = tables.map(|table| describe(&plan, table, name, &fields[table_index(table)])).collect();
         fields.iter_mut().for_each(add_twins);
         let lines = Pair::from_fn(|side| estimate_lines(&bound.inputs[side]));
-        Self { asked: Arc::new(bound.clone()), bound: BoundJob { plan, ..bound.clone() }, infos, fields, lines }
+        Self {
+            asked: Arc::new(bound.clone()),
+            bound: BoundJob { plan, ..bound.clone() },
+            name: name.map(str::to_owned),
+            infos,
+            fields,
+            lines,
+        }
     }
 
     pub fn fields(&self, table: TableId) -> &[Field] {
@@ -145,11 +161,11 @@ impl Catalog {
     }
 
     pub fn info(&self, table: TableId) -> &TableInfo {
-        &self.infos[table_index(table)]
+        self.infos.iter().find(|info| info.id == table).expect("the table was found here")
     }
 
     pub fn find(&self, name: &str) -> Option<TableId> {
-        TableId::ALL.into_iter().find(|table| self.info(*table).names().any(|known| same_name(known, name)))
+        self.infos.iter().find(|info| info.names().any(|known| same_name(known, name))).map(|info| info.id)
     }
 }
 
@@ -223,8 +239,9 @@ fn rename_duplicates(fields: &mut [Field]) {
     }
 }
 
-fn describe(plan: &Plan, table: TableId, fields: &[Field]) -> TableInfo {
+fn describe(plan: &Plan, table: TableId, name: Option<&str>, fields: &[Field]) -> TableInfo {
     let (names, about) = match table {
+        TableId::Side(_) if plan.has_one_input() => (vec![name.unwrap_or("l")], "the input's lines".into()),
         TableId::Side(side) => {
             let own = plan.sides[side].name.as_str();
             let reserved = ["l", "r", "joined", "keys", "problems", &plan.sides[side.other()].name];
@@ -236,6 +253,7 @@ fn describe(plan: &Plan, table: TableId, fields: &[Field]) -> TableInfo {
         TableId::Problems => (vec!["problems"], "each malformed or suspicious line".into()),
     };
     TableInfo {
+        id: table,
         name: names[0].into(),
         aliases: names[1..].iter().map(ToString::to_string).collect(),
         about,

@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use anyhow::Result;
-use itertools::Itertools;
+use anyhow::{Result, ensure};
+use itertools::{Itertools, izip};
+use sqlparser::ast::Query;
 
 use super::answer::Answer;
 use super::cache::Cache;
@@ -28,35 +29,72 @@ const FIRST_ROWS: [u64; 2] = [1 << 10, 1 << 18];
 
 /// Clones share their tables.
 #[derive(Clone)]
-pub struct Database(Arc<Shared>);
-
-struct Shared {
-    bound: Arc<BoundJob>,
-    catalog: OnceLock<Arc<Catalog>>,
+pub struct Database {
+    job: Arc<Source>,
+    /// The tables that were named with `--table`.
+    further: Vec<Arc<Source>>,
     /// Kept outside the cache, which a running query locks, so that offering an index never waits.
-    offered_index: Mutex<Option<Arc<Index>>>,
+    offered_index: Arc<Mutex<Option<Arc<Index>>>>,
+}
+
+/// A job that gives tables.
+struct Source {
+    bound: Arc<BoundJob>,
+    name: Option<String>,
+    catalog: OnceLock<Arc<Catalog>>,
     cache: Mutex<Cache>,
+}
+
+impl Source {
+    fn new(bound: Arc<BoundJob>, name: Option<String>) -> Arc<Self> {
+        Arc::new(Self { bound, name, catalog: OnceLock::new(), cache: Mutex::default() })
+    }
+
+    fn catalog(&self) -> &Arc<Catalog> {
+        self.catalog.get_or_init(|| Arc::new(Catalog::new(&self.bound, self.name.as_deref())))
+    }
+}
+
+/// What a query reads from each source, as its dry run has shown.
+struct Needs {
+    catalogs: Vec<Arc<Catalog>>,
+    wanted: Vec<Wanted>,
+    bounds: Vec<Arc<BoundJob>>,
+}
+
+impl Needs {
+    fn gather<'c>(
+        &self,
+        caches: impl Iterator<Item = &'c mut Cache>,
+        options: &ScanOptions,
+        budget: Budget,
+    ) -> Result<Vec<Tables>> {
+        let sources = izip!(caches, &self.catalogs, &self.bounds, &self.wanted);
+        sources.map(|(cache, catalog, bound, wanted)| cache.gather((catalog, bound), wanted, options, budget)).collect()
+    }
 }
 
 impl Database {
     /// Reads nothing. The first use of any table reads the start of each side.
     pub fn new(bound: Arc<BoundJob>) -> Self {
-        Self(Arc::new(Shared {
-            bound,
-            catalog: OnceLock::new(),
-            offered_index: Mutex::default(),
-            cache: Mutex::default(),
-        }))
+        Self { job: Source::new(bound, None), further: Vec::new(), offered_index: Arc::default() }
+    }
+
+    /// Adds the only input of `bound` as a table.
+    pub fn add_table(&mut self, name: &str, bound: BoundJob) -> Result<()> {
+        ensure!(self.sources().all(|source| source.catalog().find(name).is_none()), "there is a table {name} already");
+        self.further.push(Source::new(Arc::new(bound), Some(name.into())));
+        Ok(())
     }
 
     /// Saves building an index for `keys` and `problems`. A partial one is of no use.
     pub fn use_index(&self, index: Arc<Index>) {
-        *lock(&self.0.offered_index) = Some(index).filter(|index| !index.is_partial);
+        *lock(&self.offered_index) = Some(index).filter(|index| !index.is_partial);
     }
 
     /// Makes the next query read the files again.
     pub fn forget_columns(&self) {
-        lock(&self.0.cache).forget();
+        lock(&self.job.cache).forget();
     }
 
     pub fn tables(&self) -> &[TableInfo] {
@@ -65,7 +103,7 @@ impl Database {
 
     /// A few queries that fit the job.
     pub fn suggestions(&self) -> Vec<Suggestion> {
-        suggest::suggestions(&self.0.bound.plan, self.catalog())
+        suggest::suggestions(&self.job.bound.plan, self.catalog())
     }
 
     /// Where the word before the cursor starts, and what could replace it, likeliest first.
@@ -88,11 +126,15 @@ impl Database {
 
     /// The join's outcome on the lines that `answer`'s query read. Reads the files unless that query has joined them.
     pub fn outcome(&self, answer: &Answer) -> Result<Arc<Outcome>> {
-        lock(&self.0.cache).outcome(&answer.bound)
+        lock(&self.job.cache).outcome(&answer.bound)
     }
 
     fn catalog(&self) -> &Arc<Catalog> {
-        self.0.catalog.get_or_init(|| Arc::new(Catalog::new(&self.0.bound)))
+        self.job.catalog()
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &Arc<Source>> {
+        std::iter::once(&self.job).chain(&self.further)
     }
 
     /// A name with a space in it, typed bare, is the commonest cause of a query that cannot be parsed.
@@ -108,39 +150,27 @@ impl Database {
         let budget_now = || bytes.map_or_else(Budget::free, Budget);
         let budget = budget_now();
         let query = plan::parse(sql).map_err(|error| self.with_advice_on_quotes(sql, error))?;
-        let cache = &mut *lock(&self.0.cache);
-        cache.index = lock(&self.0.offered_index).take().or(cache.index.take());
-        let mut catalog = Arc::clone(cache.settled.as_ref().unwrap_or(self.catalog()));
-        let (mut tables, mut gathered) = (Tables::new(), Wanted::new());
-        let (wanted, bound) = loop {
-            let mut planner = Planner::new(sql, &catalog, &tables, &options.progress, budget).dry_run();
-            let planned = planner.run(&query);
-            let (wanted, computed, doubts_types) = (planner.wanted, planner.computed, planner.doubts_types.get());
-            if let Some(settled) = cache.settle(&catalog, &wanted)? {
-                (catalog, tables) = (settled, Tables::new());
-                continue;
-            }
-            let bound = Arc::new(checking(&catalog, &computed)?);
-            match planned {
-                Ok(_) => break (wanted, bound),
-                // A column of numbers in the sample may prove to be text, so load it and retry after a type error.
-                Err(_) if doubts_types && could_change(&catalog, &wanted) && wanted != gathered => gathered = wanted,
-                Err(error) => return Err(error),
-            }
-            tables = cache.gather((&catalog, &bound), &gathered, options, budget)?;
-        };
+        let mut caches = self.sources().map(|source| lock(&source.cache)).collect_vec();
+        let mut caches = caches.iter_mut().map(|cache| &mut **cache).collect_vec();
+        caches[0].index = lock(&self.offered_index).take().or(caches[0].index.take());
+        let needs = self.needs((sql, &query), &mut caches, options, budget)?;
         // The dry run has started polars' threads, which take memory of their own.
         let budget = budget_now();
-        let answer_from = |cache: &mut Cache| {
-            let tables = cache.gather((&catalog, &bound), &wanted, options, budget)?;
-            let result = Planner::new(sql, &catalog, &tables, &options.progress, budget).run(&query)?;
-            let rows_read = tables.values().map(|table| table.height).sum::<usize>();
-            anyhow::Ok((Answer::new(result, &catalog, Arc::clone(&bound), cache.unreadable()), rows_read))
+        let [cache, further @ ..] = &mut caches[..] else { unreachable!("the job has a cache") };
+        let mut answer_from = |cache: &mut Cache| {
+            let caches = std::iter::once(&mut *cache).chain(further.iter_mut().map(|cache| &mut **cache));
+            let tables = needs.gather(caches, options, budget)?;
+            let result = Planner::new(sql, &needs.catalogs, &tables, &options.progress, budget).run(&query)?;
+            let mut answer = Answer::new(result, &needs.catalogs[0], Arc::clone(&needs.bounds[0]), cache.unreadable());
+            let read =
+                izip!(&needs.bounds[1..], &*further).filter(|(_, cache)| cache.has_read(TableId::Side(Side::Left)));
+            answer.further = read.map(|(bound, cache)| (Arc::clone(bound), cache.accounts())).collect();
+            anyhow::Ok((answer, tables[0].values().map(|table| table.height).sum::<usize>()))
         };
         let is_unread =
             |table: &TableId| matches!(table, TableId::Side(_) | TableId::Joined) && !cache.has_read(*table);
-        if let Some(limit) = plan::plain_limit(&query).filter(|_| wanted.keys().all(is_unread)) {
-            let is_small = bound.size().is_some_and(|size| size < SMALL_BYTES);
+        if let Some(limit) = plan::plain_limit(&query).filter(|_| needs.wanted[0].keys().all(is_unread)) {
+            let is_small = needs.bounds[0].size().is_some_and(|size| size < SMALL_BYTES);
             for rows in FIRST_ROWS.into_iter().skip(is_small.into()).map(|rows| rows.max(limit) as usize).dedup() {
                 let mut first = Cache::of_first_rows(rows);
                 match answer_from(&mut first)? {
@@ -151,6 +181,48 @@ impl Database {
             }
         }
         Ok(answer_from(cache)?.0)
+    }
+
+    /// Plans the query on empty tables, and again whenever the files teach something about a column that it uses.
+    fn needs(
+        &self,
+        (sql, query): (&str, &Query),
+        caches: &mut [&mut Cache],
+        options: &ScanOptions,
+        budget: Budget,
+    ) -> Result<Needs> {
+        let (mut tables, mut gathered) = (vec![Tables::new(); caches.len()], Vec::new());
+        'planning: loop {
+            let catalogs =
+                self.sources().zip(&*caches).map(|(source, cache)| cache.settled.as_ref().unwrap_or(source.catalog()));
+            let catalogs = catalogs.cloned().collect_vec();
+            let mut planner = Planner::new(sql, &catalogs, &tables, &options.progress, budget).dry_run();
+            let fault = planner.run(query).err();
+            let (wanted, computed, doubts_types) = (planner.wanted, planner.computed, planner.doubts_types.get());
+            let unknown =
+                fault.as_ref().and_then(|fault| fault.downcast_ref::<QueryError>()?.unknown_column.as_deref());
+            for (cache, catalog, wanted, tables) in izip!(&mut *caches, &catalogs, &wanted, &mut tables) {
+                let late_key = unknown.filter(|_| !wanted.is_empty());
+                if cache.settle(catalog, wanted)?
+                    || late_key.map_or(Ok(false), |name| cache.find_late_key(catalog, name))?
+                {
+                    tables.clear();
+                    continue 'planning;
+                }
+            }
+            let bounds =
+                catalogs.iter().zip(&computed).map(|(catalog, computed)| checking(catalog, computed).map(Arc::new));
+            let needs = Needs { bounds: bounds.try_collect()?, catalogs, wanted };
+            match fault {
+                None => return Ok(needs),
+                // A column of numbers in the sample may prove to be text, so load it and retry after a type error.
+                Some(_) if doubts_types && could_change(&needs) && needs.wanted != gathered => {
+                    tables = needs.gather(caches.iter_mut().map(|cache| &mut **cache), options, budget)?;
+                    gathered = needs.wanted;
+                }
+                Some(fault) => return Err(fault),
+            }
+        }
     }
 }
 
@@ -170,6 +242,7 @@ fn checking(catalog: &Catalog, computed: &Wanted) -> Result<BoundJob> {
     Ok(bound)
 }
 
-fn could_change(catalog: &Catalog, wanted: &Wanted) -> bool {
-    catalog.fields_of(wanted).any(|field| field.kind != Type::Text)
+fn could_change(needs: &Needs) -> bool {
+    let mut fields = needs.catalogs.iter().zip(&needs.wanted).flat_map(|(catalog, wanted)| catalog.fields_of(wanted));
+    fields.any(|field| field.kind != Type::Text)
 }

@@ -16,6 +16,7 @@ pub struct QueryError {
     pub message: String,
     /// The byte of the query at which the fault starts.
     pub offset: Option<usize>,
+    pub(super) unknown_column: Option<String>,
 }
 
 impl fmt::Display for QueryError {
@@ -28,7 +29,7 @@ impl std::error::Error for QueryError {}
 
 impl QueryError {
     pub(super) fn new(message: impl AsRef<str>, offset: Option<usize>) -> Self {
-        Self { message: fit(message.as_ref(), MESSAGE_WIDTH).to_string(), offset }
+        Self { message: fit(message.as_ref(), MESSAGE_WIDTH).to_string(), offset, unknown_column: None }
     }
 
     pub(super) fn at(sql: &str, location: Location, message: impl AsRef<str>) -> Self {

@@ -6,6 +6,9 @@ use super::catalog::{Catalog, TableId};
 use super::quoting::{quoted_name, quoted_text};
 use crate::job::{Output, Plan, Side};
 use crate::text::{capitalised, plural};
+use crate::value::Type;
+
+const PROBLEMS: &str = "select kind, count(*) as n from problems group by kind order by n desc";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Suggestion {
@@ -16,6 +19,25 @@ pub struct Suggestion {
 pub(super) fn suggestions(plan: &Plan, catalog: &Catalog) -> Vec<Suggestion> {
     let mut all = Vec::new();
     let mut add = |title: String, sql: String| all.push(Suggestion { title: capitalised(&title), sql });
+    if plan.has_one_input() {
+        let fields = &catalog.fields(TableId::Side(Side::Left))[..plan.sides.left.columns.len()];
+        let count =
+            |what: &str, order: &str| format!("select {what}, count(*) as n from l group by 1 order by {order}");
+        add("the first lines".into(), catalog.info(TableId::Side(Side::Left)).first_rows(100));
+        for time in fields.iter().filter(|field| field.kind.has_date()).take(1) {
+            for unit in if time.kind == Type::Timestamp { ["hour", "day"] } else { ["day", "month"] } {
+                add(
+                    format!("lines for each {unit}"),
+                    count(&format!("date_trunc('{unit}', {}) as {unit}", quoted_name(&time.name)), "1"),
+                );
+            }
+        }
+        for field in fields.iter().filter(|field| field.kind.is_text()).take(3) {
+            add(format!("the commonest {}", field.name), count(&quoted_name(&field.name), "n desc limit 20"));
+        }
+        add("problems by kind".into(), PROBLEMS.into());
+        return all;
+    }
     let joined_name = |column: (Side, usize)| {
         let field = catalog.fields(TableId::Joined).iter().find(|field| field.origin == Some(column))?;
         Some(field.name.as_str())
@@ -50,6 +72,6 @@ pub(super) fn suggestions(plan: &Plan, catalog: &Catalog) -> Vec<Suggestion> {
         format!("keys of {} that have no partner", plural(&left.noun)),
         "select * from keys where right_lines = 0 order by left_lines desc limit 100".into(),
     );
-    add("problems by kind".into(), "select kind, count(*) as n from problems group by kind order by n desc".into());
+    add("problems by kind".into(), PROBLEMS.into());
     all
 }

@@ -19,7 +19,10 @@ pub fn handout(trace: &SharedTrace, page: &mut Page) -> Result<()> {
     }
 
     page.heading(2, "2. Map")?;
-    page.paragraph("The mapper turns each line into a key, and a value whose tag says which side it came from.")?;
+    page.paragraph(match outline.only_groups() {
+        true => "The mapper turns each line into a key, which is its group, and the values that the result needs.",
+        false => "The mapper turns each line into a key, and a value whose tag says which side it came from.",
+    })?;
     page.table(&*views::map_output(trace))?;
 
     page.heading(2, "3. Shuffle")?;
@@ -28,7 +31,12 @@ pub fn handout(trace: &SharedTrace, page: &mut Page) -> Result<()> {
     page.table(&*views::reducer_loads(trace))?;
 
     page.heading(2, "4. Reduce")?;
-    page.paragraph("A reducer reads one key's values at a time, sets a flag for each side it meets, and decides when the key ends.")?;
+    let work = if outline.only_groups() {
+        "and adds them up"
+    } else {
+        "sets a flag for each side it meets, and decides when the key ends"
+    };
+    page.paragraph(&format!("A reducer reads one key's values at a time, {work}."))?;
     page.table(&*views::sorted_output(trace))?;
     page.table(&*trace.join()?.held(Position::Result))?;
     page.list(shuffle.key_count().into(), |rank| narrate(trace, trace.timeline().end_of_key(rank as u32)))?;

@@ -88,7 +88,9 @@ pub fn verdict_in_words(trace: &SharedTrace, key: u32) -> String {
         Partner::MissingFrom(input) => format!("the {} flag is not set", outline.inputs[input].flag),
     };
     let mut values = values_of(trace, key, 0..outline.inputs.len());
-    if rows == 0 {
+    if outline.only_groups() {
+        format!("it adds {} to {adds_to}", counted(rows, &outline.row_noun))
+    } else if rows == 0 {
         let (count, noun) = values.next().unwrap_or_default();
         format!("{reason}, so its {} {} nothing", counted(count, noun), if count == 1 { "adds" } else { "add" })
     } else if is_product {
@@ -113,6 +115,10 @@ fn introduction(outline: &Outline) -> String {
     let (first, partner) = (&outline.inputs[0], outline.partner_noun(0));
     let (line, key) = (capitalised(&with_article(&first.noun)), listed(&first.key_names));
     match outline.how {
+        _ if outline.only_groups() && first.key_names.is_empty() => {
+            "With no group, every line has the same key.".into()
+        }
+        _ if outline.only_groups() => format!("{line}'s key is its {key}, so each key is one group."),
         Some(How::Semi) => format!("{line} counts if {} has the same {key}.", with_article(partner)),
         Some(How::Anti) => format!("{line} counts unless {} has the same {key}.", with_article(partner)),
         _ => format!("{line} pairs with each {partner} that has the same {key}."),
@@ -123,6 +129,13 @@ fn keying(trace: &SharedTrace, line: LineId, key: u32) -> String {
     let input = &trace.outline().inputs[line.input];
     let carried =
         if input.carried.is_empty() { String::new() } else { format!(", with its {}", listed(&input.carried)) };
+    if trace.outline().only_groups() {
+        let (place, names) = (trace.short_place(line), listed(&input.key_names));
+        return match input.key_names.is_empty() {
+            true => format!("The mapper emits {place} under the empty key{carried}."),
+            false => format!("The mapper keys {place} by {names}, as {}{carried}.", trace.key_text(key)),
+        };
+    }
     format!(
         "The mapper keys {} by {}, as {}. The tag {} says that it is {}{carried}.",
         trace.short_place(line),
@@ -141,6 +154,7 @@ fn why_skipped(reason: Skipped) -> &'static str {
         Skipped::Header => "is the header",
         Skipped::Title => "is a title or a footer",
         Skipped::Totals => "is the file's own row of totals",
+        Skipped::StackTrace => "is part of the stack trace of the record above",
         Skipped::Continuation => "continues a quoted value of the record above",
     }
 }
@@ -163,6 +177,10 @@ fn reading(trace: &SharedTrace, read: &ValueRead) -> String {
     let (input, key) = (&trace.outline().inputs[read.input], trace.key_text(read.key));
     let (tag, flag, noun) = (&input.tag, &input.flag, &input.noun);
     match read.count {
+        1 if trace.outline().only_groups() => format!("{key} is a new key, so the reducer starts a new total."),
+        count if trace.outline().only_groups() => {
+            format!("The same key again: {key} has {} so far.", counted(count, noun))
+        }
         _ if read.is_keys_first => {
             format!("{key} is a new key. A flag notes each log that it is seen in: tag {tag} sets its {flag} flag.")
         }
@@ -180,9 +198,13 @@ fn reading(trace: &SharedTrace, read: &ValueRead) -> String {
 
 fn conclusion(outline: &Outline, join: &dyn JoinDetail, dropped: u64) -> String {
     let first = (0..TOTALS_NAMED).map_while(|total| join.total(total)).collect_vec();
-    let values = |total: &Total| total.measures.iter().map(|value| grouped_digits(&value.to_string())).join(" / ");
+    let values = |total: &Total| total.texts.iter().map(|value| grouped_digits(value)).join(" / ");
     let answer = match (outline.totals, &first[..]) {
-        (None, [rows]) => format!("The join has {}", counted(rows.measures[0].to_f64() as u128, "row")),
+        (None, [rows]) => format!(
+            "The {} has {}",
+            if outline.only_groups() { "result" } else { "join" },
+            counted(rows.measures[0].to_f64() as u128, "row")
+        ),
         (_, [only @ Total { name: None, .. }]) => format!("The answer is {}", values(only)),
         (Some(1..=TOTALS_NAMED), totals) => {
             let named = |total: &Total| format!("{} is {}", total.name.as_deref().unwrap_or_default(), values(total));

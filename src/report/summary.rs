@@ -9,16 +9,15 @@ pub fn guesses(bound: &BoundJob, accounts: &Pair<Account>) -> Vec<String> {
     let plan = &bound.plan;
     let order = if bound.swapped { " (the files were named right side first)" } else { "" };
     let mut lines = Vec::from_iter(sample_notice(bound));
-    lines.push(format!("{}: {}{order}", plan.job.name, plan.summary()));
-    for side in Side::BOTH {
+    lines.push(if plan.has_one_input() {
+        plan.summary()
+    } else {
+        format!("{}: {}{order}", plan.job.name, plan.summary())
+    });
+    for &side in plan.input_sides() {
         let input = &bound.inputs[side];
-        lines.push(format!(
-            "  {}: {} ({}): {}",
-            plan.sides[side].name,
-            input.title(),
-            input.summary(),
-            accounts[side].total()
-        ));
+        let name = if plan.has_one_input() { String::new() } else { format!("{}: ", plan.sides[side].name) };
+        lines.push(format!("  {name}{} ({}): {}", input.title(), input.summary(), accounts[side].total()));
     }
     lines
 }

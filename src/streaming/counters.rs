@@ -116,6 +116,7 @@ impl Counters {
             read: lines("read"),
             matched: lines("matched"),
             unmatched: lines("unmatched"),
+            used: 0,
             filtered: lines("filtered"),
             repeated: lines("repeated"),
             skipped: lines("skipped"),

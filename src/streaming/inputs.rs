@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use crate::input::{Source, locate_one};
+use crate::job::ReadOptions;
 use crate::text::{base_name, counted};
 
 /// More arguments than this are taken for a glob that the shell has expanded, and so for one input.
@@ -63,7 +64,7 @@ impl InputArgument {
             return Ok(vec![ScriptFile::named(&self.name, self.path.clone())]);
         }
         let file = |source: Arc<Source>| ScriptFile { path: PathBuf::from(&*source.name), source };
-        Ok(locate_one(&self.path, None)?.into_iter().map(file).collect())
+        Ok(locate_one(&self.path, &ReadOptions::default())?.into_iter().map(file).collect())
     }
 }
 

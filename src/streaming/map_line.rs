@@ -28,7 +28,8 @@ pub fn key_text(key: &[u8]) -> String {
 pub fn read_key(text: &[u8], parts: usize) -> Option<Vec<u8>> {
     let printed = text.split(|byte| *byte == b'_' && parts > 1);
     let values: Vec<Cow<[u8]>> = printed.map(read_value).collect();
-    (values.len() == parts && values.iter().all(|value| str::from_utf8(value).is_ok())).then(|| key::from_parts(values))
+    (values.len() == parts.max(1) && values.iter().all(|value| str::from_utf8(value).is_ok()))
+        .then(|| key::from_parts(values))
 }
 
 /// Appends a carried value, with whatever would end it early percent-encoded.

@@ -91,6 +91,8 @@ pub struct Heading {
     pub style: Style,
     /// The job compares its values in lower case.
     pub is_lowercased: bool,
+    /// Its numbers are a query's results, and may be shown rounded.
+    pub is_computed: bool,
 }
 
 /// What a column holds, which decides how it is aligned and coloured.
@@ -119,6 +121,7 @@ impl Role {
             name: name.into(),
             role: self,
             is_lowercased: false,
+            is_computed: false,
             style: Style::of(if self == Self::Number { Type::Decimal } else { Type::Unknown }),
         }
     }

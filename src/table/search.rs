@@ -28,7 +28,7 @@ impl RowCondition {
         let on_column = Condition::split(typed).ok().and_then(|(name, comparison, value)| {
             let column = find_name(name, headings.iter().map(|heading| heading.name.as_str()))?;
             let Heading { name, style, is_lowercased, .. } = &headings[column];
-            let condition = Condition { column, comparison, value: value.into() };
+            let condition = Condition { column, comparison, value: value.into(), zone: None };
             Some(
                 condition
                     .to_filter(name, style, &Spelling::of_values(style).lowercased(*is_lowercased))

@@ -35,6 +35,11 @@ pub trait JoinDetail {
     /// The subjects of one total, the largest first. With no total, only unmatched subjects are listed: all of them.
     fn subjects(&self, total: Option<usize>, filter: SubjectFilter) -> SharedTable;
 
+    /// The total whose first measure is greatest.
+    fn largest_total(&self) -> Option<usize>;
+
+    fn keys_behind(&self, total: usize) -> Vec<u32>;
+
     fn subject_of(&self, key: u32) -> u32;
 
     fn subject_name(&self, subject: u32) -> String;
@@ -51,6 +56,8 @@ pub struct Total {
     /// `None` if the result is not grouped.
     pub name: Option<String>,
     pub measures: Vec<Decimal>,
+    /// The measures as they are printed.
+    pub texts: Vec<String>,
 }
 
 /// Which subjects to list beside a total.

@@ -64,6 +64,11 @@ pub struct RankedColumn {
 }
 
 impl Outline {
+    /// Whether our own job has one input, whose lines it only groups.
+    pub fn only_groups(&self) -> bool {
+        self.how.is_some() && self.inputs.len() == 1
+    }
+
     /// The inputs in the order of their tags, which is how `sort` leaves a key's values.
     pub fn inputs_by_tag(&self) -> Vec<usize> {
         (0..self.inputs.len()).sorted_by_key(|input| &self.inputs[*input].tag).collect()

@@ -18,8 +18,14 @@ use crate::input::without_file_access;
 /// Below this, only a plea for room is drawn.
 const SMALLEST: (u16, u16) = (30, 12);
 /// Offered on every screen, after its own.
-const TABLE_ACTIONS: [Action; 5] =
-    [Action::Find, Action::Filter, Action::Sort { descending: true }, Action::CountValues, Action::Export];
+const TABLE_ACTIONS: [Action; 6] = [
+    Action::Find,
+    Action::Filter,
+    Action::Sort { descending: true },
+    Action::CountValues,
+    Action::Export,
+    Action::Zoom,
+];
 
 pub fn draw(app: &App, frame: &mut Frame) {
     let App { theme, areas, navigator, dialogs, .. } = app;
@@ -51,7 +57,11 @@ pub fn draw(app: &App, frame: &mut Frame) {
             frame,
         );
         without_file_access(|| {
-            navigator.screen().draw(&mut Painter { theme, frame, followed: &app.follower.links(trace) })
+            let painter = &mut Painter { theme, frame, followed: &app.follower.links(trace) };
+            match navigator.zoomed_pane() {
+                Some(pane) => painter.panes(&[pane], true),
+                None => navigator.screen().draw(painter),
+            }
         });
     }
     match &dialogs.prompt {
@@ -88,6 +98,7 @@ fn footer(app: &App) -> Footer {
     let always = spelled_hints([Action::Help.hint(), Action::Quit.hint()], tab);
     let Some(trace) = app.session.trace() else { return Footer { offered: Vec::new(), always } };
     let undo = screen.focused().is_arranged().then(|| Action::Back.labelled("undo"));
+    let unzoom = app.navigator.is_zoomed.then(|| Action::Zoom.labelled("all panes"));
     let own = app.course.as_ref().map_or_else(|| screen.hints(&trace), Course::hints);
     let parting = app.session.loaded.as_ref().and_then(|loaded| loaded.assessment.as_ref()?.parting.as_ref());
     let wrong = parting.map(|it| {
@@ -95,9 +106,10 @@ fn footer(app: &App) -> Footer {
     });
     let next_job = trace.scripts().is_ok_and(|it| it.recording.jobs.len() > 1).then(|| Action::NextJob.hint());
     let own = own.into_iter().filter(|hint| hint.action != Action::ChooseKey || trace.join().is_ok());
-    let hints = chain!(undo, wrong, next_job, own, TABLE_ACTIONS.map(Action::hint)).map(|hint| match hint.action {
-        Action::Play if app.navigator.next_step.is_some() => Action::Play.labelled("pause"),
-        _ => hint,
-    });
+    let hints =
+        chain!(undo, unzoom, wrong, next_job, own, TABLE_ACTIONS.map(Action::hint)).map(|hint| match hint.action {
+            Action::Play if app.navigator.next_step.is_some() => Action::Play.labelled("pause"),
+            _ => hint,
+        });
     Footer { offered: spelled_hints(hints, tab), always }
 }

@@ -31,7 +31,11 @@ pub fn all_bindings() -> Vec<Binding> {
 /// The keys that work on the user's own scripts.
 pub fn script_bindings() -> Vec<Binding> {
     let tabs = TABS.iter().take_while(|tab| tab.open_for_scripts.is_some()).count();
-    let mut bindings = BINDINGS.iter().copied().filter(|binding| binding.keys[0].1 != Action::ChooseKey).collect_vec();
+    let mut bindings = BINDINGS
+        .iter()
+        .copied()
+        .filter(|binding| !matches!(binding.keys[0].1, Action::ChooseKey | Action::Amend(_)))
+        .collect_vec();
     bindings.iter_mut().filter(|it| it.keys[0].1 == Action::Show(0)).for_each(|it| it.keys = &it.keys[..tabs]);
     bindings
 }

@@ -3,6 +3,8 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use itertools::Itertools;
 
+use crate::job::Aspect;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// The tab with this index.
@@ -22,6 +24,8 @@ pub enum Action {
     Why,
     MoreReducers(bool),
     ChooseKey,
+    Amend(Aspect),
+    Zoom,
     NextJob,
     /// One of the current tab's own, which that tab names with a constant.
     Own(usize),
@@ -96,11 +100,13 @@ pub const BINDINGS: &[Binding] = {
         bind("Timeline", &[("f", Follow, "follow")], "follow this line onwards"),
         bind("Timeline", &[(":", GoTo, "")], "go to a line or step").or(&[("：", GoTo)]),
         bind("Timeline", &[("+", MoreReducers(true), "reducers"), ("-", MoreReducers(false), "")], "more, fewer reducers").or(&[("=", MoreReducers(true))]),
-        bind("Timeline", &[("c", ChooseKey, "choose key")], "choose the key's columns"),
+        bind("Timeline", &[("c", ChooseKey, "choose key"), ("t", Amend(Aspect::Join), "join")], "the join's key, its type"),
+        bind("Timeline", &[("b", Amend(Aspect::Grouping), "group by"), ("m", Amend(Aspect::Measure), "measure"), ("K", Amend(Aspect::Condition), "keep only")], "group by, measure, keep"),
         bind("Timeline", &[("J", NextJob, "next job")], "next job of a chain"),
         bind("Timeline", &[("L", Lessons, "lessons")], "guided lessons"),
         bind("Moving", DIGITS, "go to a tab"),
         bind("Moving", &[("Tab", NextPane(true), "pane")], "next pane (Shift: previous)").or(&[("Shift+Tab", NextPane(false))]),
+        bind("Moving", &[("z", Zoom, "zoom")], "zoom in on the pane"),
         bind("Moving", &[("↑", Move(-1), ""), ("↓", Move(1), ""), ("k", Move(-1), ""), ("j", Move(1), "")], "move; the mouse works too"),
         bind("Moving", &[("PgUp", Page(false), ""), ("PgDn", Page(true), "")], "move by a page"),
         bind("Moving", &[("g", End(false), ""), ("G", End(true), "")], "first, last row").or(&[("Home", End(false)), ("End", End(true))]),

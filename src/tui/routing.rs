@@ -15,8 +15,10 @@ use super::navigation::{
     Navigator, add_filter, explain_selection, go_to_example, go_to_typed, open_selection, selected_row_to_copy,
 };
 use super::screens::{Asked, DetailPage, TABS, focus_among};
-use super::session::Loader;
+use super::session::{Loader, amendment_prompt};
+use super::widgets::Pane;
 use crate::input::without_file_access;
+use crate::job::Aspect;
 use crate::lesson::Lesson;
 use crate::table::Tone;
 use crate::trace::{Phase, Position, RecordedTrace, ScriptDetail, SharedTrace};
@@ -81,7 +83,8 @@ impl App {
 
     fn point(&mut self, MouseEvent { kind, column, row, .. }: MouseEvent) -> Option<Effect> {
         let panes = self.navigator.screen().panes();
-        let pointed = panes.iter().position(|pane| pane.area.contains((column, row).into()));
+        let is_drawn = |pane: &Pane| pane.zoom.is_some() || self.navigator.zoomed_pane().is_none();
+        let pointed = panes.iter().position(|pane| is_drawn(pane) && pane.shown_area().contains((column, row).into()));
         let action = match (kind, pointed) {
             (MouseEventKind::ScrollUp, _) => Action::Move(-WHEEL_ROWS),
             (MouseEventKind::ScrollDown, _) => Action::Move(WHEEL_ROWS),
@@ -165,7 +168,20 @@ impl App {
                 self.session.change_reducers(more);
                 navigator.show_reducers(trace);
             }
+            Action::Zoom => navigator.is_zoomed ^= true,
+            Action::ChooseKey | Action::Amend(Aspect::Join) if trace.outline().only_groups() => {
+                let key = key_for(Action::Amend(Aspect::Grouping));
+                dialogs.say(format!(
+                    "There is one input, so nothing is joined. Its key is its group, which {key} chooses."
+                ));
+            }
             Action::ChooseKey => self.session.offer_keys(),
+            Action::Amend(aspect) => {
+                let pane = screen.focused();
+                let cell = pane.grid.headings.get(pane.column).zip(pane.selected());
+                dialogs.overlay =
+                    self.session.menu(aspect, cell.map(|(it, entry)| (&*it.name, entry.value(pane.column))));
+            }
             Action::GoTo => dialogs.ask(Purpose::GoTo, "Go to:", go_to_example(screen)),
             Action::Why => {
                 dialogs.ask(Purpose::Why, "Explain the key:", "a key or its first part; nothing for this row's")
@@ -212,6 +228,9 @@ impl App {
                     scripts.step_at(trace.timeline(), self.navigator.position),
                     &mut self.dialogs,
                 );
+            }
+            Action::Amend(_) => {
+                self.dialogs.say(format!("Your scripts decide that. {} edits them.", key_for(Action::Edit)))
             }
             Action::ChooseKey => {
                 self.dialogs.say("Your mapper chooses the key: it is what stands before the first tab.")
@@ -262,12 +281,20 @@ impl App {
     fn choose(&mut self, choice: Choice) {
         match choice {
             Choice::Key(on) => self.session.choose_key(on),
+            Choice::Amendment(aspect, typed) => self.amend(aspect, &typed),
+            Choice::TypeAmendment(aspect) => self.dialogs.prompt = Some(amendment_prompt(aspect)),
             Choice::Reading(answer) => self.session.choose_reading(answer),
             Choice::TypeKey => self.dialogs.ask(Purpose::Key, "Key:", "as --on takes it: id, 3=1, user=id, or 1,3=1,4"),
             Choice::Lesson(name) => {
                 self.dialogs.report(Lesson::named(&name)).into_iter().for_each(|lesson| self.start_lesson(lesson))
             }
             Choice::LeaveLesson => self.leave_lesson(),
+        }
+    }
+
+    fn amend(&mut self, aspect: Aspect, typed: &str) {
+        if self.dialogs.report(self.session.amend(aspect, typed)).is_some() {
+            self.navigator.show_new_result();
         }
     }
 
@@ -308,6 +335,7 @@ impl App {
             (Purpose::Find, _) => self.table_keys.find(navigator.screen_mut().focused_mut(), typed),
             (Purpose::Filter, _) => add_filter(navigator.screen_mut().focused_mut(), typed, dialogs),
             (Purpose::Key, _) => self.session.choose_key(typed.into()),
+            (Purpose::Amendment(aspect), _) => self.amend(*aspect, typed),
             (Purpose::Export, _) => self.exporter.start(navigator.screen().focused(), typed),
             (Purpose::Why | Purpose::GoTo | Purpose::Overwrite(_) | Purpose::EditHugeFile(_), _) => {}
         }
@@ -322,7 +350,7 @@ fn differs_for_scripts(action: Action, navigator: &Navigator, trace: &SharedTrac
         Action::MoreReducers(_) => trace.shuffle().reducers == 0,
         Action::Edit => navigator.shows_position() && navigator.position.phase() != Phase::Input,
         Action::NextJob => trace.scripts().is_ok_and(|scripts| scripts.recording.jobs.len() > 1),
-        Action::NextProblem(_) | Action::ChooseKey => true,
+        Action::NextProblem(_) | Action::ChooseKey | Action::Amend(_) => true,
         _ => false,
     }
 }

@@ -18,7 +18,7 @@ pub struct Theme {
 }
 
 /// East Asian terminals may draw these two cells wide.
-const ASCII: [(&str, &str); 15] = [
+const ASCII: [(&str, &str); 16] = [
     ("╭╮╰╯└", "+"),
     ("─", "-"),
     ("━", "="),
@@ -29,7 +29,8 @@ const ASCII: [(&str, &str); 15] = [
     ("‹←", "<"),
     ("↑▲", "^"),
     ("↓▼", "v"),
-    ("▆", "#"),
+    ("▄▅▆▇█", "#"),
+    ("▁▂▃", "_"),
     ("…", "~"),
     ("✗×", "x"),
     ("✓", "+"),

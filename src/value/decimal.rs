@@ -7,6 +7,8 @@ pub(super) const MAX_PLACES: u32 = 38;
 /// In a packed number's first byte, beside its decimals: that its units take 16 bytes and not 4, and overflow.
 const WIDE: u8 = 0x40;
 const OVERFLOWED: u8 = 0x80;
+/// In place of its decimals.
+const NO_NUMBER: u8 = 0x3F;
 
 /// `units / 10^places`. Overflow is remembered, so that a long sum is checked once, at its end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,11 +18,15 @@ pub struct Decimal {
     units: i128,
     places: u32,
     overflowed: bool,
+    is_none: bool,
 }
 
 impl Decimal {
+    /// No number, such as the least of none. It is printed as nothing.
+    pub const NONE: Self = Self { units: 0, places: 0, overflowed: false, is_none: true };
+
     fn checked(units: Option<i128>, places: u32) -> Self {
-        Self { units: units.unwrap_or(0), places, overflowed: units.is_none() }
+        Self { units: units.unwrap_or(0), places, overflowed: units.is_none(), is_none: false }
     }
 
     pub(super) fn new(units: i128, places: u32) -> Self {
@@ -76,10 +82,15 @@ impl Decimal {
         self.overflowed
     }
 
+    #[inline]
+    pub fn is_none(self) -> bool {
+        self.is_none
+    }
+
     /// The same value with at least `places` decimals.
     #[inline]
     pub fn widened(self, places: u32) -> Self {
-        if places <= self.places || self.overflowed {
+        if places <= self.places || self.overflowed || self.is_none {
             return self;
         }
         let factor = 10_i128.checked_pow(places - self.places);
@@ -105,6 +116,16 @@ impl Decimal {
         Self::checked(units.filter(|_| !self.overflowed), self.places)
     }
 
+    /// The quotient to `more_places` more decimals, or as many as fit, with a half rounded away from zero.
+    pub fn divided(self, count: i128, more_places: u32) -> Self {
+        let mut widths = (self.places..=MAX_PLACES.min(self.places + more_places)).rev().map(|it| self.widened(it));
+        let Some(Self { units, places, .. }) = widths.find(|wide| !wide.overflowed && count > 0) else {
+            return Self::NONE;
+        };
+        let rounding = if (units % count).abs() * 2 >= count { units.signum() } else { 0 };
+        Self::new(units / count + rounding, places).trimmed().widened(self.places)
+    }
+
     #[inline(always)]
     pub fn compare(self, other: Self) -> Ordering {
         const POWERS: [i64; 8] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000];
@@ -126,7 +147,7 @@ impl Decimal {
     /// Appends bytes for [`Self::unpack`].
     #[inline(always)]
     pub fn pack(self, out: &mut Vec<u8>) {
-        let first = self.places as u8 | if self.overflowed { OVERFLOWED } else { 0 };
+        let first = self.places as u8 | (u8::from(self.overflowed) * OVERFLOWED) | (u8::from(self.is_none) * NO_NUMBER);
         match i32::try_from(self.units).map(i32::to_le_bytes) {
             Ok([a, b, c, d]) => out.extend_from_slice(&[first, a, b, c, d]),
             Err(_) => out.extend([first | WIDE].into_iter().chain(self.units.to_le_bytes())),
@@ -143,12 +164,16 @@ impl Decimal {
         }
         .expect("it was packed whole");
         *bytes = rest;
-        Self { units, places: (first & !(WIDE | OVERFLOWED)).into(), overflowed: first & OVERFLOWED != 0 }
+        let (places, overflowed) = ((first & NO_NUMBER).into(), first & OVERFLOWED != 0);
+        if first == NO_NUMBER { Self::NONE } else { Self { units, places, overflowed, is_none: false } }
     }
 
     /// Appends the number as it is printed.
     #[inline]
     pub fn append_to(self, out: &mut Vec<u8>) {
+        if self.is_none {
+            return;
+        }
         let (places, size, mut buffer) = (self.places as usize, self.units.unsigned_abs(), itoa::Buffer::new());
         let digits = match u64::try_from(size) {
             Ok(small) => buffer.format(small),

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use chrono::{NaiveTime, Timelike};
+use chrono::{Datelike, NaiveTime, Timelike};
 use unicode_normalization::UnicodeNormalization;
 
 use super::decimal::Decimal;
@@ -11,7 +11,7 @@ use super::loose::is_settled_text;
 use super::missing::{is_missing, is_placeholder};
 use super::number::DecimalMark;
 use super::style::{Style, Type, Value};
-use super::time::zone_suffix;
+use super::time::{UNKNOWN_YEAR, zone_suffix};
 
 /// How a column's fields are respelled. The default only composes accents.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,6 +42,11 @@ impl Style {
         self.is_restyled || self.kind == Type::Timestamp
     }
 
+    /// Appends the time whose [`Value::amount`] is `amount`, in its plain form.
+    pub fn push_time(&self, amount: Decimal, out: &mut Vec<u8>) {
+        push_plain(self.time_of(amount).unwrap_or(Value::Missing), self, out);
+    }
+
     /// Whether all of the column's times are written alike, and sort chronologically as text.
     pub(super) fn has_sortable_layout(&self) -> bool {
         let is_sortable = |layout: &&String| layout.starts_with("0000-00-00") || layout.starts_with("00:00");
@@ -68,13 +73,12 @@ impl Spelling {
         let is_whole = |style: &Style| style.whole_under.is_some() && style.ambiguous.is_none();
         let could_be_whole = |style: &Style| style.whole_under.is_some() || style.kind == Type::Unknown;
         let leads = |a: &Style, b: &Style| is_whole(a) && (a.is_restyled || could_be_whole(b));
-        let is_time = |style: &Style| style.kind.has_date() || style.kind == Type::TimeOfDay;
         let are_alike = own.layout.is_some() && (&own.layout, own.zone) == (&other.layout, other.zone);
         let respelling = if leads(own, other) || leads(other, own) {
             Respelling::Whole(own.whole_under.or(other.whole_under).unwrap_or_default())
         } else if are_alike && own.order.zip(other.order).is_none_or(|(a, b)| a == b) {
             Respelling::AsWritten
-        } else if is_time(own) && (is_time(other) || other.kind == Type::Unknown) {
+        } else if own.kind.is_time() && (other.kind.is_time() || other.kind == Type::Unknown) {
             let kind = if own.kind.has_date() { Type::Date } else { own.kind };
             Respelling::Plain(Style { kind, zone: own.zone.map(|_| 0), ..own.clone() })
         } else if own.kind == Type::Boolean && matches!(other.kind, Type::Boolean | Type::Unknown) {
@@ -223,6 +227,7 @@ fn push_plain(value: Value, style: &Style, out: &mut Vec<u8>) {
         {
             push_display(moment.date(), out);
         }
+        Value::Moment(moment) if moment.year() == UNKNOWN_YEAR => push_display(moment.format("%b %e %T%.f"), out),
         Value::Moment(moment) => push_display(format_args!("{moment}{}", zone_suffix(style.zone)), out),
         Value::TimeOfDay(time) if (time.second(), time.nanosecond()) == (0, 0) => push_display(time.format("%R"), out),
         Value::TimeOfDay(time) => push_display(time, out),

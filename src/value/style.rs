@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use chrono::{NaiveDateTime, NaiveTime};
+use chrono::{DateTime, NaiveDateTime, NaiveTime, Timelike};
 use serde::{Deserialize, Serialize};
 
 use super::clue::{Clue, Unreadable};
@@ -33,6 +33,10 @@ impl Type {
     /// Whether a value names a day, with or without a time.
     pub fn has_date(self) -> bool {
         matches!(self, Self::Date | Self::Timestamp)
+    }
+
+    pub fn is_time(self) -> bool {
+        self.has_date() || self == Self::TimeOfDay
     }
 
     pub fn is_text(self) -> bool {
@@ -103,7 +107,26 @@ pub enum Value {
     Boolean(bool),
 }
 
+/// As an amount, a time is seconds with this many decimals.
+const TIME_PLACES: u32 = 9;
+const NANOSECONDS: i128 = 10_i128.pow(TIME_PLACES);
+
 impl Value {
+    /// A number, or a time as one that orders alike. [`Style::time_of`] is the way back.
+    #[inline]
+    pub fn amount(self) -> Decimal {
+        let since_1970 = |clock: NaiveDateTime| {
+            let seconds = i128::from(clock.and_utc().timestamp());
+            Decimal::new(seconds * NANOSECONDS + i128::from(clock.nanosecond()), TIME_PLACES)
+        };
+        match self {
+            Self::Number(number) => number,
+            Self::Moment(clock) => since_1970(clock),
+            Self::TimeOfDay(time) => since_1970(NaiveDateTime::default().date().and_time(time)),
+            Self::Missing | Self::Boolean(_) => Decimal::NONE,
+        }
+    }
+
     /// `None` if either is missing, or they are of different types.
     #[inline]
     pub fn compare(self, other: Self) -> Option<Ordering> {
@@ -164,6 +187,14 @@ impl Style {
     #[inline]
     pub fn value(&self, field: &[u8]) -> Result<Value, Unreadable> {
         self.read(self.kind, field).map(|(value, _)| value)
+    }
+
+    /// The time in this column whose [`Value::amount`] is `amount`.
+    pub(super) fn time_of(&self, amount: Decimal) -> Option<Value> {
+        let units = amount.widened(TIME_PLACES).units().filter(|_| !amount.is_none())?;
+        let (seconds, nanoseconds) = (units.div_euclid(NANOSECONDS), units.rem_euclid(NANOSECONDS));
+        let clock = DateTime::from_timestamp(seconds.try_into().ok()?, nanoseconds as u32)?.naive_utc();
+        Some(if self.kind == Type::TimeOfDay { Value::TimeOfDay(clock.time()) } else { Value::Moment(clock) })
     }
 
     /// Reads what a user typed to compare with the column. Its point is always a decimal point.

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::clue::{Clue, Unreadable};
 
+/// The year of a time that is written with none, as in syslog. It is a leap year.
+pub(super) const UNKNOWN_YEAR: i32 = 0;
+
 /// Zones' abbreviations, by hours east of UTC.
 const ZONES: [(&str, i32); 15] = [
     ("PST", -8),
@@ -48,7 +51,44 @@ pub struct Timestamp {
 
 impl Timestamp {
     /// Reads `2024-02-01`, `2024年2月1日`, `1.2.2024`, `25/02/24`, `1 Feb 2024`, `Thu, Feb 1st, 2024` and their like.
+    #[inline]
     pub fn parse(text: &[u8], order: Option<DateOrder>) -> Result<Self, Unreadable> {
+        Self::in_common_layout(text).map_or_else(|| Self::in_any_layout(text, order), Ok)
+    }
+
+    /// A quicker way for `2024-02-01 21:05:00` and `01/Feb/2024:21:05:00`, whose digits are in known places.
+    #[inline]
+    fn in_common_layout(text: &[u8]) -> Option<Self> {
+        const MONTHS: &[u8; 36] = b"JanFebMarAprMayJunJulAugSepOctNovDec";
+        let pair =
+            |a: u8, b: u8| (a.is_ascii_digit() & b.is_ascii_digit()).then(|| u32::from((a & 15) * 10 + (b & 15)));
+        let (century, year, month, day, rest) = match *text {
+            [a, b, c, d, b'-', e, f, b'-', g, h, b'T' | b' ', ref rest @ ..] => {
+                (pair(a, b)?, pair(c, d)?, pair(e, f)?, pair(g, h)?, rest)
+            }
+            [g, h, b'/', x, y, z, b'/', a, b, c, d, b':', ref rest @ ..] => {
+                let month = MONTHS.as_chunks().0.iter().position(|name| *name == [x, y, z])?;
+                (pair(a, b)?, pair(c, d)?, month as u32 + 1, pair(g, h)?, rest)
+            }
+            _ => return None,
+        };
+        let [a, b, b':', c, d, b':', e, f, ref rest @ ..] = *rest else { return None };
+        let mut rest = Scanner(rest);
+        let nanoseconds = rest.attempt(Scanner::fraction).unwrap_or(0);
+        let zone = match *rest.0 {
+            [] => None,
+            [b'Z'] => Some(0),
+            [b' ', sign @ (b'+' | b'-'), a, b, c, d] | [sign @ (b'+' | b'-'), a, b, b':', c, d] => {
+                Some(offset(if sign == b'+' { 1 } else { -1 }, pair(a, b)?, pair(c, d)?)?)
+            }
+            _ => return None,
+        };
+        let date = NaiveDate::from_ymd_opt((century * 100 + year) as i32, month, day).filter(|_| century > 0)?;
+        let time = NaiveTime::from_hms_nano_opt(pair(a, b)?, pair(c, d)?, pair(e, f)?, nanoseconds)?;
+        Some(Self { date, time: Some(time), zone, clue: Clue::None })
+    }
+
+    fn in_any_layout(text: &[u8], order: Option<DateOrder>) -> Result<Self, Unreadable> {
         let mut text = Scanner(text.strip_prefix(b"[").unwrap_or(text));
         if text.attempt(|text| text.word().parse::<Weekday>().ok()).is_some() {
             text.skip_any(b"., ");
@@ -90,6 +130,11 @@ pub(super) fn parse_time_of_day(text: &[u8]) -> Option<NaiveTime> {
 /// `+08:00`, to follow a time; nothing for a time with no zone.
 pub fn zone_suffix(zone: Option<i32>) -> String {
     zone.and_then(chrono::FixedOffset::east_opt).map(|offset| offset.to_string()).unwrap_or_default()
+}
+
+/// In seconds east of UTC.
+fn offset(sign: i32, hours: u32, minutes: u32) -> Option<i32> {
+    (hours < 24 && minutes < 60).then(|| sign * (hours * 3600 + minutes * 60) as i32)
 }
 
 /// A date's parts, before it is known whether they name a day.
@@ -180,11 +225,12 @@ impl<'t> Scanner<'t> {
         }
     }
 
-    /// `Feb  1 21:05:00 UTC 2024`, as `date` and Java print it.
+    /// `Feb  1 21:05:00 UTC 2024`, as `date` and Java print it; or with no zone and year, as syslog does.
     fn as_date_prints(&mut self) -> Option<Timestamp> {
         let ((month, day), time) = (self.month_and_day()?, self.skip_any(b" ").time()?);
         let zone = self.attempt(Self::zone).flatten();
-        let year = year(self.skip_any(b" ").number()?).filter(|_| self.0.is_empty())?;
+        let year = if self.0.is_empty() { UNKNOWN_YEAR as u32 } else { year(self.skip_any(b" ").number()?)? };
+        matches!(self.0, b"" | b"]").then_some(())?;
         let (date, clue) = Written::Known { year, month, day }.resolve(None).ok()?;
         Some(Timestamp { date, time: Some(time), zone, clue })
     }
@@ -227,18 +273,18 @@ impl<'t> Scanner<'t> {
     /// A zone's offset. `CST` and `IST` have none, since several zones share each.
     fn zone(&mut self) -> Option<Option<i32>> {
         let name = self.skip_any(b" ").word();
-        let offset = self.attempt(|text| {
+        let written = self.attempt(|text| {
             let sign = if text.take("-") { -1 } else { text.take("+").then_some(1)? };
             let (hours, minutes) = match text.number()? {
                 (both, 4) => (both / 100, both % 100),
                 (hours, _) => (hours, text.attempt(|text| text.take(":").then(|| text.two_digits())?).unwrap_or(0)),
             };
-            (hours < 24 && minutes < 60).then(|| sign * (hours * 3600 + minutes * 60) as i32)
+            offset(sign, hours, minutes)
         });
         match name {
-            "" => offset.map(Some),
-            "Z" | "z" | "UTC" | "GMT" => Some(offset.or(Some(0))),
-            _ if offset.is_some() || matches!(name, "CST" | "IST") => Some(offset),
+            "" => written.map(Some),
+            "Z" | "z" | "UTC" | "GMT" => Some(written.or(Some(0))),
+            _ if written.is_some() || matches!(name, "CST" | "IST") => Some(written),
             _ => ZONES
                 .iter()
                 .find(|(names, _)| names.split(' ').any(|known| known == name))
@@ -320,6 +366,22 @@ mod tests {
         ] {
             assert_eq!(in_utc(text, None).as_deref(), Ok("2024-02-01 21:05:00"), "{text}");
         }
+    }
+
+    #[test]
+    fn the_common_layouts_read_as_any_other_does() {
+        let (mut random, mut read) = (fastrand::Rng::with_seed(1), 0);
+        let texts = ["2024-02-29T21:05:09.120+08:00", "2024-02-01 21:05:00", "29/Feb/2024:21:05:00 -0330"];
+        for text in texts.iter().cycle().take(30_000) {
+            let mut text = text.as_bytes().to_vec();
+            let at = random.usize(..text.len());
+            text[at] = b"0123456789 :-+.,ZT"[random.usize(..18)];
+            if let Some(quick) = Timestamp::in_common_layout(&text) {
+                assert_eq!(Ok(quick), Timestamp::in_any_layout(&text, None), "{}", text.escape_ascii());
+                read += 1;
+            }
+        }
+        assert!(read > 5000);
     }
 
     #[test]

@@ -57,7 +57,7 @@ fn measures_are_exact_and_in_the_order_given() {
 fn a_summed_key_comes_from_the_side_that_is_always_there() {
     let folder = Folder::new().with("l", "n\n1\n").with("r", "n\n1\n20\n");
     folder.sh("joinscope run l r --on n --how right --sum n").gives("21\n");
-    folder.sh("joinscope run l r --on n --how full --sum n").refuses("sum left.n or right.n");
+    folder.sh("joinscope run l r --on n --how full --sum n").refuses("write left.n or right.n");
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn a_secondary_sort_passes_only_with_its_options() {
 fn a_mapper_that_drops_a_side_is_not_right_because_no_line_matches() {
     let folder = Folder::new().with("all", "k1,5\nk2,6\n").with("paid", "k8\nk9\n");
     check(&folder, "grep ,; :", "cat", "all paid --on 1=1 --how anti").finds(&["wrong-result"]);
-    check(&folder, "cat", "cat", "all --group-by 1").refuses("a join needs two inputs");
+    check(&folder, "cat", "cat", "all --group-by 1").finds(&["wrong-result"]);
 }
 
 #[test]

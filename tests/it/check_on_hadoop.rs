@@ -42,7 +42,8 @@ fn compare_on(
         parts.iter().map(|it| if is_ordered { it.clone() } else { it.lines().sorted().join("\n") }).collect_vec()
     };
     let modelled = Streaming::new(&properties, partitioner).and_then(|streaming| {
-        let inputs = files.iter().map(|file| locate_one(&folder.path(file), None).unwrap()).collect_vec();
+        let inputs =
+            files.iter().map(|file| locate_one(&folder.path(file), &Default::default()).unwrap()).collect_vec();
         let reducer = Some(reducer).filter(|it| it != "NONE" && streaming.reducers != Some(0));
         let jobs = vec![ScriptJob { mapper, combiner, reducer, streaming: streaming.clone() }];
         let brief = Brief {

@@ -3,12 +3,14 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use joinscope::engine::Origin;
 use joinscope::text::width;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier};
 
-use crate::driver::{Explorer, sample, sample_scripts};
+use crate::driver::{Explorer, launch, sample, sample_scripts};
+use crate::one_input::access_log;
 use crate::support::Folder;
 
 const CELL: (usize, usize) = (9, 19);
@@ -38,10 +40,12 @@ fn the_table_of_keys() {
 #[test]
 fn the_pictures() {
     let folder = Folder::new();
+    let folder = folder.with("access.log", access_log());
     folder.sh("joinscope generate . --scripts --lines 10 --keys 3").exits(0);
     for (name, launch, keys) in [
         ("reduce", sample("classroom"), "4 > > > > > . ."),
         ("result", sample("generated"), "5 Enter"),
+        ("hours", launch(Origin::Path(folder.path("access.log"))), "K Enter p"),
         ("problems", sample("dirty"), "6 Enter"),
         ("script", sample_scripts(&folder, "campus", ["campus_mapper.py", "lucky_reducer.py"]), "e"),
     ] {

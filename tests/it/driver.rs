@@ -95,7 +95,7 @@ pub fn sample_scripts(folder: &Folder, name: &str, pair: [&str; 2]) -> Launch {
 
 pub fn scripts(folder: &Folder, input: &str, jobs: &[[&str; 2]], solution: Option<[&str; 2]>) -> Launch {
     let answer = solution.map(|pair| {
-        let sources = locate_one(&folder.path(input), None).unwrap();
+        let sources = locate_one(&folder.path(input), &Default::default()).unwrap();
         (placeholder_job(&[sources], &Pair::default()).unwrap(), Some(chain(folder, &[pair])))
     });
     recording(chain(folder, jobs), vec![InputArgument::typed(&folder.path(input), &folder.path("")).unwrap()], answer)

@@ -38,7 +38,7 @@ fn agree(folder: &Folder, run: &str, hadoop: &str, job: &str) -> Ran {
     } else {
         assert_eq!(ran.out, expected.out, "{}", ran.err);
     }
-    assert!(!expected.out.is_empty() && ledgers(&expected).len() == 2, "{expected:#?}");
+    assert!(!expected.out.is_empty() && !ledgers(&expected).is_empty(), "{expected:#?}");
     assert_eq!(ledgers(&ran), ledgers(&expected));
     ran.exits(expected.code)
 }
@@ -259,5 +259,35 @@ fn typed_columns_read_alike_in_every_split() {
         let (table, _) = interfaces::table(seed);
         let folder = Folder::new().with("l", table.text()).with("r", interfaces::keys_file(&table));
         agree_on(&folder, "l r", SMALL_SPLITS, &interfaces::job_flags());
+    }
+}
+
+#[test]
+#[ignore = "needs Hadoop"]
+fn one_log_is_totalled_by_the_hour_across_splits_and_reducers() {
+    let events =
+        lines(300, |n| format!(r#"{{"at":{},"user":{{"id":{}}},"ms":{}}}"#, 1_709_280_000 + n * 97, n % 7, n % 31));
+    let folder = Folder::new().with("access.log", crate::one_input::access_log() + "cut sho\n").with("events", events);
+    let cluster = format!("{SMALL_SPLITS} --reducers 3");
+    agree_on(&folder, "access.log", &cluster, "--group-by hour:time --avg bytes --min bytes --max time --top 9")
+        .exits(1);
+    agree_on(
+        &folder,
+        "events",
+        &cluster,
+        "--group-by hour:at --timezone Asia/Kolkata --max ms --count-distinct user.id",
+    )
+    .exits(0);
+}
+
+#[test]
+#[ignore = "needs Hadoop"]
+fn parts_that_hadoop_compressed_are_read() {
+    let folder = Folder::new().with("in", lines(60_000, |n| format!("k{}\t{n}", n % 3)));
+    for codec in ["DefaultCodec", "SnappyCodec"] {
+        let output = "mapreduce.output.fileoutputformat.compress";
+        let generic = format!("-D {output}=true -D {output}.codec=org.apache.hadoop.io.compress.{codec}");
+        streaming(&folder, &["in"], &generic, "-mapper cat -reducer cat").unwrap();
+        folder.sh("joinscope run .parts --count --sum 2").gives("60000\t1799970000\n");
     }
 }

@@ -190,7 +190,7 @@ fn what_is_not_a_table_is_named() {
     .collect();
     for (start, cause) in [
         (&b"\x7fELF"[..], "a binary file"),
-        (b"PK\x03\x04", ".xlsx"),
+        (b"PK\x03\x04", "damaged workbook"),
         (b"PAR1\x15", "Parquet"),
         (b"\x82SNAPPY\x00", "Snappy"),
     ] {

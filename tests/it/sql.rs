@@ -248,7 +248,7 @@ fn a_fault_has_its_place_and_a_way_out() {
         ("select os, name from l group by os", "name", "must be in GROUP BY"),
         ("select name from l join r using (os)", "name", "write l.name or r.name"),
         ("select * from l order os", "order", "expected"),
-        ("select sum(news_id) over (order by os rows 1 preceding) from l", "sum", "a window must reach"),
+        ("select median(news_id) over (order by os rows 1 preceding) from l", "median", "a whole partition"),
         ("select * from read_csv('left.csv')", "read_csv", "opens no files"),
         ("delete from l", "delete", "only SELECT"),
         ("select 1 into t from l", "select", "not supported"),

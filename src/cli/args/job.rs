@@ -1,8 +1,9 @@
 //! The flags that choose the job and its inputs, the same for every command.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, ValueHint, value_parser};
 use itertools::Itertools;
@@ -11,21 +12,22 @@ use crate::cli::signals;
 use crate::engine::{BoundJob, Origin, Request};
 use crate::input::{SAMPLES, Sample, Sources};
 use crate::job::{
-    Changes, How, Job, MAX_REDUCERS, MEASURES, Matching, MeasureKind, MeasureSpec, Pair, Quotes, ReadOptions, Separator,
+    Changes, How, InputFormat, Job, MAX_REDUCERS, MEASURES, Matching, MeasureKind, MeasureSpec, Pair, Pattern, Quotes,
+    ReadOptions, Separator,
 };
 use crate::report::Destination;
-use crate::value::{DateOrder, DecimalMark};
+use crate::value::{DateOrder, DecimalMark, Zone};
 
 const JOB: &str = "Job";
 const READING: &str = "Reading (each also as --left-… and --right-…)";
 
-/// Two inputs, and a job to run on them.
+/// One input or two, and a job to run on them.
 #[derive(Args, Clone)]
 pub struct JoinArgs {
     /// A file, folder, quoted glob, pipe, or - for stdin; with none, a built-in sample
     #[arg(value_hint = ValueHint::AnyPath)]
     pub left: Option<PathBuf>,
-    /// The other side of the join
+    /// The other side, for a join
     #[arg(value_hint = ValueHint::AnyPath)]
     pub right: Option<PathBuf>,
     /// Further inputs of scripts. For a join, they get a message of ours.
@@ -60,11 +62,17 @@ pub struct JobArgs {
     /// Give rows with these columns, such as left.3,right.title
     #[arg(long, value_name = "COLS", value_delimiter = ',', conflicts_with = "group_by", conflicts_with_all = MEASURES.map(|kind| kind.flag))]
     select: Vec<String>,
-    /// Give totals for each value of these columns
+    /// Give totals for each value of these columns, or for each minute:COL, hour:COL, day:COL or month:COL
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     group_by: Vec<String>,
     #[command(flatten)]
     measures: MeasureArgs,
+    /// Give only the N totals with the largest first measure
+    #[arg(long, value_name = "N", conflicts_with = "select")]
+    top: Option<NonZeroUsize>,
+    /// Group times in this zone, such as UTC, +08:00 or Europe/London [default: that of a column's first time]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    timezone: Option<Zone>,
     /// Keep only these lines, before the join; also != < > <= >= and ^= (starts with)
     #[arg(long = "where", value_name = "COL=VALUE")]
     filters: Vec<String>,
@@ -88,6 +96,8 @@ impl JobArgs {
             select: self.select.clone(),
             group_by: self.group_by.clone(),
             measures: self.measures.0.clone(),
+            top: self.top,
+            timezone: self.timezone,
             filters: self.filters.clone(),
             reducers: self.reducers,
             read: self.read.0.clone(),
@@ -109,6 +119,17 @@ impl JoinArgs {
         self.left.iter_mut().chain(&mut self.right).chain(&mut self.surplus)
     }
 
+    /// With `first` before the inputs that were named.
+    #[cfg(feature = "sql")]
+    pub fn after(self, first: Option<PathBuf>) -> Result<Self> {
+        ensure!(
+            first.is_none() || self.sample.is_none(),
+            "--sample takes the place of inputs; leave out one or the other"
+        );
+        let mut paths = first.into_iter().chain(self.paths().cloned()).collect_vec().into_iter();
+        Ok(Self { left: paths.next(), right: paths.next(), surplus: paths.collect(), ..self })
+    }
+
     /// Whether any flag says what is to be computed.
     pub fn states_a_task(&self) -> bool {
         let JobArgs { on, how, select, group_by, measures, filters, .. } = &self.job;
@@ -127,16 +148,14 @@ impl JoinArgs {
         let job = self.job.named_job()?;
         let origin = match (&self.left, &self.right, &self.sample) {
             (Some(left), Some(right), _) => Origin::Paths(Pair::new(left.clone(), right.clone())),
-            (Some(only), None, _) => {
-                bail!("a join needs two inputs, and {} is only one; see joinscope --help", only.display())
-            }
+            (Some(only), None, _) => Origin::Path(only.clone()),
             (None, _, Some(name)) => Origin::Sample(Sample::named(name)?),
             (None, _, None) => {
                 let name = job.as_ref().map_or(SAMPLES[0].name, |job| &job.name);
                 Origin::Sample(
                     Sample::named(name)
                         .ok()
-                        .with_context(|| format!("the job {name} has no sample; name its two inputs"))?,
+                        .with_context(|| format!("the job {name} has no sample; name its input"))?,
                 )
             }
         };
@@ -226,6 +245,18 @@ impl Args for ReadArgs {
             };
             let flag = |name, help| arg(name, help).action(ArgAction::SetTrue);
             [
+                arg("input-format", "How the file is written [default: as its lines show]")
+                    .value_name("FORMAT")
+                    .ignore_case(true)
+                    .value_parser(value_parser!(InputFormat)),
+                arg("pattern", "A regular expression whose named groups are the columns")
+                    .value_name("REGEX")
+                    .allow_hyphen_values(true)
+                    .value_parser(value_parser!(Pattern)),
+                arg("columns", "Names for the columns; where blanks part them, the last takes the rest of the line")
+                    .value_name("NAMES")
+                    .value_delimiter(','),
+                arg("sheet", "A workbook's sheet, by name or number").value_name("SHEET"),
                 arg("sep", "The separator: any text, tab, blanks, or none for one column")
                     .value_name("SEP")
                     .value_parser(value_parser!(Separator)),
@@ -260,6 +291,15 @@ impl FromArgMatches for ReadArgs {
             let id = |name| format!("{prefix}{name}");
             let is_set = |name| matches.get_flag(&id(name));
             ReadOptions {
+                format: matches.get_one(&id("input-format")).copied(),
+                pattern: matches.get_one(&id("pattern")).cloned(),
+                columns: matches
+                    .get_many::<String>(&id("columns"))
+                    .into_iter()
+                    .flatten()
+                    .map(|name| name.trim().into())
+                    .collect(),
+                sheet: matches.get_one(&id("sheet")).cloned(),
                 sep: matches.get_one(&id("sep")).cloned(),
                 header: (is_set("header") || is_set("no-header")).then(|| is_set("header")),
                 encoding: matches.get_one(&id("encoding")).cloned(),

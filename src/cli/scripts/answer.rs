@@ -53,7 +53,8 @@ impl AnswerArgs {
     /// The exercise, if an answer was named, or if a built-in job fits the inputs.
     pub fn exercise_with_an_answer(&self, work: &WorkArgs) -> Result<Option<Arc<Exercise>>> {
         let is_named = !self.solution_mapper.is_empty() || self.expected.is_some() || work.join.states_a_task();
-        let fits_a_job = || work.join.job.job.is_some() || work.join.request().and_then(|it| it.open()).is_ok();
+        let is_a_join = || work.join.request().and_then(|it| it.open()).is_ok_and(|bound| !bound.plan.has_one_input());
+        let fits_a_job = || work.join.job.job.is_some() || is_a_join();
         (is_named || fits_a_job()).then(|| Ok(self.exercise(work, None, true)?.0.into())).transpose()
     }
 
@@ -75,13 +76,12 @@ impl AnswerArgs {
             "the solution states the task, so leave out --on and the other job flags"
         );
 
+        let names_a_job = join.job.job.is_some() || join.states_a_task();
         let (inputs, bound) = match join.paths().count() {
-            count @ (1 | 3..) => {
-                let names_a_job = join.job.job.is_some() || join.states_a_task();
+            count @ (1 | 3..) if count > 1 || !names_a_job => {
                 ensure!(
                     !names_a_job,
-                    "a join needs two inputs; to judge scripts on {}, name a solution or an --expected file",
-                    if count == 1 { "one" } else { "more" }
+                    "a join needs two inputs; to judge scripts on more, name a solution or an --expected file"
                 );
                 // Several inputs have no columns in common, so each of their lines is taken whole.
                 if count > 1 {
@@ -91,10 +91,10 @@ impl AnswerArgs {
                         ..read.left.clone()
                     });
                 }
-                let sources = join.paths().map(|path| locate_one(path, read.left.encoding.as_deref()));
+                let sources = join.paths().map(|path| locate_one(path, &read.left));
                 (vec![sources.flatten_ok().try_collect()?], None)
             }
-            _ => {
+            count => {
                 let mut request = join.request()?;
                 // A job has at least one reducer, and its result is the same with any number.
                 request.changes.reducers.take_if(|count| *count == 0);
@@ -103,7 +103,7 @@ impl AnswerArgs {
                     Err(error) if error.is::<NoJobFits>() => None,
                     bound => bound?,
                 };
-                (vec![sources.left, sources.right], bound)
+                ([sources.left, sources.right].into_iter().take(if count == 1 { 1 } else { 2 }).collect(), bound)
             }
         };
         let files: Vec<PathBuf> =

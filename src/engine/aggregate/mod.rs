@@ -1,6 +1,7 @@
 //! Totals: a partial aggregate for each key on each side, and the groups that they add up to.
 
 mod groups;
+mod layout;
 mod partial;
 mod results;
 mod spilled;

@@ -1,15 +1,14 @@
 //! Finished totals, sorted by group.
 
-use std::cmp::Ordering;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use itertools::Itertools;
 use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
+use super::layout::{TotalsLayout, compare_for_top, compare_groups, group_rank};
 use crate::engine::keys::{Keys, PREFETCH_DISTANCE, key};
 use crate::engine::rows::RowSink;
-use crate::job::{Measure, Pair, Plan};
-use crate::text::{natural_order, natural_rank};
+use crate::job::{Pair, Plan};
 use crate::value::Decimal;
 
 /// Sorting or printing fewer groups than this is quicker than starting threads.
@@ -33,13 +32,6 @@ pub struct Results {
 
 /// A group's list, and its index there.
 pub type Place = (u32, u32);
-
-/// How a group and its values make a row.
-#[derive(Clone, Default)]
-pub struct TotalsLayout {
-    pub measures: Vec<Measure>,
-    group_columns: usize,
-}
 
 impl Results {
     /// A group that is in several lists is added up.
@@ -91,6 +83,22 @@ impl Results {
         Ok(self)
     }
 
+    /// Turns sums into averages, after which these totals cannot be added to others.
+    pub fn with_averages(mut self) -> Self {
+        self.lists.iter_mut().for_each(|list| self.layout.divide(&mut list.values));
+        self
+    }
+
+    /// The result as the job gives it: only its top totals, the largest first, if it asks for those.
+    pub fn top(mut self, plan: &Plan) -> Self {
+        if let Some(count) = plan.job.top {
+            let first = |index: &usize| (self.group_key(*index), self.values(*index)[0]);
+            let top = (0..self.len()).k_smallest_by(count.get(), |a, b| compare_for_top(first(a), first(b)));
+            self.order = top.map(|index| self.order[index]).collect();
+        }
+        self
+    }
+
     pub fn len(&self) -> usize {
         self.order.len()
     }
@@ -114,15 +122,30 @@ impl Results {
         key::texts(self.group_key(index)).take(self.layout.group_columns)
     }
 
+    /// The nth group's value of every measure, with those that are not printed.
     #[inline]
-    pub fn values(&self, index: usize) -> &[Decimal] {
+    pub fn state(&self, index: usize) -> &[Decimal] {
         let ((list, index), count) = (self.order[index], self.layout.measures.len());
         &self.lists[list as usize].values[index as usize * count..][..count]
     }
 
+    #[inline]
+    pub fn values(&self, index: usize) -> &[Decimal] {
+        self.layout.printed(self.state(index))
+    }
+
+    /// [`Self::values`] as they are printed.
+    pub fn texts(&self, index: usize) -> impl Iterator<Item = String> {
+        self.values(index).iter().enumerate().map(|(nth, value)| {
+            let mut text = Vec::new();
+            self.layout.push_text(nth, *value, &mut text);
+            String::from_utf8_lossy(&text).into_owned()
+        })
+    }
+
     /// The nth result row: the group's values, then its measures.
     pub fn row(&self, index: usize) -> Vec<String> {
-        self.group(index).map(str::to_owned).chain(self.values(index).iter().map(Decimal::to_string)).collect()
+        self.group(index).map(str::to_owned).chain(self.texts(index)).collect()
     }
 
     /// Writes every row to `sink`, in order.
@@ -153,50 +176,4 @@ impl Results {
         }
         Ok(())
     }
-}
-
-impl TotalsLayout {
-    pub fn new(plan: &Plan) -> Self {
-        let (groups, measures) = plan.totals();
-        Self { measures: measures.to_vec(), group_columns: groups.len() }
-    }
-
-    /// Gives each sum of some groups its column's decimals.
-    pub fn widen(&self, values: &mut [Decimal], places: Pair<&[u32]>) -> Result<()> {
-        for (value, measure) in values.iter_mut().zip(self.measures.iter().cycle()) {
-            if let Measure::Folded(_, side, measured) = *measure {
-                *value = value.widened(places[side].get(measured).copied().unwrap_or(0));
-            }
-            ensure!(!value.overflowed(), "a total needs more than 38 digits, and cannot be given exactly");
-        }
-        Ok(())
-    }
-
-    #[inline]
-    pub fn encode(
-        &self,
-        group: &[u8],
-        values: &[Decimal],
-        sink: &impl RowSink,
-        numbers: &mut Vec<Vec<u8>>,
-        out: &mut Vec<u8>,
-    ) {
-        numbers.resize(values.len(), Vec::new());
-        for (number, value) in numbers.iter_mut().zip(values) {
-            number.clear();
-            value.append_to(number);
-        }
-        sink.encode(key::parts(group).take(self.group_columns).chain(numbers.iter().map(Vec::as_slice)).map(Some), out);
-    }
-}
-
-/// A number that sorts as the group does, except that different groups may tie.
-#[inline]
-pub fn group_rank(group: &[u8]) -> u128 {
-    natural_rank(key::part(group, 0))
-}
-
-pub fn compare_groups(a: &[u8], b: &[u8]) -> Ordering {
-    let mut orders = key::parts(a).zip(key::parts(b)).map(|(a, b)| natural_order(a, b));
-    orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
 }

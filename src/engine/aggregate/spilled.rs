@@ -4,10 +4,13 @@
 //! [`DISTINCT`], a measure's index and one value that it counts.
 
 use std::cmp::Ordering;
+use std::num::NonZeroUsize;
 
 use anyhow::Result;
+use itertools::Itertools;
 
-use super::results::{GroupList, Results, TotalsLayout, compare_groups, group_rank};
+use super::layout::{TotalsLayout, compare_for_top, compare_groups, group_rank};
+use super::results::{GroupList, Results};
 use super::totals::Totals;
 use crate::engine::rows::RowSink;
 use crate::job::{Measure, Pair, Plan};
@@ -19,15 +22,19 @@ const DISTINCT: u8 = 1;
 const RANK_BYTES: usize = size_of::<u128>();
 const WRITE_BYTES: usize = 256 << 10;
 
+/// One of a group's records, and the group's values.
+type Total = (Record, Vec<Decimal>);
+
 pub struct SpilledTotals {
     layout: TotalsLayout,
+    top: Option<NonZeroUsize>,
     file: SpillFile,
     runs: Vec<Run>,
 }
 
 impl SpilledTotals {
     pub(super) fn new(plan: &Plan) -> Self {
-        Self { layout: TotalsLayout::new(plan), file: SpillFile::default(), runs: Vec::new() }
+        Self { layout: TotalsLayout::new(plan), top: plan.job.top, file: SpillFile::default(), runs: Vec::new() }
     }
 
     /// Adds a run. There are `lists` only if no measure counts distinct values.
@@ -40,7 +47,7 @@ impl SpilledTotals {
             let group = results.group_key(index);
             key.splice(.., group_rank(group).to_be_bytes().into_iter().chain(group.iter().copied()));
             value.splice(.., [AMOUNTS]);
-            results.values(index).iter().for_each(|amount| amount.pack(&mut value));
+            results.state(index).iter().for_each(|amount| amount.pack(&mut value));
             run.push(&key, &value)?;
             for (measure, counted) in distinct.of_group(results.place(index).1) {
                 value.splice(.., [DISTINCT].into_iter().chain(measure.to_be_bytes()).chain(counted.iter().copied()));
@@ -52,11 +59,29 @@ impl SpilledTotals {
     }
 
     pub(super) fn write_to(&self, sink: &impl RowSink, places: Pair<&[u32]>) -> Result<()> {
-        let measures = &self.layout.measures;
+        let (mut texts, mut encoded) = (Vec::new(), Vec::new());
+        let mut write = |(record, values): Total| {
+            self.layout.encode(&record.key()[RANK_BYTES..], &values, sink, &mut texts, &mut encoded);
+            if encoded.len() >= WRITE_BYTES { sink.write(&std::mem::take(&mut encoded)) } else { Ok(()) }
+        };
+        let for_top = |a: &Total, b: &Total| {
+            compare_for_top((&a.0.key()[RANK_BYTES..], a.1[0]), (&b.0.key()[RANK_BYTES..], b.1[0]))
+        };
+        match self.top {
+            None => self.totals(places).try_for_each(|total| write(total?)),
+            Some(count) => {
+                self.totals(places).process_results(|all| all.k_smallest_by(count.get(), for_top))?.try_for_each(write)
+            }
+        }?;
+        sink.write(&encoded)
+    }
+
+    /// Each group's finished total, in order.
+    fn totals(&self, places: Pair<&[u32]>) -> impl Iterator<Item = Result<Total>> {
         let mut records = merged(&self.file, &self.runs, compare).peekable();
-        let (mut values, mut numbers, mut encoded) = (Vec::new(), Vec::new(), Vec::new());
-        while let Some(mut record) = records.next().transpose()? {
-            values.splice(.., measures.iter().map(|measure| measure.fold().empty()));
+        let mut next_total = move || {
+            let Some(mut record) = records.next().transpose()? else { return Ok(None) };
+            let mut values = self.layout.measures.iter().map(|measure| measure.fold().empty()).collect_vec();
             self.add_record(&record, &mut values);
             while let Some(next) =
                 records.next_if(|it| it.as_ref().is_ok_and(|it| it.key() == record.key())).transpose()?
@@ -67,13 +92,10 @@ impl SpilledTotals {
                 record = next;
             }
             self.layout.widen(&mut values, places)?;
-            self.layout.encode(&record.key()[RANK_BYTES..], &values, sink, &mut numbers, &mut encoded);
-            if encoded.len() >= WRITE_BYTES || records.peek().is_none() {
-                sink.write(&encoded)?;
-                encoded.clear();
-            }
-        }
-        Ok(())
+            self.layout.divide(&mut values);
+            Ok(Some((record, values)))
+        };
+        std::iter::from_fn(move || next_total().transpose())
     }
 
     /// Distinct values are counted anew, since several runs may hold the same one.

@@ -39,7 +39,8 @@ impl TotalsStore {
     pub fn new(plan: &Plan, most_bytes: u64) -> Self {
         let (groups, measures) = plan.totals();
         let is_grouped = |part| groups.iter().any(|field| plan.key_part_of(*field) == Some(part));
-        let keeps_lists_apart = (0..plan.sides.left.key.len()).all(is_grouped)
+        let keeps_lists_apart = !plan.has_one_input()
+            && (0..plan.sides.left.key.len()).all(is_grouped)
             && !measures.iter().any(|measure| matches!(measure, Measure::Distinct(_)));
         Self { most_bytes, keeps_lists_apart, state: Mutex::new(Held { totals: Totals::new(plan), ..Held::default() }) }
     }
@@ -82,7 +83,7 @@ impl TotalsStore {
             Some(spilled) => FinalTotals::OnDisk(spilled, Pair::from_fn(|side| places[side].to_vec())),
             None => {
                 held.lists.push(held.totals.into_list());
-                FinalTotals::InMemory(Results::sorted(plan, held.lists).widened(places)?)
+                FinalTotals::InMemory(Results::sorted(plan, held.lists).widened(places)?.with_averages().top(plan))
             }
         })
     }

@@ -130,6 +130,11 @@ impl Totals {
 
     /// `places` is the most decimals in each measured column of each side.
     pub fn finish(self, plan: &Plan, places: Pair<&[u32]>) -> Result<Results> {
+        self.into_state(plan, places).map(Results::with_averages)
+    }
+
+    /// Like [`Self::finish`], but the totals can still be added to others.
+    pub fn into_state(self, plan: &Plan, places: Pair<&[u32]>) -> Result<Results> {
         Results::sorted(plan, vec![self.into_list()]).widened(places)
     }
 

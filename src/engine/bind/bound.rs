@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::settle::{refuse_compared_columns, require_one_reading, settle_styles};
+use super::settle::{find_late_keys, refuse_compared_columns, require_one_reading, settle_styles};
 use crate::input::{Input, Source, Sources};
 use crate::job::{Job, Names, Pair, Plan, Side};
 
@@ -37,6 +37,7 @@ impl BoundJob {
                 inputs[side].assume_columns(columns);
             }
         }
+        find_late_keys(&job, &mut inputs)?;
         let plan = Plan::untyped(job, Pair::from_fn(|side| &inputs[side].columns[..]))?;
         refuse_compared_columns(&plan, &inputs)?;
         Self { plan, inputs, swapped: false, sample: None }.settled()

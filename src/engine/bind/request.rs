@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::bound::{BoundJob, open_inputs};
 use super::suggest::NoJobFits;
-use crate::input::{Ambiguity, Input, Sample, Sources, fits_names, locate, refuse_output_among};
-use crate::job::{Changes, Job, Pair, Plan, Side};
+use crate::input::{Ambiguity, Input, Sample, Sources, fits_names, locate, locate_one, refuse_output_among};
+use crate::job::{Changes, Job, Pair, Plan, ReadOptions, Side};
 
 /// Whether a job fits is judged on this many of a side's files.
 const FILES_TRIED: usize = 8;
@@ -15,7 +15,27 @@ const FILES_TRIED: usize = 8;
 #[derive(Clone)]
 pub enum Origin {
     Paths(Pair<PathBuf>),
+    /// The only input of a job that joins nothing.
+    Path(PathBuf),
     Sample(&'static Sample),
+}
+
+impl Origin {
+    pub fn paths(&self) -> Vec<&PathBuf> {
+        match self {
+            Self::Paths(paths) => vec![&paths.left, &paths.right],
+            Self::Path(path) => vec![path],
+            Self::Sample(_) => Vec::new(),
+        }
+    }
+
+    pub fn paths_mut(&mut self) -> Vec<&mut PathBuf> {
+        match self {
+            Self::Paths(Pair { left, right }) => vec![left, right],
+            Self::Path(path) => vec![path],
+            Self::Sample(_) => Vec::new(),
+        }
+    }
 }
 
 /// What the user asked for. Opening it again reads the files afresh.
@@ -33,28 +53,19 @@ impl Request {
     }
 
     pub fn sources(&self) -> Result<Sources> {
+        let of_job = |side| self.job.as_ref().map(|job| &job.side(side).read);
+        let read = Pair::from_fn(|side| self.changes.read[side].or(of_job(side).unwrap_or(&ReadOptions::default())));
         match &self.origin {
             Origin::Sample(sample) => Ok(sample.sources()),
-            Origin::Paths(paths) => {
-                let of_job = |side| self.job.as_ref()?.side(side).read.encoding.as_deref();
-                locate(
-                    paths,
-                    Pair::from_fn(|side| self.changes.read[side].encoding.as_deref().or_else(|| of_job(side))),
-                )
-            }
+            Origin::Paths(paths) => locate(paths, &read),
+            Origin::Path(path) => Ok(Pair::new(locate_one(path, &read.left)?, Vec::new())),
         }
     }
 
     /// Fails if writing `output` would replace an input, or add to one.
     pub fn refuse_output(&self, output: &Path, sources: &Sources) -> Result<()> {
-        match &self.origin {
-            Origin::Paths(paths) => refuse_output_among(
-                output,
-                &[paths.left.clone(), paths.right.clone()],
-                &[&sources.left[..], &sources.right].concat(),
-            ),
-            Origin::Sample(_) => Ok(()),
-        }
+        let paths = self.origin.paths().into_iter().cloned().collect::<Vec<_>>();
+        refuse_output_among(output, &paths, &[&sources.left[..], &sources.right].concat())
     }
 
     /// Fails with [`NoJobFits`] if the user must choose a key, and with an [`Ambiguity`] if input reads two ways.
@@ -65,6 +76,15 @@ impl Request {
 
     fn settle(&self, sources: &Sources) -> Result<BoundJob> {
         let (candidates, fallback) = match (&self.job, &self.origin) {
+            (_, Origin::Path(path)) => {
+                let job = self.changes.applied_to(&self.job.clone().unwrap_or_default());
+                ensure!(
+                    job.has_one_input() && self.changes.how.is_none(),
+                    "a join needs two inputs, and {} is only one; name it twice to join it with itself",
+                    path.display()
+                );
+                return BoundJob::new(job, sources);
+            }
             (Some(job), _) => (Job::built_in().filter(|built_in| built_in == job).collect(), Some(job.clone())),
             (None, _) if self.changes.on.is_some() => (Vec::new(), Some(Job::default())),
             (None, Origin::Sample(sample)) => (Vec::new(), Some(Job::load(sample.job)?)),

@@ -4,16 +4,33 @@ use anyhow::{Result, bail, ensure};
 use itertools::{Itertools, chain};
 
 use crate::input::Input;
-use crate::job::{Comparison, Condition, Pair, Plan, Side, SidePlan, compares_columns};
+use crate::job::{Comparison, Condition, Demands, Job, Pair, Plan, Side, SidePlan, VIRTUAL_COLUMNS, compares_columns};
 use crate::value::{Decimal, Spelling, Style, Type, same_name};
+
+/// Looks further into JSON Lines for each column that the job names, and that no first lines have.
+pub fn find_late_keys(job: &Job, inputs: &mut Pair<Input>) -> Result<()> {
+    for side in Side::BOTH {
+        let Demands { certain, possible, .. } = Demands::new(job, side);
+        for (name, sides) in
+            chain(certain.iter().map(|it| (it, vec![side])), possible.iter().map(|it| (it, Side::BOTH.into())))
+        {
+            let known = sides.iter().flat_map(|side| &inputs[*side].columns).map(|column| column.name.as_str());
+            if !known.chain(VIRTUAL_COLUMNS).any(|known| same_name(known, name)) {
+                inputs[side].find_late_key(name)?;
+            }
+        }
+    }
+    Ok(())
+}
 
 /// Reads further into `input` for each column that `side` uses and whose style the first lines left undecided.
 pub fn settle_styles(plan: &mut Plan, side: Side, input: &mut Input) -> Result<()> {
     let own = &mut plan.sides[side];
     // Of key columns, only dates need settling: numbers of uncertain style are compared as they are written.
-    let is_date = |column: &usize| own.style(*column).kind.has_date();
+    let is_read = |column: &usize| own.is_only_input || own.style(*column).kind.has_date();
     let used = chain!(&own.measured, &own.checked, &own.grouped, &own.counted).copied().chain(own.filtered());
-    for column in used.chain(own.key.iter().copied().filter(is_date)).unique().collect_vec() {
+    for column in used.chain(own.key.iter().copied().filter(is_read)).map(|it| own.source_of(it)).unique().collect_vec()
+    {
         input.settle_style(column)?;
     }
     for (own, learned) in own.columns.iter_mut().zip(&input.columns) {
@@ -30,7 +47,8 @@ pub fn require_one_reading(plan: &Plan, side: Side, input: &Input) -> Result<()>
         Spelling::of_key(own.style(**column), other.style(**opposite)).reads_values()
     };
     let keys = own.key.iter().zip(&other.key).filter(is_read).map(|(column, _)| column);
-    let mut read = chain!(&own.measured, &own.checked, keys, compared.map(|condition| &condition.column));
+    let times = own.periods.iter().map(|period| &period.source);
+    let mut read = chain!(&own.measured, &own.checked, keys, times, compared.map(|condition| &condition.column));
     read.try_for_each(|column| input.require_one_reading(side, *column))?;
     own.conditions.iter().try_for_each(|condition| refuse_doubtful_equality(own, condition, input))
 }

@@ -91,11 +91,12 @@ impl KeyClasses {
             return rows.iter_mut().for_each(|row| row.id = only);
         }
         let (mut signatures, mut signature, mut ids) = (Keys::default(), Vec::new(), Vec::new());
-        for row in rows.iter() {
+        let are_the_keys = rows.len() == keys.len() && !self.is_used.contains(&false);
+        for row in rows.iter().take_while(|_| !are_the_keys) {
             self.write_used_parts(keys.get(row.row as usize), &mut signature);
             signatures.push(&signature);
         }
-        known.intern_all(&signatures, &mut ids);
+        known.intern_all(if are_the_keys { keys } else { &signatures }, &mut ids);
         rows.iter_mut().zip(ids).for_each(|(row, id)| row.id = id);
     }
 

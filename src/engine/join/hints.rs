@@ -19,7 +19,7 @@ pub fn hints(bound: &BoundJob, accounts: &Pair<Account>, findings: &Findings) ->
 }
 
 fn nothing_kept(JoinFacts { bound, accounts, .. }: &JoinFacts) -> Option<String> {
-    let is_emptied = |total: Ledger| total.filtered > 0 && total.matched + total.unmatched == 0;
+    let is_emptied = |total: Ledger| total.filtered > 0 && total.matched + total.unmatched + total.used == 0;
     let side = Side::BOTH.into_iter().find(|side| is_emptied(accounts[*side].total()))?;
     let own = &bound.plan.sides[side];
     let compares_text = own.filtered().any(|column| own.style(column).kind.is_text());

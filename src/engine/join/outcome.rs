@@ -13,6 +13,7 @@ use crate::engine::rows::RowSink;
 use crate::input::ScanOptions;
 use crate::job::{Pair, Side};
 
+#[derive(Default)]
 pub struct Outcome {
     /// For a job with totals.
     pub totals: Option<FinalTotals>,

@@ -45,7 +45,8 @@ pub struct Prober {
 
 impl<'a, S: RowSink> HashJoin<'a, S> {
     pub fn new(work: &'a Work<'a, S>, build: BuildSide, is_shared: bool) -> Self {
-        let near = (work.plan.job.matching != Some(Matching::Loose)).then(|| Finder::new(&build.keys));
+        let has_near_misses = work.plan.job.matching != Some(Matching::Loose) && !work.plan.has_one_input();
+        let near = has_near_misses.then(|| Finder::new(&build.keys));
         let classes = KeyClasses::new(work.plan, &build, work.probe_side.other());
         let hits = std::iter::repeat_with(AtomicU8::default).take(build.keys.len()).collect();
         Self { work, build, classes, near, hits, is_shared }

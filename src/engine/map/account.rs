@@ -18,6 +18,9 @@ pub struct Ledger {
     pub read: u64,
     pub matched: u64,
     pub unmatched: u64,
+    /// In place of those two, where there is no other side to match.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub used: u64,
     pub filtered: u64,
     pub repeated: u64,
     /// Blank lines, titles, headers, and the later lines of a record that has several.
@@ -25,7 +28,16 @@ pub struct Ledger {
     pub left_out: u64,
 }
 
+fn is_zero(lines: &u64) -> bool {
+    *lines == 0
+}
+
 impl Ledger {
+    /// The same lines, as `side` counts those that reach the reducer.
+    pub fn as_on(self, side: &SidePlan) -> Self {
+        if side.is_only_input { Self { used: self.used + self.unmatched, unmatched: 0, ..self } } else { self }
+    }
+
     /// Moves lines that reached the join from unmatched, where they start, to matched.
     pub fn mark_matched(&mut self, lines: u64) {
         self.matched += lines;
@@ -34,14 +46,15 @@ impl Ledger {
 
     pub fn mark_repeated(&mut self, lines: u64) {
         self.repeated += lines;
-        self.unmatched -= lines;
+        *(if self.used > 0 { &mut self.used } else { &mut self.unmatched }) -= lines;
     }
 
     /// The parts that add up to `read`, by name.
-    pub fn parts(&self) -> [(&'static str, u64); 6] {
+    pub fn parts(&self) -> [(&'static str, u64); 7] {
         [
             ("matched", self.matched),
             ("unmatched", self.unmatched),
+            ("used", self.used),
             ("filtered", self.filtered),
             ("repeated", self.repeated),
             ("skipped", self.skipped),
@@ -60,6 +73,7 @@ impl std::ops::AddAssign for Ledger {
         self.read += other.read;
         self.matched += other.matched;
         self.unmatched += other.unmatched;
+        self.used += other.used;
         self.filtered += other.filtered;
         self.repeated += other.repeated;
         self.skipped += other.skipped;
@@ -124,7 +138,8 @@ impl Account {
                 .map(|lines| lines as u64);
         let read = u64::from(batch.lines);
         let skipped = read - unmatched - filtered - repeated - left_out;
-        self.ledgers[batch.chunk.file] += Ledger { read, matched: 0, unmatched, filtered, repeated, skipped, left_out };
+        self.ledgers[batch.chunk.file] +=
+            Ledger { read, unmatched, filtered, repeated, skipped, left_out, ..Ledger::default() }.as_on(side);
     }
 
     fn widen(&mut self, places: &[u32]) {

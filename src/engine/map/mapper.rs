@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::quick_numbers::{quick_places, take_quick_numbers};
 use crate::engine::keys::{Keys, Sieve};
 use crate::input::{Batch, Kind, Note, Row};
-use crate::job::{Filter, SidePlan};
-use crate::value::{Decimal, StyleEvidence, Type, Unreadable, Value};
+use crate::job::{Filter, PeriodColumn, SidePlan};
+use crate::value::{Decimal, StyleEvidence, Type, Unreadable};
 
 /// Owns the buffers that a [`Mapped`] borrows, so that they are reused from batch to batch.
 #[derive(Default)]
@@ -77,8 +77,11 @@ impl Mapper {
         if !side.filters.is_empty() {
             mapped.filter(side);
         }
+        if batch.has_doubtful_periods() {
+            side.periods.iter().for_each(|column| mapped.check_times(column));
+        }
         for column in &side.checked {
-            mapped.read_column(side, *column, side.style(*column).kind, Decimal::default(), |_, _| {});
+            mapped.read_column(side, *column, side.style(*column).kind, |_, _| {});
         }
         mapped.read_amounts(side);
         if mapped.notes.len() > batch.notes.len() {
@@ -210,13 +213,27 @@ impl Mapped<'_> {
         }
     }
 
+    /// Leaves out the rows whose time has no period, and notes what the others show of their column's style.
+    fn check_times(&mut self, PeriodColumn { source, truncation, .. }: &PeriodColumn) {
+        let (reader, mut rows) = (self.read.column(*source), std::mem::take(&mut self.rows).into_owned());
+        let mut periods = Vec::new();
+        rows.retain(|row| {
+            let read = truncation.push(reader.get(*row), &mut periods);
+            read.map(|evidence| self.note_evidence(*source, evidence, *row))
+                .map_err(|cause| self.note_unreadable(*row, cause, *source))
+                .is_ok()
+        });
+        self.rows = rows.into();
+    }
+
     fn read_amounts(&mut self, side: &SidePlan) {
         let (count, mut amounts) = (side.measured.len(), std::mem::take(self.amounts));
         amounts.resize(self.rows.len() * count, Decimal::default());
         self.has_styled_amounts = false;
         for (index, column) in side.measured.iter().enumerate() {
-            let store = |row: usize, amount| amounts[row * count + index] = amount;
-            let is_readable = self.read_column(side, *column, Type::Decimal, side.folds[index].empty(), store);
+            let (fold, kind) = (side.folds[index], side.measured_time(index).map_or(Type::Decimal, |style| style.kind));
+            let store = |row: usize, number| amounts[row * count + index] = fold.of(number);
+            let is_readable = self.read_column(side, *column, kind, store);
             keep(&mut amounts, &is_readable, count);
         }
         let most_places = |index: usize| amounts.chunks_exact(count).map(|row| row[index].places()).fold(0, u32::max);
@@ -224,7 +241,7 @@ impl Mapped<'_> {
         *self.amounts = amounts;
     }
 
-    /// Reads a column as `kind`, gives `take` each row's number or else `missing`, and leaves out the rows that cannot
+    /// Reads a column as `kind`, gives `take` each row's amount, and leaves out the rows that cannot
     /// be read. Returns, for each row, whether it could be read.
     #[inline(always)]
     fn read_column(
@@ -232,7 +249,6 @@ impl Mapped<'_> {
         side: &SidePlan,
         column: usize,
         kind: Type,
-        missing: Decimal,
         mut take: impl FnMut(usize, Decimal),
     ) -> Vec<bool> {
         let (style, reader) = (side.style(column), self.read.column(column));
@@ -244,7 +260,7 @@ impl Mapped<'_> {
             let (padded, length) = reader.padded(row);
             match style.read(kind, &padded[..length]) {
                 Ok((value, evidence)) => {
-                    let amount = if let Value::Number(amount) = value { amount } else { missing };
+                    let amount = value.amount();
                     self.has_styled_amounts |= length > 0 && Decimal::parse_plain(&padded[..length]) != Some(amount);
                     self.note_evidence(column, evidence, row);
                     quick_places |=

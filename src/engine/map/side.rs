@@ -45,7 +45,7 @@ pub fn map_side_through<W: Send>(
     visit: impl Fn(&mut W, &Mapped, &Turn) -> Result<()> + Sync,
 ) -> Result<(Vec<W>, Account)> {
     let has_virtual_columns = options.has_virtual_columns || side.uses_virtual_columns();
-    let options = ScanOptions { has_virtual_columns, ..options.clone() };
+    let options = ScanOptions { has_virtual_columns, periods: side.periods.clone(), ..options.clone() };
     let seen = (side.distinct && repeats == Repeats::Dropped).then(Mutex::<SeenLines>::default);
     let watch = MemoryWatch::new(None, "the different lines of a distinct side", "give `run` that side as a file");
     let new_thread = || (new_worker(), Mapper::default(), Account::new(input));

@@ -5,6 +5,8 @@ use std::ops::Range;
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
+use super::line_format::LineFormat;
+use super::text::{Skipped, is_blank, trim};
 use crate::job::{ColumnType, Quotes, Separator};
 use crate::text::counted;
 use crate::value::{DecimalMark, Type};
@@ -12,6 +14,8 @@ use crate::value::{DecimalMark, Type};
 /// Everything needed to read a line, so that any chunk or Hadoop split can be read by itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dialect {
+    /// If given, it finds a line's fields, and there is no separator.
+    pub format: Option<LineFormat>,
     pub separator: Separator,
     pub quotes: Quotes,
     /// Fields on each line.
@@ -48,23 +52,10 @@ pub enum HashLines {
     Data,
 }
 
-/// Why a line holds no record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Skipped {
-    Blank,
-    /// A horizontal rule, such as `-----`, or a Markdown code fence.
-    Rule,
-    Comment,
-    Header,
-    Title,
-    Totals,
-    /// It is part of a quoted value that starts on an earlier line.
-    Continuation,
-}
-
 impl Dialect {
     pub fn new(separator: Separator, quotes: Quotes, width: usize, types: Vec<ColumnType>) -> Self {
         Self {
+            format: None,
             separator,
             quotes,
             width,
@@ -82,11 +73,17 @@ impl Dialect {
         }
     }
 
+    pub fn of_format(format: LineFormat) -> Self {
+        let names = format.parser().names();
+        let plain = Self::new(Separator::None, Quotes::None, names.len(), Vec::new());
+        Self { format: Some(format), names, ..plain }
+    }
+
     /// Why `line` holds no data, if that shows without cutting it into fields.
     #[inline]
     pub fn skips(&self, line: &[u8]) -> Option<Skipped> {
         let is_comment = match self.hash_lines {
-            HashLines::Comments => line.starts_with(b"#"),
+            HashLines::Comments => line.starts_with(b"#") && !self.is_other_header(line),
             HashLines::ByShape => is_plainly_a_comment(line),
             HashLines::Data => false,
         };
@@ -119,7 +116,9 @@ impl Dialect {
     /// Whether `text` is the header of a further table.
     #[inline]
     pub(crate) fn is_other_header(&self, text: &[u8]) -> bool {
+        let is_under_fields_line = || self.header.as_ref().is_some_and(|header| names_of_fields(header).is_some());
         self.other_headers.iter().any(|other| other == trim(text))
+            || names_of_fields(text).is_some_and(|names| names != self.names && is_under_fields_line())
     }
 
     /// Whether a line that starts with this field may be a header.
@@ -140,6 +139,7 @@ impl Dialect {
         match self.separator.bytes() {
             b"," => DecimalMark::Point,
             b";" => DecimalMark::Unknown,
+            _ if matches!(self.format, Some(LineFormat::Json(_))) => DecimalMark::Point,
             _ => DecimalMark::LikelyPoint,
         }
     }
@@ -174,6 +174,7 @@ impl Dialect {
     /// What was guessed, in a few words.
     pub fn summary(&self) -> String {
         let mut parts = vec![match &self.separator {
+            _ if let Some(format) = &self.format => format.parser().summary().to_owned(),
             Separator::None => "one column".to_owned(),
             Separator::Blanks => "space-separated".to_owned(),
             separator => format!("{separator}-separated"),
@@ -202,6 +203,13 @@ pub fn filler(line: &[u8], separator: &Separator) -> Option<Skipped> {
     if is_bare(line, separator) { Some(Skipped::Blank) } else { (is_code_fence || is_rule()).then_some(Skipped::Rule) }
 }
 
+/// The names on the `#Fields:` line of a W3C log, or the `#fields` line of Zeek's.
+#[inline]
+pub fn names_of_fields(line: &[u8]) -> Option<Vec<String>> {
+    let names = line.strip_prefix(b"#Fields:").or_else(|| line.strip_prefix(b"#fields\t"))?;
+    Some(names.fields().map(|name| name.to_str_lossy().into()).collect()).filter(|names: &Vec<_>| !names.is_empty())
+}
+
 /// A `#` alone, or before a space.
 #[inline]
 pub fn is_plainly_a_comment(line: &[u8]) -> bool {
@@ -219,20 +227,4 @@ fn is_bare(line: &[u8], separator: &Separator) -> bool {
         rest = trim(&rest[filler.len()..]);
     }
     true
-}
-
-#[inline]
-pub fn is_blank(byte: u8) -> bool {
-    byte == b' ' || byte == b'\t'
-}
-
-#[inline]
-pub fn trim(mut text: &[u8]) -> &[u8] {
-    while let [b' ' | b'\t' | b'\r' | b'\n', rest @ ..] = text {
-        text = rest;
-    }
-    while let [rest @ .., b' ' | b'\t' | b'\r' | b'\n'] = text {
-        text = rest;
-    }
-    text
 }

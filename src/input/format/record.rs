@@ -1,9 +1,13 @@
 //! The general reader: every rule about what a line means.
 
-use super::dialect::{Dialect, HashLines, Skipped};
+use std::ops::Range;
+
+use super::dialect::{Dialect, HashLines};
 use super::limits::MAX_LINE_BYTES;
+use super::parser::{LineParser, Rejection};
 use super::problem::Kind;
 use super::split::{NeedMore, Quoting, SplitLine, SplitOptions, line_end, next_line};
+use super::text::Skipped;
 use crate::job::{ColumnType, Separator};
 use crate::text::without_byte_order_mark;
 use crate::value::{Type, same_name};
@@ -52,6 +56,8 @@ pub struct Record {
     pub warnings: Vec<(Kind, usize)>,
     /// The line's open quote was kept as text, but could also close on the next line, which looks like a record too.
     pub has_doubtful_quote: bool,
+    /// Where a parser found a fault, and its words for it.
+    pub fault: Option<(Range<usize>, String)>,
     first_line: SplitLine,
     later_line: SplitLine,
 }
@@ -62,6 +68,10 @@ impl Record {
         self.warnings.clear();
         self.has_doubtful_quote = false;
         let line = &text[start..line_end(text, start)];
+        if let Some(format) = &dialect.format {
+            self.parse(format.parser(), dialect.width, text, start..start + line.len());
+            return Ok(());
+        }
         let cut_at_blanks = !dialect.types.is_empty()
             && dialect.separator.bytes() == b"\t"
             && dialect.width > 1
@@ -101,6 +111,25 @@ impl Record {
             self.warnings.extend(self.split.stray.map(|field| (Kind::StrayQuote, field)));
         }
         Ok(())
+    }
+
+    #[inline]
+    fn parse(&mut self, parser: &dyn LineParser, width: usize, text: &[u8], span: Range<usize>) {
+        let line = without_byte_order_mark(&text[span.clone()]);
+        let start = span.end - line.len();
+        self.split.start_parsing(width);
+        let is_blank = line.trim_ascii_start().is_empty();
+        let parsed =
+            if is_blank { Err(Rejection::Skipped(Skipped::Blank)) } else { parser.parse(line, &mut self.split) };
+        self.split.end_parsing(text, start..span.end);
+        (self.shape, self.fault) = match parsed {
+            Ok(()) => (Shape::Row, None),
+            Err(Rejection::Skipped(reason)) => (Shape::Skipped(reason), None),
+            Err(_) if line.starts_with(b"#") => (Shape::Skipped(Skipped::Comment), None),
+            Err(Rejection::Fault { kind, span, message }) => {
+                (Shape::Fault(kind, 0), Some((start + span.start..start + span.end, message)))
+            }
+        };
     }
 
     /// Reads `line` as if it were the whole file.

@@ -1,11 +1,12 @@
 //! Cutting text into lines, and a record into fields.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::{memchr, memchr2, memmem};
 
-use super::dialect::{is_blank, trim};
 use super::limits::MAX_LINE_BYTES;
+use super::text::{is_blank, trim};
 use crate::job::{Quotes, Separator};
 use crate::text::BYTE_ORDER_MARK;
 
@@ -38,6 +39,8 @@ pub enum Quoting {
     Doubled,
     /// After a backslash, as R, MySQL and Spark write it.
     Escaped,
+    /// After a backslash, which in JSON escapes other characters too.
+    Json,
 }
 
 /// The text ended inside a quoted field, and is not the end of the file.
@@ -76,6 +79,32 @@ impl SplitLine {
         self.fields.iter().map(|piece| &text[piece.span.clone()])
     }
 
+    pub fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+        self.fields.iter().map(|piece| piece.span.clone())
+    }
+
+    /// Leaves `width` empty fields, for a parser to set.
+    #[inline]
+    pub(crate) fn start_parsing(&mut self, width: usize) {
+        self.fields.clear();
+        self.fields.resize(width, Piece { span: 0..0, quoting: Quoting::Bare });
+        (self.lines, self.stray, self.knows_quotes) = (1, None, false);
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, field: usize, span: Range<usize>, quoting: Quoting) {
+        self.fields[field] = Piece { span, quoting };
+    }
+
+    /// Turns places in a line into places in the text, where the line has this `span`.
+    #[inline]
+    pub(super) fn end_parsing(&mut self, text: &[u8], span: Range<usize>) {
+        self.fields
+            .iter_mut()
+            .for_each(|piece| piece.span = piece.span.start + span.start..piece.span.end + span.start);
+        (self.end, self.next) = (span.end, next_line(text, span.end));
+    }
+
     pub fn is_quoted(&self, field: usize) -> bool {
         self.fields.get(field).is_some_and(|piece| piece.quoting != Quoting::Bare)
     }
@@ -84,12 +113,14 @@ impl SplitLine {
     pub fn write_value(&self, text: &[u8], field: usize, out: &mut Vec<u8>) -> bool {
         let piece = &self.fields[field];
         let written = &text[piece.span.clone()];
-        if written.iter().fold(true, |is_plain, byte| is_plain & byte.is_ascii() & (*byte != b'"')) {
+        if piece.quoting == Quoting::Json {
+            return write_escaped(&unescaped_json(written), out);
+        } else if written.iter().fold(true, |is_plain, byte| is_plain & byte.is_ascii() & (*byte != b'"')) {
             out.extend_from_slice(written);
             return false;
         }
         let escape = match piece.quoting {
-            Quoting::Bare => None,
+            Quoting::Bare | Quoting::Json => None,
             Quoting::Doubled => Some(b'"'),
             Quoting::Escaped => Some(b'\\'),
         };
@@ -275,10 +306,18 @@ pub fn write_escaped(bytes: &[u8], out: &mut Vec<u8>) -> bool {
     out.len() - before > bytes.len()
 }
 
+/// The text of a JSON string that has lost its quotes. One that is no valid text stays as it is written.
+pub(super) fn unescaped_json(written: &[u8]) -> Cow<'_, [u8]> {
+    let text = || serde_json::from_slice::<String>(&[b"\"", written, b"\""].concat()).ok();
+    written.contains(&b'\\').then(text).flatten().map_or(written.into(), |text| text.into_bytes().into())
+}
+
+#[inline]
 pub fn line_end(text: &[u8], from: usize) -> usize {
     memchr2(b'\n', b'\r', &text[from..]).map_or(text.len(), |offset| from + offset)
 }
 
+#[inline]
 pub fn next_line(text: &[u8], end: usize) -> usize {
     (end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 }).min(text.len())
 }

@@ -29,6 +29,16 @@ pub struct Guess {
     pub ambiguity: Option<Ambiguity>,
 }
 
+impl Guess {
+    /// For a file whose `dialect` its format gives, and which starts with `head`.
+    pub fn of_known(mut dialect: Dialect, name: &str, head: &[u8], expected: Expected) -> Result<Self> {
+        dialect.skipped_lines = expected.options.skip_lines.unwrap_or(0);
+        let DryRun { lines, fitting, .. } = DryRun::of(&dialect, head);
+        read_by_name(&mut dialect, name, expected)?;
+        Ok(Self { dialect, lines, fitting, ambiguity: None })
+    }
+}
+
 /// A file's first lines, cut at each separator that they may have.
 pub struct Candidates<'a> {
     name: &'a str,

@@ -36,7 +36,7 @@ impl Ends {
             sample.resize(wanted, 0);
             let got = bytes.read_at(&mut sample[had..], had as u64).map_err(|error| source.failure(error))?;
             sample.truncate(had + got);
-            if let Some(description) = describe_binary(&source.name, &sample, separator) {
+            if let Some(description) = describe_binary(&sample, separator) {
                 bail!("{} is {description}", source.name);
             }
             counter.count(&sample);

@@ -2,7 +2,10 @@
 
 use hashbrown::HashSet;
 
+use super::expected::Expected;
 use super::header_signs::HeaderSigns;
+use super::layout::key_field;
+use crate::input::format::{Dialect, Shape, for_each_record};
 use crate::value::same_name;
 
 /// A file's names and keys, as guessed without the other files.
@@ -14,6 +17,17 @@ pub struct FileEvidence<'t> {
     pub(super) keys: HashSet<&'t [u8]>,
     /// First lines that could be a header or data: each one's key (or all its values, with no key) and its signs.
     pub(super) undecided: Vec<(Vec<String>, HeaderSigns)>,
+}
+
+impl<'t> FileEvidence<'t> {
+    /// Of a file whose `dialect` its format gives, and which starts with `head`.
+    pub fn of_known(dialect: &Dialect, head: &'t [u8], expected: Expected) -> Self {
+        let (key, mut keys) = (key_field(&dialect.names, expected).filter(|key| *key < dialect.width), HashSet::new());
+        for_each_record(dialect, head, |_, record| {
+            keys.extend(key.filter(|_| record.shape == Shape::Row).map(|key| &head[record.split.span(key)]));
+        });
+        Self { names: dialect.names.clone(), keys, undecided: Vec::new() }
+    }
 }
 
 #[derive(Default)]

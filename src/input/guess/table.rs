@@ -12,8 +12,6 @@ use crate::value::Type;
 pub const SEPARATORS: [&str; 6] = ["\x01", "\t", "::", "|", ";", ","];
 /// Readings are weighed on this many lines, not counting comments and fillers.
 const WEIGHED_LINES: usize = 200;
-/// What a web server's log has before its column names.
-const W3C_HEADER: &[u8] = b"#Fields:";
 const EXCEL_ERRORS: [&[u8]; 4] = [b"#N/A", b"#REF!", b"#VALUE!", b"#DIV/0!"];
 
 pub struct SampleTable<'a> {
@@ -52,13 +50,8 @@ impl<'a> SampleTable<'a> {
         let (mut lines, mut at, mut number, mut weighed) = (Vec::new(), 0, 1, 0);
         while at < sample.len() && weighed < most && lines.len() < 50 * most {
             let mut split = SplitLine::default();
-            let mark = if sample[at..].starts_with(W3C_HEADER) {
-                W3C_HEADER.len()
-            } else {
-                is_plainly_a_comment(&sample[at..]).into()
-            };
-            let is_comment = mark > 0;
-            split.loosely(sample, at + mark, &separator, quotes);
+            let is_comment = is_plainly_a_comment(&sample[at..]);
+            split.loosely(sample, at + usize::from(is_comment), &separator, quotes);
             let text = trim(&sample[at..split.end]);
             let role = match filler(text, &separator) {
                 Some(_) => LineRole::Filler,

@@ -50,9 +50,9 @@ pub struct Batch<'a> {
     pub(super) covered: &'a Range<usize>,
     /// The file's offset for `text[0]`.
     pub(super) origin: u64,
-    /// Where in `text` each field starts, and each line's `_file` and `_line`.
+    /// Where in `text` each field starts.
     pub(super) marks: &'a [u32],
-    pub(super) virtual_marks: &'a [u32],
+    pub(super) added: &'a [AddedColumn],
 }
 
 /// Reads one column of any row of a batch.
@@ -64,7 +64,7 @@ pub struct ColumnReader<'a> {
     gap: usize,
     quotes: bool,
     has_formula_guards: bool,
-    /// Virtual columns have marks for each line, not for each row.
+    /// Added columns have marks for each line, not for each row.
     by_line: bool,
 }
 
@@ -85,7 +85,7 @@ impl<'a> ColumnReader<'a> {
     /// Where the value starts, for [`Self::window`], and its length.
     #[inline(always)]
     pub fn span(&self, row: Row) -> (usize, usize) {
-        let (start, length) = self.span_from(if self.by_line { row.line * 2 } else { row.first });
+        let (start, length) = self.span_from(if self.by_line { row.line } else { row.first });
         let written = &self.text[start..start + length];
         let value = match written {
             // Blanks, line ends and both quotes sort before `(`, so such a value has nothing to strip.
@@ -153,14 +153,15 @@ impl<'a> Batch<'a> {
         Self { lines, ..self.with(rows, &self.notes[..self.notes.partition_point(|note| note.line < lines)]) }
     }
 
-    /// A reader for one of the side's columns. `_file` and `_line` are there only if they were asked for.
+    /// A reader for one of the side's columns. `_file`, `_line` and periods are there only if they were asked for.
     #[inline]
     pub fn column(&self, column: usize) -> ColumnReader<'a> {
         let order = &self.file.dialect.order;
         order.get(column).map_or_else(
             || {
-                let marks = self.virtual_marks.get(column - order.len()..).unwrap_or_default();
-                ColumnReader { text: self.text, marks, gap: 0, quotes: false, has_formula_guards: false, by_line: true }
+                let added = self.added.get(column - order.len());
+                let (text, marks) = added.map(|added| (&added.text[..], &added.marks[..])).unwrap_or_default();
+                ColumnReader { text, marks, gap: 0, quotes: false, has_formula_guards: false, by_line: true }
             },
             |field| self.field(*field),
         )
@@ -170,15 +171,21 @@ impl<'a> Batch<'a> {
     #[inline]
     pub(super) fn field(&self, field: usize) -> ColumnReader<'a> {
         let dialect = &self.file.dialect;
-        let marks = self.marks.get(field..).unwrap_or_default();
+        let is_parsed = dialect.format.is_some();
+        let marks = self.marks.get(if is_parsed { 2 * field } else { field }..).unwrap_or_default();
         ColumnReader {
             text: self.text,
             marks,
-            gap: dialect.gap_after(field),
+            gap: if is_parsed { 0 } else { dialect.gap_after(field) },
             quotes: dialect.quotes == Quotes::Csv,
             has_formula_guards: dialect.has_formula_guards(),
             by_line: false,
         }
+    }
+
+    /// Whether some time has no period, or has one that depends on a guess.
+    pub fn has_doubtful_periods(&self) -> bool {
+        self.added.iter().any(|column| column.has_doubts)
     }
 
     pub fn line_number(&self, line: u32) -> u64 {
@@ -227,4 +234,14 @@ impl<'a> Batch<'a> {
             .expect("nothing is left to ask for");
         record
     }
+}
+
+/// A column that the file lacks, with a value for each line of a batch.
+#[derive(Default)]
+pub struct AddedColumn {
+    pub(super) text: Vec<u8>,
+    /// Where each line's value starts, and where the last one ends.
+    pub(super) marks: Vec<u32>,
+    /// Some row's value could not be made, or depends on a guess.
+    pub(super) has_doubts: bool,
 }

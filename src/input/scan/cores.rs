@@ -11,6 +11,7 @@ use super::reader::Reader;
 use crate::input::files::Input;
 use crate::input::source::Bytes;
 use crate::input::threads::{Progress, at_once, lock};
+use crate::job::PeriodColumn;
 use crate::resources::threads;
 
 #[derive(Clone, Debug)]
@@ -27,6 +28,7 @@ pub struct ScanOptions {
     pub read_path: ReadPath,
     /// Whether batches have `_file` and `_line`.
     pub has_virtual_columns: bool,
+    pub periods: Vec<PeriodColumn>,
     pub progress: Arc<Progress>,
 }
 
@@ -40,6 +42,7 @@ impl Default for ScanOptions {
             has_enough: Arc::default(),
             read_path: ReadPath::Fast,
             has_virtual_columns: false,
+            periods: Vec::new(),
             progress: Arc::default(),
         }
     }
@@ -138,7 +141,7 @@ impl Scan<'_> {
             reader.file = Arc::clone(&self.input.files[chunk.file]);
             self.read(&mut reader, &bytes, chunk)?;
             let first_line = self.confirm(number, &mut reader, &bytes)?;
-            reader.number_lines(first_line, self.options.has_virtual_columns);
+            reader.complete(first_line, self.options.has_virtual_columns, &self.options.periods);
             if self.is_last_of_file(number, chunk, &bytes) {
                 // Every earlier chunk is confirmed, so one check covers all that was read of the file.
                 bytes.verify().map_err(|error| reader.file.source.failure(error))?;

@@ -21,6 +21,7 @@ impl Batch<'_> {
         let width = self.file.dialect.width;
         let span = match note.kind {
             Kind::LineTooLong | Kind::MovedHeader => start..start,
+            Kind::BrokenJson | Kind::UnfitLine => record.fault.as_ref().map_or(start..start, |(span, _)| span.clone()),
             Kind::TooManyFields => record.split.span(width).start..record.split.end,
             _ => record.split.span(field),
         };
@@ -34,6 +35,7 @@ impl Batch<'_> {
             Kind::TooFewFields | Kind::TooManyFields => format!("{}, expected {width}", counted(field, "field")),
             Kind::ShiftedColumns => format!("{name} is \"{value}\", not {expected}, so the columns have shifted"),
             Kind::WrongType => format!("{name} is \"{value}\", not {expected}"),
+            Kind::BrokenJson | Kind::UnfitLine => record.fault.clone().unwrap_or_default().1,
             Kind::LineTooLong => "the line is longer than 1 MiB".into(),
             Kind::UndecodableKey | Kind::UndecodableText => format!("{name} is not UTF-8; try --encoding"),
             Kind::NotANumber => format!("{name} is \"{value}\", not a number"),
@@ -52,14 +54,16 @@ impl Batch<'_> {
             Kind::Invisible => format!("{name} holds an invisible character"),
             Kind::NearMiss | Kind::Disagreement | Kind::RepeatedKey => note.kind.title().to_lowercase(),
         };
-        let shown_offset = |offset: usize| escaped(&written[..offset - start]).len();
+        let (text, shown_offset) = (escaped(written), |offset: usize| escaped(&written[..offset - start]).len());
+        // A parser may point into the middle of a character.
+        let span = text.floor_char_boundary(shown_offset(span.start))..text.ceil_char_boundary(shown_offset(span.end));
         Problem {
             file: Arc::clone(&self.file.source.name),
             line: self.line_number(note.line),
             kind: note.kind,
             message,
-            text: escaped(written),
-            span: shown_offset(span.start)..shown_offset(span.end),
+            text,
+            span,
         }
     }
 

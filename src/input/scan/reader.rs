@@ -6,15 +6,16 @@ use std::sync::Arc;
 
 use memchr::memrchr2;
 
-use super::batch::{Batch, Row, WINDOW_BYTES};
+use super::batch::{AddedColumn, Batch, Row, WINDOW_BYTES};
 use super::chunk::{Chunk, ReadPath};
 use super::misfits::misfits_among;
+use super::parsed_lines::{Found, take_parsed_lines};
 use super::special_lines::SpecialLines;
 use super::structural_index::{PADDING, StructuralIndex};
 use crate::input::files::InputFile;
 use crate::input::format::{Kind, MAX_LINE_BYTES, NeedMore, Note, Record, Shape, line_end, next_line};
 use crate::input::source::Bytes;
-use crate::job::{Quotes, Separator};
+use crate::job::{PeriodColumn, Quotes, Separator};
 
 const LINES_AT_ONCE: usize = 64;
 const LEAST_SLACK: usize = 1 << 11;
@@ -39,7 +40,7 @@ pub struct Reader {
     /// Bytes to read past a chunk's end, for its last record.
     slack: usize,
     structural_index: StructuralIndex,
-    virtual_marks: Vec<u32>,
+    added: Vec<AddedColumn>,
     special_lines: SpecialLines,
     record: Record,
     scratch: Vec<u8>,
@@ -48,8 +49,7 @@ pub struct Reader {
 impl Reader {
     pub fn new(file: Arc<InputFile>) -> Self {
         let (chunk, lines, rows, notes, text, loaded, covered, origin) = Default::default();
-        let (is_whole_file, used, slack, structural_index, virtual_marks, special_lines, record, scratch) =
-            Default::default();
+        let (is_whole_file, used, slack, structural_index, added, special_lines, record, scratch) = Default::default();
         Self {
             file,
             chunk,
@@ -65,7 +65,7 @@ impl Reader {
             used,
             slack,
             structural_index,
-            virtual_marks,
+            added,
             special_lines,
             record,
             scratch,
@@ -75,7 +75,7 @@ impl Reader {
     /// The chunk that was last read.
     #[inline]
     pub fn batch(&self) -> Batch<'_> {
-        let Self { file, rows, notes, text, covered, structural_index, virtual_marks, .. } = self;
+        let Self { file, rows, notes, text, covered, structural_index, added, .. } = self;
         let Self { chunk, first_line, lines, loaded, origin, .. } = *self;
         Batch {
             file,
@@ -89,29 +89,25 @@ impl Reader {
             covered,
             origin,
             marks: &structural_index.starts,
-            virtual_marks,
+            added,
         }
     }
 
-    /// Numbers the chunk's lines. With `has_virtual_columns`, `_file` and `_line` then read like any other column.
-    pub fn number_lines(&mut self, first_line: u64, has_virtual_columns: bool) {
+    /// Numbers the chunk's lines, and adds the columns that then read like any other: `_file` and `_line` if
+    /// `has_virtual_columns`, and `periods`.
+    pub fn complete(&mut self, first_line: u64, has_virtual_columns: bool, periods: &[PeriodColumn]) {
         self.first_line = first_line;
+        let mut added = std::mem::take(&mut self.added);
+        added.resize_with(2 + periods.len(), AddedColumn::default);
         if has_virtual_columns {
-            self.add_virtual_columns();
+            added[0].fill(self.lines, |_, text| text.extend_from_slice(self.file.source.name.as_bytes()));
+            let number = |line: u32| first_line + u64::from(line);
+            added[1].fill(self.lines, |line, text| text.extend(itoa::Buffer::new().format(number(line)).bytes()));
         }
-    }
-
-    fn add_virtual_columns(&mut self) {
-        self.text.truncate(self.used);
-        self.virtual_marks.clear();
-        for line in 0..self.lines {
-            self.virtual_marks.push(self.text.len() as u32);
-            self.text.extend_from_slice(self.file.source.name.as_bytes());
-            self.virtual_marks.push(self.text.len() as u32);
-            self.text.extend_from_slice(itoa::Buffer::new().format(self.first_line + u64::from(line)).as_bytes());
+        for (column, period) in added[2..].iter_mut().zip(periods) {
+            column.fill_with_periods(&self.batch(), period);
         }
-        self.virtual_marks.push(self.text.len() as u32);
-        self.text.extend_from_slice(&[0; WINDOW_BYTES]);
+        self.added = added;
     }
 
     /// Reads `chunk`, which must be shorter than the longest line allowed, as if no quoted field ran into it.
@@ -150,7 +146,30 @@ impl Reader {
         self.notes.clear();
         let (whole_lines, is_cut_short) = self.whole_lines()?;
         self.covered = whole_lines.clone();
-        self.structural_index.find(&self.text, whole_lines.start, whole_lines.end, &self.file.dialect);
+        match self.file.dialect.format {
+            Some(_) => self.take_parsed_lines(),
+            None => self.take_separated_lines(read_path)?,
+        }
+        if is_cut_short && self.covered.end == whole_lines.end {
+            let note = Note { kind: Kind::LineTooLong, line: self.lines, start: whole_lines.end as u32, field: 0 };
+            self.notes.extend((u64::from(self.lines) >= self.chunk.skipped_lines).then_some(note));
+            self.lines += 1;
+            return Ok(());
+        }
+        self.skip_row_of_totals()
+    }
+
+    fn take_parsed_lines(&mut self) {
+        let Self { rows, notes, scratch: rewritten, structural_index: StructuralIndex { starts: marks, .. }, .. } =
+            self;
+        let lines = (&self.text[..self.loaded], self.covered.clone(), self.chunk.skipped_lines);
+        let found = Found { rows, notes, marks, rewritten, rewritten_at: self.used };
+        self.lines = take_parsed_lines(&self.file.dialect, &mut self.record, lines, found);
+        self.text.splice(self.used.., self.scratch.iter().copied().chain([0; WINDOW_BYTES]));
+    }
+
+    fn take_separated_lines(&mut self, read_path: ReadPath) -> Result<(), NeedMore> {
+        self.structural_index.find(&self.text, self.covered.start, self.covered.end, &self.file.dialect);
 
         self.special_lines.prepare(&self.file, read_path);
         let mut line = self.structural_index.line_ends().len().min(self.chunk.skipped_lines as usize);
@@ -165,13 +184,7 @@ impl Reader {
         if !self.structural_index.doubled_quotes.is_empty() {
             self.undouble_quotes(listed_marks);
         }
-        if is_cut_short && self.covered.end == whole_lines.end {
-            let note = Note { kind: Kind::LineTooLong, line: self.lines, start: whole_lines.end as u32, field: 0 };
-            self.notes.extend((u64::from(self.lines) >= self.chunk.skipped_lines).then_some(note));
-            self.lines += 1;
-            return Ok(());
-        }
-        self.skip_row_of_totals()
+        Ok(())
     }
 
     /// Drops the batch's last record if it is a row of totals, and no data follows it in the file.

@@ -1,10 +1,10 @@
-//! Reading through gzip, bzip2 and zstd.
+//! Reading through any kind of compression.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 
-use super::codec::Codec;
+use super::codec::{Codec, MAGIC_BYTES};
 use super::members::Members;
 
 pub type ByteReader = Box<dyn Read + Send>;
@@ -17,7 +17,7 @@ const BLOCKS_AHEAD: usize = 8;
 /// The bytes inside `stored`, and what they were packed with, if anything.
 pub fn unpacked<'a>(mut stored: impl Read + Send + 'a) -> io::Result<(Option<Codec>, Box<dyn Read + Send + 'a>)> {
     let mut start = Vec::new();
-    stored.by_ref().take(6).read_to_end(&mut start)?;
+    stored.by_ref().take(MAGIC_BYTES as u64).read_to_end(&mut start)?;
     let codec = Codec::of(&start);
     let whole = Cursor::new(start).chain(stored);
     let bytes: Box<dyn Read + Send> = match codec {

@@ -1,9 +1,9 @@
 //! Recognising files that are not lines of text.
 
 const SIGNATURES: [(&[u8], &str); 11] = [
-    (b"PK\x03\x04", "an .xlsx workbook or a zip archive; save it as CSV, or unpack it"),
+    (b"PK\x03\x04", "a workbook or a zip archive; a workbook is read only from a local file"),
     (b"\xd0\xcf\x11\xe0", "an .xls workbook; save it as CSV"),
-    (b"PAR1\x15", "a Parquet file; export it as text"),
+    (b"PAR1\x15", "a Parquet file, which is read only from a local file"),
     (b"ORC\n", "an ORC file; export it as text"),
     (b"Obj\x01", "an Avro file; export it as text"),
     (b"SEQ\x06", "a Hadoop SequenceFile; read it with `hadoop fs -text`"),
@@ -13,10 +13,10 @@ const SIGNATURES: [(&[u8], &str); 11] = [
     (b"SQLite format 3\x00", "an SQLite database; export the table as CSV"),
     (b"%PDF-", "a PDF document, not a table"),
 ];
-const SNAPPY: &str = "compressed with Snappy; read it with `hadoop fs -text`, and pipe that in";
+const SNAPPY: &str = "compressed with Snappy, though not as Hadoop frames it; unpack it, and pipe that in";
 
 /// What the file is and what to do about it, if `start` shows that it is not text.
-pub fn describe_binary(name: &str, start: &[u8], separator: &[u8]) -> Option<&'static str> {
+pub fn describe_binary(start: &[u8], separator: &[u8]) -> Option<&'static str> {
     let start = &start[..start.len().min(4096)];
     // A NUL run is what a crash leaves in a log, and spoils only its own line.
     let bytes = || start.iter().zip(start.iter().skip(1)).filter(|pair| *pair != (&0, &0)).map(|pair| *pair.0);
@@ -26,10 +26,6 @@ pub fn describe_binary(name: &str, start: &[u8], separator: &[u8]) -> Option<&'s
     let signed = SIGNATURES.iter().find(|(signature, _)| start.starts_with(signature));
     if let Some((_, description)) = signed.filter(|(signature, _)| controls > 0 || *signature != b"ORC\n") {
         return Some(description);
-    }
-    // Hadoop's Snappy blocks have no signature, only a length in front.
-    if name.ends_with(".snappy") && start.first() == Some(&0) {
-        return Some(SNAPPY);
     }
     if start.get(257..262) == Some(b"ustar") {
         return Some("a tar archive; unpack it, and name the folder");

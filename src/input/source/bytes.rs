@@ -13,7 +13,9 @@ use super::archive::{ByteReader, decompressed, is_archive_name};
 use super::codec::Codec;
 use super::snapshot::{Snapshot, SnapshotReader, Staleness, changed};
 use super::stream::Stream;
+use super::tables::TableFile;
 use crate::input::threads::{assert_may_access_files, lock};
+use crate::job::ReadOptions;
 use crate::resources::SpillFile;
 
 /// Text is usually about this many times as large as its archive.
@@ -24,6 +26,8 @@ pub struct Source {
     pub name: Arc<str>,
     storage: Storage,
     encoding: Option<&'static Encoding>,
+    /// Which sheet is read, if it is a workbook.
+    sheet: Option<String>,
     /// Where it is copied to, if it must be read more than once.
     spool: OnceLock<Arc<SpillFile>>,
     /// A pipe's length, if it has been measured.
@@ -51,7 +55,7 @@ pub enum Bytes {
 impl Source {
     fn new(name: &str, storage: Storage, encoding: Option<&'static Encoding>) -> Arc<Self> {
         let (spool, measured, opened) = Default::default();
-        Arc::new(Self { name: name.into(), storage, encoding, spool, measured, opened })
+        Arc::new(Self { name: name.into(), storage, encoding, sheet: None, spool, measured, opened })
     }
 
     /// A file, a named pipe, or stdin for `-`.
@@ -67,6 +71,18 @@ impl Source {
             false => Storage::Pipe(path.into()),
         };
         Ok(Self::new(&name, storage, encoding))
+    }
+
+    /// Like [`Self::at`], with the encoding and sheet that the user has named.
+    pub fn read_as(path: &Path, options: &ReadOptions) -> Result<Arc<Self>> {
+        let mut source = Self::at(path, options.encoding.as_deref())?;
+        Arc::get_mut(&mut source).expect("it is not shared yet").sheet.clone_from(&options.sheet);
+        Ok(source)
+    }
+
+    /// What it is, if its text is made from the rows of a table.
+    pub fn table_file(&self) -> Option<TableFile> {
+        self.snapshot().and_then(|snapshot| TableFile::of(snapshot.start()))
     }
 
     pub fn in_memory(name: &str, bytes: impl Into<Arc<[u8]>>) -> Arc<Self> {
@@ -105,7 +121,9 @@ impl Source {
     /// Roughly how much text there is; unknown for a pipe that has not been measured.
     pub fn size(&self) -> Option<u64> {
         match &self.storage {
-            Storage::File(snapshot) if is_archive_name(&snapshot.path) => Some(snapshot.length() * COMPRESSION_RATIO),
+            Storage::File(snapshot) if is_archive_name(&snapshot.path) || self.table_file().is_some() => {
+                Some(snapshot.length() * COMPRESSION_RATIO)
+            }
             Storage::File(snapshot) => Some(snapshot.length()),
             Storage::Memory(bytes) => Some(bytes.len() as u64),
             Storage::Pipe(_) | Storage::Stdin => self.measured.get().copied(),
@@ -175,7 +193,6 @@ impl Source {
     }
 
     fn open_afresh(&self) -> io::Result<Bytes> {
-        let mut magic = [0; 10];
         let stored: ByteReader = match &self.storage {
             Storage::Stdin => Box::new(io::stdin()),
             Storage::Pipe(path) => Box::new(File::open(path)?),
@@ -183,8 +200,10 @@ impl Source {
             Storage::Memory(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
             Storage::File(snapshot) => {
                 let file = snapshot.open()?;
-                let length = file.read_at(&mut magic, 0)?;
-                if self.is_plain(&magic[..length]) {
+                if let Some(table) = self.table_file() {
+                    let text = table.text(file.into_file()?, self.sheet.clone());
+                    return Ok(Bytes::Stream(Stream::new(Box::new(text), false)));
+                } else if self.is_plain(snapshot.start()) {
                     return Ok(Bytes::File(file));
                 }
                 Box::new(file)

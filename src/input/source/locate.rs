@@ -12,32 +12,37 @@ use super::bytes::Source;
 use super::snapshot::identity;
 use super::walk::{files_matching, files_under, is_glob, is_match};
 use crate::input::threads::each;
-use crate::job::{Pair, Side};
+use crate::job::{Pair, ReadOptions, Side};
 
 /// The most symbolic links that are followed in a row, as on Linux.
 const MOST_LINKS: usize = 40;
 
 pub type Sources = Pair<Vec<Arc<Source>>>;
 
-/// Each argument is a file, a folder, a glob, a pipe or `-`.
-pub fn locate(arguments: &Pair<PathBuf>, encodings: Pair<Option<&str>>) -> Result<Sources> {
+/// Each argument is a file, a folder, a glob, a pipe or `-`. One that is named twice is joined with itself.
+pub fn locate(arguments: &Pair<PathBuf>, read: &Pair<ReadOptions>) -> Result<Sources> {
     let is_stdin = |side| arguments[side] == Path::new("-");
     ensure!(!Side::BOTH.into_iter().all(is_stdin), "only one side can be read from stdin");
-    let sources = Pair::try_from_fn(|side| sources_at(&arguments[side], encodings[side]))?;
-    refuse_repeats(&sources)?;
+    let sources = Pair::try_from_fn(|side| sources_at(&arguments[side], &read[side]))?;
+    if resolved(&arguments.left) == resolved(&arguments.right) {
+        ensure!(!sources.left.iter().any(|source| source.is_pipe()), "a pipe cannot be both sides; save it to a file");
+        refuse_repeats(&Pair::new(sources.left.clone(), Vec::new()))?;
+    } else {
+        refuse_repeats(&sources)?;
+    }
     Ok(sources)
 }
 
 /// Like [`locate`], for a lone input.
-pub fn locate_one(argument: &Path, encoding: Option<&str>) -> Result<Vec<Arc<Source>>> {
-    let sources = Pair::new(sources_at(argument, encoding)?, Vec::new());
+pub fn locate_one(argument: &Path, read: &ReadOptions) -> Result<Vec<Arc<Source>>> {
+    let sources = Pair::new(sources_at(argument, read)?, Vec::new());
     refuse_repeats(&sources)?;
     Ok(sources.left)
 }
 
-fn sources_at(argument: &Path, encoding: Option<&str>) -> Result<Vec<Arc<Source>>> {
+fn sources_at(argument: &Path, read: &ReadOptions) -> Result<Vec<Arc<Source>>> {
     let paths = expand(argument)?;
-    each(paths.len(), |index| Source::at(&paths[index], encoding))
+    each(paths.len(), |index| Source::read_as(&paths[index], read))
 }
 
 /// The files that a file's, a folder's or a glob's name stands for.
@@ -60,7 +65,9 @@ fn refuse_repeats(sources: &Sources) -> Result<()> {
             let name = &source.name;
             match source.identity().and_then(|identity| seen.insert(identity, (side, name))) {
                 Some((first, twin)) if first == side => bail!("{twin} and {name} are one file; name only one of them"),
-                Some(_) => bail!("{name} is on both sides; narrow the patterns, or copy it to join it with itself"),
+                Some(_) => bail!(
+                    "{name} is on both sides; narrow the patterns, or write both alike to join them with themselves"
+                ),
                 None => {}
             }
             let unpacked = source.path().filter(|path| is_archive_name(path)).map(|path| path.with_extension(""));

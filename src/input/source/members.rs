@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use super::codec::Codec;
+use super::snappy::HadoopSnappy;
 
 /// What `zstd --long` allows at most. The library's own limit is 27.
 const ZSTD_WINDOW_LOG: u32 = if usize::BITS < 64 { 30 } else { 31 };
@@ -19,6 +20,8 @@ enum Member<R: BufRead> {
     Gzip(Box<flate2::bufread::GzDecoder<R>>),
     Bzip2(bzip2::bufread::BzDecoder<R>),
     Zstd(zstd::Decoder<'static, R>),
+    Deflate(Box<flate2::bufread::ZlibDecoder<R>>),
+    Snappy(HadoopSnappy<R>),
 }
 
 impl<R: BufRead> Members<R> {
@@ -48,6 +51,8 @@ impl<R: BufRead> Member<R> {
         Ok(match codec {
             Codec::Gzip => Self::Gzip(Box::new(flate2::bufread::GzDecoder::new(stored))),
             Codec::Bzip2 => Self::Bzip2(bzip2::bufread::BzDecoder::new(stored)),
+            Codec::Deflate => Self::Deflate(Box::new(flate2::bufread::ZlibDecoder::new(stored))),
+            Codec::Snappy => Self::Snappy(HadoopSnappy::new(stored)),
             Codec::Zstd => {
                 let mut decoder = zstd::Decoder::with_buffer(stored)?.single_frame();
                 decoder.window_log_max(ZSTD_WINDOW_LOG)?;
@@ -61,6 +66,8 @@ impl<R: BufRead> Member<R> {
             Self::Gzip(decoder) => decoder,
             Self::Bzip2(decoder) => decoder,
             Self::Zstd(decoder) => decoder,
+            Self::Deflate(decoder) => decoder,
+            Self::Snappy(decoder) => decoder,
         }
     }
 
@@ -69,6 +76,8 @@ impl<R: BufRead> Member<R> {
             Self::Gzip(decoder) => decoder.into_inner(),
             Self::Bzip2(decoder) => decoder.into_inner(),
             Self::Zstd(decoder) => decoder.into_inner(),
+            Self::Deflate(decoder) => decoder.into_inner(),
+            Self::Snappy(decoder) => decoder.into_inner(),
         }
     }
 }

@@ -7,8 +7,10 @@ mod codec;
 mod locate;
 mod members;
 mod samples;
+mod snappy;
 mod snapshot;
 mod stream;
+mod tables;
 mod walk;
 
 pub use archive::unpacked;

@@ -7,6 +7,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::codec::MAGIC_BYTES;
 use crate::input::threads::assert_may_access_files;
 
 const SAMPLE_BYTES: usize = 4096;
@@ -19,6 +20,8 @@ pub struct Snapshot {
     /// A hash of a few samples. It tells a log that has grown from a file rewritten with longer content; hashing
     /// every byte would slow every run.
     fingerprint: u64,
+    /// Its first few bytes, which tell its kind.
+    start: Vec<u8>,
 }
 
 /// How a file differs from its snapshot.
@@ -32,7 +35,14 @@ impl Snapshot {
     pub fn take(path: &Path) -> io::Result<Arc<Self>> {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
-        Ok(Arc::new(Self { path: path.into(), fingerprint: fingerprint(&file, metadata.len())?, metadata }))
+        let mut start = vec![0; metadata.len().min(MAGIC_BYTES as u64) as usize];
+        let length = file.read_at(&mut start, 0)?;
+        start.truncate(length);
+        Ok(Arc::new(Self { path: path.into(), fingerprint: fingerprint(&file, metadata.len())?, metadata, start }))
+    }
+
+    pub fn start(&self) -> &[u8] {
+        &self.start
     }
 
     pub fn length(&self) -> u64 {
@@ -91,6 +101,11 @@ impl SnapshotReader {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(shortened()),
             outcome => outcome.map(|()| wanted),
         }
+    }
+
+    /// For a library that seeks.
+    pub fn into_file(self) -> io::Result<File> {
+        self.verify().map(|()| self.file)
     }
 
     /// Fails unless the file is as it was, or has only grown. It may have been renamed, as logs are.

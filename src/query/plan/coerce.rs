@@ -35,8 +35,12 @@ impl Planner<'_> {
             }
         }
         let (dtype, zone) = (self.common_type(at, &values)?, values.iter().find_map(|value| value.zone));
+        let shows_zone = values.iter().any(|value| value.shows_zone);
         let unified = values.into_iter().map(|value| value.in_zone(zone.unwrap_or(0)).to(&dtype)).collect();
-        Ok((unified, SqlValue { zone: zone.filter(|_| dtype == TIMESTAMP), ..SqlValue::new(lit(0), dtype) }))
+        Ok((
+            unified,
+            SqlValue { zone: zone.filter(|_| dtype == TIMESTAMP), shows_zone, ..SqlValue::new(lit(0), dtype) },
+        ))
     }
 
     /// A literal takes the other operand's type, if it parses as that. Digits such as `08` are ordered as numbers.
@@ -62,11 +66,12 @@ impl Planner<'_> {
             _ if value.dtype != DataType::String => return value.clone(),
             DataType::Boolean => Type::Boolean,
             DataType::Time => Type::TimeOfDay,
-            dtype if dtype.is_temporal() => Type::Timestamp,
+            DataType::Date | DataType::Datetime(..) => Type::Timestamp,
             dtype if dtype.is_numeric() && !is_padded => Type::Decimal,
             _ => return value.clone(),
         };
-        let read = match style.literal(kind, typed) {
+        let zoned = self.timezone().filter(|_| partner.zone.is_some()).and_then(|zone| zone.applied_to(typed, &style));
+        let read = match style.literal(kind, zoned.as_ref().unwrap_or(typed)) {
             Ok(Value::Number(number)) => number::literal(&number.to_string()),
             Ok(read) => physical(read).map(|physical| {
                 let through = if kind == Type::Timestamp { TIMESTAMP } else { partner.dtype.clone() };
@@ -94,7 +99,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn field_of(&self, value: &SqlValue) -> Option<&Field> {
-        value.origin.map(|origin| &self.catalog.fields(origin.table)[origin.column])
+        value.origin.map(|origin| &self.catalogs[origin.catalog].fields(origin.table)[origin.column])
     }
 
     /// The type that holds all of `values` exactly. Text and numbers never mix, since `007` is not `7`.
@@ -107,7 +112,9 @@ impl Planner<'_> {
                 (Some(a), Some(b)) => DataType::Decimal(PRECISION, a.max(b)),
                 _ => DataType::Float64,
             }),
-            (time, DataType::String) | (DataType::String, time) if time.is_temporal() => Ok(time.clone()),
+            (time, DataType::String) | (DataType::String, time) if time.is_temporal() && !time.is_duration() => {
+                Ok(time.clone())
+            }
             (DataType::Date | DataType::Datetime(..), DataType::Date | DataType::Datetime(..)) => Ok(TIMESTAMP),
             _ => {
                 self.doubts_types.set(true);

@@ -3,9 +3,8 @@
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use polars::prelude::{Column, DataFrame, DataType, IntoLazy, JoinType, Scalar, coalesce};
-use sqlparser::ast::{self, Expr, GroupByExpr, Ident, JoinConstraint, JoinOperator, SetExpr, Spanned, TableFactor};
+use sqlparser::ast::{self, Expr, Ident, JoinConstraint, JoinOperator, Spanned, TableFactor};
 
-use super::aggregate::is_aggregate;
 use super::coerce::Meeting;
 use super::names::Scope;
 use super::planner::{Named, Planner, Relation};
@@ -126,31 +125,6 @@ impl Planner<'_> {
         names.into_iter().map(|name| Ok((name.clone(), [id(&name, left)?, id(&name, right)?]))).collect()
     }
 
-    /// `[NOT] EXISTS` over a plain subquery is a semi or anti join, so it may use the columns of `input`.
-    pub(super) fn keep_where_exists(&mut self, input: &Relation, condition: &Expr) -> Result<Option<Relation>> {
-        let Some((subquery, negated)) = existence(condition) else { return Ok(None) };
-        let SetExpr::Select(select) = &*subquery.body else { return Ok(None) };
-        let is_total = |item: &ast::SelectItem| match item {
-            ast::SelectItem::UnnamedExpr(expr) | ast::SelectItem::ExprWithAlias { expr, .. } => {
-                !find(expr, is_aggregate).is_empty()
-            }
-            _ => false,
-        };
-        let is_grouped =
-            select.group_by != GroupByExpr::Expressions(vec![], vec![]) || select.projection.iter().any(is_total);
-        let is_cut = subquery.limit_clause.is_some() || subquery.fetch.is_some() || select.qualify.is_some();
-        if is_grouped || is_cut || select.having.is_some() || subquery.with.is_some() {
-            return Ok(None);
-        }
-        self.refuse_foreign_clauses(select)?;
-        let inner = self.from(select)?;
-        let scope = Scope { outer: &input.columns, ..Scope::of(&inner.columns) };
-        let parts = select.selection.iter().flat_map(conjuncts);
-        let conditions: Vec<Expr> = parts.map(|part| self.resolved(part, scope)).try_collect()?;
-        let frame = self.join(input, &inner, if negated { &JoinType::Anti } else { &JoinType::Semi }, &conditions)?;
-        Ok(Some(Relation { frame, columns: input.columns.clone() }))
-    }
-
     fn table(&mut self, factor: &TableFactor) -> Result<Relation> {
         let (relation, alias) = match factor {
             TableFactor::Table { name, alias, args: None, sample: None, version: None, partitions, .. }
@@ -160,6 +134,11 @@ impl Planner<'_> {
                     return Err(self.unknown_table(&name.to_string(), factor.span().start));
                 };
                 (renamed(self.named_table(name)?, &name.value), alias)
+            }
+            TableFactor::Table { name, alias, args: Some(arguments), with_ordinality: false, .. }
+                if name.to_string().eq_ignore_ascii_case("generate_series") =>
+            {
+                (self.series(factor, &arguments.args)?, alias)
             }
             TableFactor::Derived { lateral: false, subquery, alias, sample: None } => (self.query(subquery)?, alias),
             TableFactor::NestedJoin { table_with_joins, alias } => (self.joined_tables(table_with_joins, &[])?, alias),
@@ -194,9 +173,10 @@ impl Planner<'_> {
         let Some(index) =
             self.common_tables.iter().rposition(|common| same_name(&common.alias.name.value, &name.value))
         else {
-            let table =
-                self.catalog.find(&name.value).ok_or_else(|| self.unknown_table(&name.value, name.span.start))?;
-            return self.stored_table(table);
+            let mut catalogs = self.catalogs.iter().enumerate();
+            let found = catalogs.find_map(|(index, catalog)| Some((index, catalog.find(&name.value)?)));
+            let (catalog, table) = found.ok_or_else(|| self.unknown_table(&name.value, name.span.start))?;
+            return self.stored_table(catalog, table);
         };
         let later = self.common_tables.split_off(index);
         let relation = self.query(&later[0].query).and_then(|relation| self.aliased(relation, &later[0].alias));
@@ -204,14 +184,14 @@ impl Planner<'_> {
         relation
     }
 
-    fn stored_table(&mut self, table: TableId) -> Result<Relation> {
-        self.wanted.entry(table).or_default();
-        let loaded = self.tables.get(&table);
+    fn stored_table(&mut self, catalog: usize, table: TableId) -> Result<Relation> {
+        self.wanted[catalog].entry(table).or_default();
+        let loaded = self.tables[catalog].get(&table);
         let height = loaded.filter(|_| !self.is_dry_run).map_or(0, |loaded| loaded.height);
         let (mention, mut columns, mut data) = (self.values.len(), Vec::new(), Vec::new());
         let is_dry_run = self.is_dry_run;
         let is_present = |column| is_dry_run || loaded.is_some_and(|loaded| loaded.columns.contains_key(&column));
-        for (column, field) in self.catalog.fields(table).iter().enumerate() {
+        for (column, field) in self.catalogs[catalog].fields(table).iter().enumerate() {
             let id = Id(self.values.len());
             let built = match loaded.and_then(|loaded| loaded.columns.get(&column)) {
                 Some(built) => built.clone(),
@@ -227,12 +207,20 @@ impl Planner<'_> {
                 let stored = if dtype == DataType::Null { built.data.cast(&DataType::String)? } else { built.data };
                 data.push(stored.slice(0, height).with_name(id.name().into()));
             }
-            let (origin, label) = (Some(ColumnOrigin { table, column, mention }), field.name.clone());
+            let (origin, label) = (Some(ColumnOrigin { catalog, table, column, mention }), field.name.clone());
             // A column that has proved to be text needs no text twin.
             let twin =
                 field.twin.filter(|twin| is_present(*twin) && (dtype == DataType::String) == field.kind.is_text());
             let (twin, zone) = (twin.map(|twin| Id(mention + twin)), field.style.zone.filter(|_| dtype.is_temporal()));
-            self.add(SqlValue { dictionary, origin, twin, zone, label, ..SqlValue::new(id.column(), dtype) });
+            self.add(SqlValue {
+                dictionary,
+                origin,
+                twin,
+                zone,
+                shows_zone: true,
+                label,
+                ..SqlValue::new(id.column(), dtype)
+            });
             let is_virtual = table != TableId::Problems && [FILE, LINE].contains(&field.name.as_str());
             columns.extend((field.source == column).then(|| Named { is_virtual, ..Named::new(&field.name, id) }));
         }
@@ -240,7 +228,7 @@ impl Planner<'_> {
     }
 
     /// A frame with no columns would lose its height, so it gets a constant column.
-    fn frame(&mut self, height: usize, mut columns: Vec<Column>) -> Result<DataFrame> {
+    pub(super) fn frame(&mut self, height: usize, mut columns: Vec<Column>) -> Result<DataFrame> {
         if columns.is_empty() {
             columns.push(Column::new_scalar(self.add(SqlValue::null()).name().into(), Scalar::from(true), height));
         }
@@ -248,7 +236,7 @@ impl Planner<'_> {
     }
 
     fn unknown_table(&self, name: &str, location: sqlparser::tokenizer::Location) -> anyhow::Error {
-        let own = self.catalog.infos.iter().map(|table| table.name.as_str());
+        let own = self.infos().map(|table| table.name.as_str());
         let known = own.chain(self.common_tables.iter().map(|common| common.alias.name.value.as_str())).collect_vec();
         let advice = closest(name, known.iter().copied())
             .map_or_else(|| format!("the tables are {}", known.join(", ")), |meant| format!("did you mean {meant}?"));
@@ -273,18 +261,6 @@ fn kind(operator: &JoinOperator) -> Option<(JoinType, &JoinConstraint)> {
         Anti(on) | LeftAnti(on) => (JoinType::Anti, on),
         _ => return None,
     })
-}
-
-/// The subquery of an `EXISTS`, and whether it is negated.
-fn existence(condition: &Expr) -> Option<(&ast::Query, bool)> {
-    match condition {
-        Expr::Exists { subquery, negated } => Some((subquery, *negated)),
-        Expr::Nested(inner) => existence(inner),
-        Expr::UnaryOp { op: ast::UnaryOperator::Not, expr } => {
-            existence(expr).map(|(query, negated)| (query, !negated))
-        }
-        _ => None,
-    }
 }
 
 fn has_subquery(expr: &Expr) -> bool {

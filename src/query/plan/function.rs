@@ -1,37 +1,44 @@
 //! Functions of one row. polars' SQL translates those that it gets right.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 use polars::lazy::dsl::{max_horizontal, min_horizontal};
-use polars::prelude::{DataType, Expr, NULL, Schema, coalesce, col, lit, when};
+use polars::prelude::{
+    Column, DataType, Expr, IntoColumn, NULL, PolarsError, PolarsResult, Schema, StringChunked, coalesce, col, lit,
+    when,
+};
 use sqlparser::ast::{self, CeilFloorKind, DateTimeField, Ident};
 
-use super::aggregate::AGGREGATES;
+use super::aggregate::{is_total, totals};
 use super::coerce::Meeting;
 use super::number;
+use super::pattern::OF_PATTERNS;
 use super::planner::Planner;
 use super::read_time::Zone;
+use super::shorthand;
 use super::syntax::{Call, for_children, whole_number};
+use super::time::OF_TIMES;
 use super::value::SqlValue;
 use super::window::WINDOW_FUNCTIONS;
 use crate::query::column::PRECISION;
-use crate::query::error::gist;
 use crate::text::closest;
 
-const OWN: &str = "abs round coalesce ifnull nullif if greatest least left right strpos contains";
+const OWN: &str = "abs round coalesce nullif if greatest least left right strpos contains repeat";
 /// Translated by polars, once their arguments are floating point.
 const OF_FLOATS: &str = "sqrt cbrt exp ln log2 log10 pow power pi sin cos tan";
 /// Translated by polars, if their first argument is text.
 const OF_TEXT: &str = "lower upper length octet_length ltrim rtrim replace reverse split_part starts_with ends_with \
-    regexp_like lpad rpad";
-const OF_TIMES: &str = "date strptime strftime date_part";
+    lpad rpad";
 const OF_ANYTHING: &str = "concat concat_ws sign";
 /// Functions that have a syntax of their own in the parser.
 const SPECIAL: &str = "ceil floor substr trim extract try_cast";
 
+/// The longest text that `repeat` makes, in bytes.
+const MAX_REPEATED: usize = 4096;
+
 pub fn function_names() -> impl Iterator<Item = &'static str> {
-    let of_rows = [OWN, OF_TEXT, SPECIAL, OF_FLOATS, OF_TIMES, OF_ANYTHING].into_iter().flat_map(str::split_whitespace);
-    AGGREGATES.into_iter().chain(of_rows).chain(WINDOW_FUNCTIONS)
+    let lists = [OWN, OF_TEXT, SPECIAL, OF_FLOATS, OF_TIMES, OF_PATTERNS, OF_ANYTHING, WINDOW_FUNCTIONS];
+    totals().chain(lists.into_iter().flat_map(str::split_whitespace)).chain(shorthand::names()).unique()
 }
 
 impl Planner<'_> {
@@ -53,6 +60,7 @@ impl Planner<'_> {
             Substring { expr: text, substring_from, substring_for, .. } => {
                 self.substring(text, substring_from.as_deref(), substring_for.as_deref())
             }
+            AtTimeZone { timestamp, time_zone } => self.at_time_zone(timestamp, time_zone),
             Cast { .. } => self.cast(expr),
             Extract { field, expr: time, .. } => self.date_part(expr, &field.to_string(), time),
             TypedString(ast::TypedString { data_type, value, .. }) => {
@@ -71,12 +79,10 @@ impl Planner<'_> {
             let advice = closest(name, function_names()).map(|meant| format!("; did you mean {meant}?"));
             return Err(self.fault(expr, format!("there is no function {name}{}", advice.unwrap_or_default())));
         }
-        if AGGREGATES.contains(&name) || WINDOW_FUNCTIONS.contains(&name) {
+        if is_total(name) || is_among(WINDOW_FUNCTIONS) {
             let advice = match call.over {
                 Some(_) => "cannot stand here; filter on it with QUALIFY, or in a query around this one",
-                None if AGGREGATES.contains(&name) => {
-                    "cannot stand here; filter on it with HAVING, or in a query around this one"
-                }
+                None if is_total(name) => "cannot stand here; filter on it with HAVING, or in a query around this one",
                 None => "needs OVER (ORDER BY …)",
             };
             return Err(self.fault(expr, format!("{} {advice}", self.shown(expr))));
@@ -86,17 +92,12 @@ impl Planner<'_> {
         }
         match &call.arguments[..] {
             _ if is_among(OWN) => self.own_function(expr, call),
-            [time] if name == "date" => {
-                let time = self.scalar(time)?;
-                ensure!(!time.dtype.is_numeric(), self.fault(expr, "date does not take these arguments"));
-                Ok(self.cast_to_time(time, DataType::Date, Zone::Ignored, true))
+            arguments if let Some(sql) = shorthand::definition(name, arguments.len()) => {
+                self.defined(sql, arguments, expr)
             }
-            [part, time] if name == "date_part" => {
-                let part = self.scalar(part)?.literal.ok_or_else(|| self.unsupported(expr))?;
-                self.date_part(expr, &part, time)
-            }
-            _ if ["strftime", "strptime"].contains(&name) => self.formatted_time(expr, call),
-            _ if is_among(OF_TIMES) => Err(self.fault(expr, format!("{name} does not take these arguments"))),
+            _ if shorthand::names().any(|known| known == name) => Err(self.wrong_arguments(expr, call)),
+            _ if is_among(OF_TIMES) => self.time_function(expr, call),
+            _ if is_among(OF_PATTERNS) => self.pattern_function(expr, call),
             [value] if name == "sign" => {
                 let value = self.scalar(value).and_then(|value| self.number(expr, &value))?;
                 self.with_operand(expr, 0, value.with(value.plain()))
@@ -108,18 +109,23 @@ impl Planner<'_> {
     }
 
     fn own_function(&mut self, expr: &ast::Expr, call: &Call) -> Result<SqlValue> {
-        let is_of_text = ["left", "right", "strpos", "contains"].contains(&call.name.as_str());
+        let is_of_text = ["left", "right", "strpos", "contains", "repeat"].contains(&call.name.as_str());
         let arguments = call.arguments.iter().filter(|_| !is_of_text);
         let values: Vec<SqlValue> = arguments.map(|argument| self.scalar(argument)).try_collect()?;
         let text = |expr| SqlValue::new(expr, DataType::String);
-        let wrong = self.fault(expr, format!("{} does not take these arguments", call.name));
+        let wrong = self.wrong_arguments(expr, call);
         Ok(match (call.name.as_str(), &call.arguments[..]) {
             ("abs", [_]) => number::total(&self.number(expr, &values[0])?, &Expr::abs),
+            ("round", [number, ast::Expr::UnaryOp { op: ast::UnaryOperator::Minus, expr: digits }]) => {
+                let unit =
+                    whole_number(digits).and_then(|digits| 10_i64.checked_pow(digits.try_into().ok()?)).ok_or(wrong)?;
+                self.defined(&format!("cast(a / {unit} as bigint) * {unit}"), &[number], expr)?
+            }
             ("round", [_, decimals @ ..]) if decimals.len() <= 1 => {
                 let decimals = decimals.first().map_or(Some(0), |decimals| whole_number(decimals)).ok_or(wrong)?;
                 number::rounded(&self.number(expr, &values[0])?, decimals.min(PRECISION as u64) as u32)
             }
-            (name @ ("coalesce" | "ifnull" | "greatest" | "least"), [_, ..]) => {
+            (name @ ("coalesce" | "greatest" | "least"), [_, ..]) => {
                 let meeting = if ["greatest", "least"].contains(&name) { Meeting::Order } else { Meeting::Choice };
                 let (all, common) = self.unify(expr, &values, meeting)?;
                 let chosen = match name {
@@ -138,6 +144,7 @@ impl Planner<'_> {
             }
             ("left", [of, length]) => text(self.text(of)?.str().head(self.whole(length)?)),
             ("right", [of, length]) => text(self.text(of)?.str().tail(self.whole(length)?)),
+            ("repeat", [of, times]) => text(repeated(self.text(of)?, self.whole(times)?)),
             ("strpos", [of, part]) => self.position(of, part)?,
             ("contains", [of, part]) => SqlValue::truth(self.text(of)?.str().contains_literal(self.text(part)?)),
             _ => return Err(wrong),
@@ -161,7 +168,18 @@ impl Planner<'_> {
         Ok(SqlValue::new(part, DataType::String))
     }
 
-    fn whole(&mut self, expr: &ast::Expr) -> Result<Expr> {
+    pub(super) fn wrong_arguments(&self, expr: &ast::Expr, call: &Call) -> anyhow::Error {
+        self.fault(expr, format!("{} does not take these arguments", call.name))
+    }
+
+    /// The text of an argument that must be written out.
+    pub(super) fn quoted(&mut self, expr: &ast::Expr) -> Result<String> {
+        let value = self.scalar(expr)?;
+        let text = value.literal.filter(|_| value.dtype == DataType::String);
+        text.ok_or_else(|| self.fault(expr, format!("text in single quotes must stand here, not {}", value.label)))
+    }
+
+    pub(super) fn whole(&mut self, expr: &ast::Expr) -> Result<Expr> {
         let value = self.scalar(expr).and_then(|value| self.number(expr, &value))?;
         if value.dtype == DataType::Int64 {
             Ok(value.stored)
@@ -197,9 +215,9 @@ impl Planner<'_> {
             if let ast::Expr::Value(ast::ValueWithSpan { value: ast::Value::SingleQuotedString(text), .. }) = child {
                 *text = unicode_normalization::UnicodeNormalization::nfc(text.as_str()).collect();
             }
-            // polars wants patterns, formats and intervals written out.
-            let is_written_out = matches!(child, ast::Expr::Interval(_))
-                || matches!(child, ast::Expr::Value(it) if matches!(it.value, ast::Value::SingleQuotedString(_)));
+            // polars wants patterns and formats written out.
+            let is_written_out =
+                matches!(child, ast::Expr::Value(it) if matches!(it.value, ast::Value::SingleQuotedString(_)));
             if is_written_out && operand_type.is_none() {
                 return Ok(());
             }
@@ -215,7 +233,9 @@ impl Planner<'_> {
             Ok(())
         })?;
         let outline = polars::sql::sql_expr(outline.to_string()).map_err(|_| self.unsupported(expr))?;
-        let field = outline.to_field(&schema).map_err(|error| self.fault(expr, gist(&error)))?;
+        let field = outline
+            .to_field(&schema)
+            .map_err(|_| self.fault(expr, format!("{} does not take values of these types", self.shown(expr))))?;
         let dtype = match field.dtype.materialize_unknown(true)? {
             DataType::Decimal(_, places) => DataType::Decimal(PRECISION, places),
             dtype if dtype.is_integer() => DataType::Int64,
@@ -227,4 +247,20 @@ impl Planner<'_> {
             |part: Expr| operands.iter().find(|(name, _)| *name == part).map_or(part, |(_, operand)| operand.clone());
         Ok(SqlValue::new(outline.map_expr(operand).strict_cast(dtype.clone()), dtype))
     }
+}
+
+fn repeated(text: Expr, times: Expr) -> Expr {
+    let repeat = |columns: &mut [Column]| {
+        // Either may be one value for all rows.
+        let rows = if columns[0].len() == 1 { columns[1].len() } else { columns[0].len() };
+        let (texts, times) = (columns[0].str()?, columns[1].i64()?);
+        let repeat = |(text, times): (&str, i64)| match usize::try_from(times).unwrap_or(0) {
+            times if text.len().saturating_mul(times) <= MAX_REPEATED => Ok(text.repeat(times)),
+            _ => Err(PolarsError::ComputeError(format!("repeat makes at most {MAX_REPEATED} bytes").into())),
+        };
+        let pairs = (0..rows).map(|row| texts.get(row % texts.len()).zip(times.get(row % times.len())));
+        let texts = pairs.map(|pair| pair.map(repeat).transpose()).collect::<PolarsResult<StringChunked>>()?;
+        Ok(texts.with_name(columns[0].name().clone()).into_column())
+    };
+    text.map_many(repeat, &[times], |_, fields| Ok(fields[0].clone()))
 }

@@ -69,8 +69,9 @@ impl Planner<'_> {
 
     /// Finds the pairs of rows that meet every condition, and then puts back the rows that the join keeps anyway.
     fn through_pairs(&mut self, a: Operand, b: Operand, how: &JoinType, rest: Expr) -> LazyFrame {
-        let [a_row, b_row, a_paired, b_paired] = [(); 4].map(|()| self.add(SqlValue::null()));
-        let (left, right) = (a.frame.with_row_index(a_row.name(), None), b.frame.with_row_index(b_row.name(), None));
+        let (mut left, mut right) = (a.frame, b.frame);
+        let (a_row, b_row) = (self.number_rows(&mut left), self.number_rows(&mut right));
+        let [a_paired, b_paired] = [(); 2].map(|()| self.add(SqlValue::null()));
         let pairs =
             on_keys(Operand { frame: left.clone(), ..a }, Operand { frame: right.clone(), ..b }, JoinType::Inner);
         let pairs =

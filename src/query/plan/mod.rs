@@ -9,23 +9,32 @@
 
 mod aggregate;
 mod coerce;
+mod correlated;
 mod first_rows;
 mod from;
 mod function;
+mod group;
+mod interval;
 mod join;
+mod listed;
 mod names;
 mod number;
+mod pattern;
 mod planner;
 mod query;
 mod read_time;
 mod scalar;
 mod select;
+mod shorthand;
+mod sort;
 mod syntax;
 mod time;
 mod value;
 mod window;
+mod window_frame;
 
 pub use first_rows::plain_limit;
 pub use function::function_names;
+pub use interval::duration_text;
 pub use planner::{OutputColumn, Planner};
 pub use syntax::parse;

@@ -6,9 +6,11 @@ use polars::prelude::{DataType, Scalar, lit};
 use sqlparser::ast::{self, Expr, FunctionArguments, Ident, Spanned};
 
 use super::planner::{Named, Planner, Relation};
-use super::syntax::for_children;
+use super::shorthand::{definition, usual_name};
+use super::syntax::{filled_in, for_children};
 use super::value::{Id, SqlValue};
 use crate::query::catalog::TableInfo;
+use crate::query::error::QueryError;
 use crate::query::quoting::{quoted_name, quoted_text};
 use crate::text::{closest, fit};
 use crate::value::same_name;
@@ -21,6 +23,15 @@ pub struct Scope<'s> {
     pub aliases: &'s [(String, Expr)],
     pub outer: &'s [Named],
     pub windows: &'s [ast::NamedWindowDefinition],
+    pub correlated: &'s [Correlated],
+}
+
+/// A subquery whose value has become a column of the query around it.
+pub struct Correlated {
+    pub subquery: Expr,
+    pub value: Id,
+    /// The columns around it that it depends on.
+    pub uses: Vec<Id>,
 }
 
 impl<'s> Scope<'s> {
@@ -41,10 +52,25 @@ impl Planner<'_> {
             *expr = self.meaning(&name, scope)?;
             return Ok(());
         }
+        if let Some(known) = scope.correlated.iter().find(|known| known.subquery == *expr) {
+            *expr = known.value.written(expr.span());
+            return Ok(());
+        }
+        if let Expr::AnyOp { right, .. } | Expr::AllOp { right, .. } = expr
+            && let Expr::Subquery(query) = &**right
+        {
+            **right = self.members(query, scope).map(|set| self.add(set))?.written(query.span());
+        }
+        // The parser takes ^ for an exclusive or, which binds less tightly than a power.
+        if let Expr::BinaryOp { left, op: ast::BinaryOperator::BitwiseXor, right } = expr
+            && [left, right].iter().any(|operand| matches!(***operand, Expr::BinaryOp { .. }))
+        {
+            return Err(self.fault(expr, "beside other operators, put a power in brackets: (a ^ b)"));
+        }
         if let Expr::Function(function) = expr {
             for part in &mut function.name.0 {
                 if let ast::ObjectNamePart::Identifier(name) = part {
-                    name.value.make_ascii_lowercase();
+                    name.value = usual_name(&name.value);
                 }
             }
             if let Some(ast::WindowType::NamedWindow(name)) = &function.over {
@@ -78,17 +104,31 @@ impl Planner<'_> {
         if let Some((_, expr)) = alias {
             return Ok(expr.clone());
         }
-        let column = self.find_column(name, scope.outer)?;
-        column.map(|column| column.id.written(span)).ok_or_else(|| self.fault_at(span.start, self.unknown(name, scope)))
+        if let Some(column) = self.find_column(name, scope.outer)? {
+            return Ok(column.id.written(span));
+        }
+        if let Some(sql) = definition(&name[0].value.to_lowercase(), 0).filter(|_| name.len() == 1) {
+            return Ok(filled_in(sql, &[], &Expr::Identifier(name[0].clone())));
+        }
+        // Whatever follows a table's name may be a key that JSON Lines have only further on.
+        let is_in_table = name.len() > 1 && scope.columns.iter().any(|column| column.is_in(&name[0].value));
+        let unknown_column = Some(name[is_in_table.into()..].iter().map(|part| &part.value).join("."));
+        Err(QueryError { unknown_column, ..QueryError::at(self.sql, span.start, self.unknown(name, scope)) }.into())
+    }
+
+    /// In `props.os`, the first part is a table's name if there is such a table, and else begins the column's.
+    pub(super) fn find_column<'c>(&self, name: &[Ident], columns: &'c [Named]) -> Result<Option<&'c Named>> {
+        let dotted = |parts: &[Ident]| Ident::with_span(parts[0].span, parts.iter().map(|part| &part.value).join("."));
+        match name {
+            [table, rest @ ..] if !rest.is_empty() && columns.iter().any(|column| column.is_in(&table.value)) => {
+                self.find_in(Some(table), &dotted(rest), columns)
+            }
+            _ => self.find_in(None, &dotted(name), columns),
+        }
     }
 
     /// A name's exact spelling counts only where it tells two columns apart.
-    pub(super) fn find_column<'c>(&self, name: &[Ident], columns: &'c [Named]) -> Result<Option<&'c Named>> {
-        let (table, name) = match name {
-            [name] => (None, name),
-            [table, name] => (Some(table), name),
-            _ => return Ok(None),
-        };
+    fn find_in<'c>(&self, table: Option<&Ident>, name: &Ident, columns: &'c [Named]) -> Result<Option<&'c Named>> {
         let is_reached = |column: &&Named| table.map_or(!column.is_hidden, |table| column.is_in(&table.value));
         let mut found =
             columns.iter().filter(is_reached).filter(|column| same_name(&column.name, &name.value)).collect_vec();
@@ -110,7 +150,9 @@ impl Planner<'_> {
     fn unknown(&self, name: &[Ident], scope: Scope) -> String {
         let (last, whole) = (&name[name.len() - 1], name.iter().map(|part| &part.value).join("."));
         if self.find_column(name, &self.outer).is_ok_and(|found| found.is_some()) {
-            return format!("a subquery can use {whole} of the query around it only in WHERE [NOT] EXISTS; use a join");
+            return format!(
+                "a subquery can use {whole} of the query around it only as a value or after EXISTS, and with no GROUP BY; use a join"
+            );
         }
         if let [table, _] = name
             && !scope.columns.iter().any(|column| column.is_in(&table.value))
@@ -121,7 +163,7 @@ impl Planner<'_> {
         let known =
             || scope.columns.iter().map(|column| &column.name).chain(scope.aliases.iter().map(|(name, _)| name));
         let has_it = |table: &&TableInfo| table.columns.iter().any(|(name, _)| same_name(name, &last.value));
-        let advice = if let Some(table) = self.catalog.infos.iter().find(has_it) {
+        let advice = if let Some(table) = self.infos().find(has_it) {
             format!("the table {} has one", table.name)
         } else if let Some(meant) = closest(&last.value, known().map(String::as_str)) {
             format!("did you mean {}?", quoted_name(meant))
@@ -153,7 +195,7 @@ impl Planner<'_> {
         let Relation { frame, columns } = self.subquery(query, scope)?;
         let [column] = &columns[..] else { return Err(self.fault(query, "this subquery must give one column")) };
         let value = self.value(column.id);
-        let members = self.collect(frame.select([value.plain()]))?.columns()[0].as_materialized_series().clone();
+        let members = self.column_of(frame, value.plain())?;
         Ok(SqlValue { members: Some(members), stored: lit(0), dictionary: None, twin: None, literal: None, ..value })
     }
 
@@ -162,12 +204,16 @@ impl Planner<'_> {
         value.origin = None;
         let members = value.members.take().unwrap_or_default();
         if members.len() > 1 {
-            return Err(self.fault(query, "this subquery gives more than one row; use IN, or add LIMIT 1"));
+            return Err(self.too_many_rows(query));
         }
         let only = members.get(0).unwrap_or_default().into_static();
         value.stored = lit(Scalar::new(members.dtype().clone(), only));
         debug_assert!(value.dtype == DataType::Null || value.dtype == *members.dtype());
         Ok(self.add(value))
+    }
+
+    pub(super) fn too_many_rows(&self, query: &ast::Query) -> anyhow::Error {
+        self.fault(query, "this subquery gives more than one row; use IN, or add LIMIT 1")
     }
 
     /// A resolved expression as it was written, for a message.

@@ -73,7 +73,8 @@ pub fn temporal_type(written: &ast::DataType) -> Option<DataType> {
     }
 }
 
-fn widened(value: &SqlValue) -> Expr {
+/// `value` in a type in which sums do not wrap.
+pub fn widened(value: &SqlValue) -> Expr {
     match value.dtype {
         DataType::Int64 => value.to(&DataType::Int128),
         // polars lets a sum of decimals wrap, so a term that is large enough for that must fail.
@@ -81,6 +82,17 @@ fn widened(value: &SqlValue) -> Expr {
             value.to(&DataType::Decimal(SUMMED_DIGITS.max(places), places)).cast(value.dtype.clone())
         }
         _ => value.plain(),
+    }
+}
+
+/// It has the sign of `a`. polars would give it that of `b`.
+fn remainder(a: Expr, b: Expr, dtype: &DataType) -> Expr {
+    match *dtype {
+        DataType::Decimal(_, places) => {
+            let units = remainder(a.to_physical(), b.to_physical(), &DataType::Int128);
+            units.strict_cast(DataType::Decimal(PRECISION, 0)) * lit(Scalar::new_decimal(1, PRECISION, places))
+        }
+        _ => a.clone().abs() % b.abs() * a.sign(),
     }
 }
 
@@ -160,6 +172,9 @@ impl Planner<'_> {
         operands: &[SqlValue; 2],
     ) -> Result<SqlValue> {
         use BinaryOperator::{Divide, Minus, Modulo, Multiply, Plus};
+        if operands.iter().any(|operand| operand.dtype.is_temporal()) {
+            return self.time_arithmetic(at, operator, operands);
+        }
         let operands @ [a, b] = &[self.number(at, &operands[0])?, self.number(at, &operands[1])?];
         let dtype = match (operator, self.common_type(at, operands)?, places(&a.dtype).zip(places(&b.dtype))) {
             (Divide, ..) => return Ok(quotient(a.to(&DataType::Float64), b.to(&DataType::Float64))),
@@ -173,9 +188,9 @@ impl Planner<'_> {
             Plus => a + b,
             Minus => a - b,
             Multiply => a * b,
-            _ if dtype != DataType::Int64 => return Err(self.fault(at, "% and // take whole numbers")),
+            Modulo => remainder(a, b, &dtype),
+            _ if dtype != DataType::Int64 => return Err(self.fault(at, "// takes whole numbers; write floor(a / b)")),
             // SQL divides towards zero, and polars downwards.
-            Modulo => a.clone().abs() % b.abs() * a.sign(),
             _ => a.clone().abs().floor_div(b.clone().abs()) * a.sign() * b.sign(),
         };
         Ok(SqlValue::new(result.strict_cast(dtype.clone()), dtype))

@@ -11,10 +11,11 @@ use sqlparser::tokenizer::Location;
 
 use super::value::{ColumnOrigin, Id, SqlValue};
 use crate::input::Progress;
-use crate::query::catalog::{Catalog, Wanted};
+use crate::query::catalog::{Catalog, TableInfo, Wanted};
 use crate::query::error::QueryError;
 use crate::query::memory::Budget;
 use crate::query::tables::Tables;
+use crate::value::Zone;
 
 /// A column of the result.
 pub struct OutputColumn {
@@ -53,8 +54,9 @@ impl Named {
 
 pub struct Planner<'a> {
     pub(super) sql: &'a str,
-    pub(super) catalog: &'a Catalog,
-    pub(super) tables: &'a Tables,
+    /// The job's catalog, then one for each further table. `tables`, `wanted` and `computed` follow this order.
+    pub(super) catalogs: &'a [Arc<Catalog>],
+    pub(super) tables: &'a [Tables],
     /// In a dry run, tables have no rows, and the columns that `tables` lacks have the sample's types.
     pub(super) is_dry_run: bool,
     /// Whether the query failed for a reason that a column's real type could remove.
@@ -63,8 +65,8 @@ pub struct Planner<'a> {
     pub(super) budget: Budget,
     pub(super) values: Vec<SqlValue>,
     /// The columns that the query uses, and those of them that it computes with.
-    pub wanted: Wanted,
-    pub computed: Wanted,
+    pub wanted: Vec<Wanted>,
+    pub computed: Vec<Wanted>,
     /// The `WITH` tables in force, each of which sees those before it.
     pub(super) common_tables: Vec<ast::Cte>,
     /// The names of the queries around the subquery that is being planned.
@@ -74,15 +76,16 @@ pub struct Planner<'a> {
 impl<'a> Planner<'a> {
     pub fn new(
         sql: &'a str,
-        catalog: &'a Catalog,
-        tables: &'a Tables,
+        catalogs: &'a [Arc<Catalog>],
+        tables: &'a [Tables],
         progress: &'a Arc<Progress>,
         budget: Budget,
     ) -> Self {
-        let (doubts_types, values, wanted, computed, common_tables, outer) = Default::default();
+        let (doubts_types, values, common_tables, outer) = Default::default();
+        let [wanted, computed] = [(); 2].map(|()| vec![Wanted::new(); catalogs.len()]);
         Self {
             sql,
-            catalog,
+            catalogs,
             tables,
             is_dry_run: false,
             doubts_types,
@@ -109,7 +112,7 @@ impl<'a> Planner<'a> {
             name: column.name,
             data: data.as_materialized_series().rechunk(),
             dictionary: value.dictionary,
-            zone: value.zone.filter(|zone| *zone != 0 || value.origin.is_some()),
+            zone: value.zone.filter(|zone| *zone != 0 || value.shows_zone),
             origin: value.origin,
         };
         Ok(itertools::izip!(columns, values, frame.columns()).map(output).collect())
@@ -118,6 +121,26 @@ impl<'a> Planner<'a> {
     pub(super) fn collect(&self, frame: LazyFrame) -> Result<DataFrame> {
         self.progress.check()?;
         Ok(frame.collect()?)
+    }
+
+    /// Runs `frame` for one column.
+    pub(super) fn column_of(&self, frame: LazyFrame, values: Expr) -> Result<Series> {
+        Ok(self.collect(frame.select([values]))?.columns()[0].as_materialized_series().rechunk())
+    }
+
+    /// Gives `frame` a column with each row's index.
+    pub(super) fn number_rows(&mut self, frame: &mut LazyFrame) -> Id {
+        let (row, _) = self.add_column(SqlValue::count(lit(0)));
+        *frame = std::mem::take(frame).with_row_index(row.name(), None);
+        row
+    }
+
+    pub(super) fn infos(&self) -> impl Iterator<Item = &TableInfo> {
+        self.catalogs.iter().flat_map(|catalog| &catalog.infos)
+    }
+
+    pub(super) fn timezone(&self) -> Option<Zone> {
+        self.catalogs[0].asked.plan.job.timezone
     }
 
     pub(super) fn add(&mut self, value: SqlValue) -> Id {
@@ -129,7 +152,7 @@ impl<'a> Planner<'a> {
     pub(super) fn value(&mut self, id: Id) -> SqlValue {
         let value = self.copied(id);
         if let Some(origin) = value.origin {
-            self.computed.entry(origin.table).or_default().insert(origin.column);
+            self.computed[origin.catalog].entry(origin.table).or_default().insert(origin.column);
         }
         value
     }
@@ -139,7 +162,7 @@ impl<'a> Planner<'a> {
     pub(super) fn copied(&mut self, id: Id) -> SqlValue {
         let value = self.values[id.0].clone();
         if let Some(origin) = value.origin {
-            self.wanted.entry(origin.table).or_default().insert(origin.column);
+            self.wanted[origin.catalog].entry(origin.table).or_default().insert(origin.column);
         }
         value
     }

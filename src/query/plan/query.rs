@@ -44,6 +44,7 @@ impl Planner<'_> {
         let mut relation = match body {
             SetExpr::Select(select) => return self.select(select, order, is_limited),
             SetExpr::Query(query) => self.query(query)?,
+            SetExpr::Values(values) => self.values(values)?,
             SetExpr::SetOperation { op, set_quantifier, left, right } => {
                 let sides = [self.ordered(left, &[], false)?, self.ordered(right, &[], false)?];
                 self.combine(sides, *op, *set_quantifier, right)?

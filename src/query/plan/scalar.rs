@@ -3,12 +3,12 @@
 use anyhow::Result;
 use itertools::Itertools;
 use polars::prelude::{DataFrame, DataType, Expr, IntoColumn, IntoLazy, NULL, lit, when};
-use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
+use sqlparser::ast::{self, BinaryOperator, Spanned, UnaryOperator};
 
 use super::coerce::Meeting;
 use super::number;
 use super::planner::Planner;
-use super::syntax::{equal, ids};
+use super::syntax::{equal, filled_in, ids};
 use super::value::{Id, SqlValue, look_up};
 
 impl Planner<'_> {
@@ -54,7 +54,7 @@ impl Planner<'_> {
             // It may have failed on a value that only dropped rows have.
             Err(_) => for_text.plain().map_expr(|part| if part == id.column() { coded.plain() } else { part }),
         };
-        Ok(SqlValue { zone: for_text.zone, ..SqlValue::new(stored, for_text.dtype) })
+        Ok(SqlValue { zone: for_text.zone, shows_zone: for_text.shows_zone, ..SqlValue::new(stored, for_text.dtype) })
     }
 
     fn operation(&mut self, expr: &ast::Expr) -> Result<SqlValue> {
@@ -87,6 +87,19 @@ impl Planner<'_> {
             }
             In { expr: tested, target: ast::InTarget::List(list), negated, .. } => {
                 negate(*negated, self.membership(expr, tested, list)?)
+            }
+            AnyOp { left, compare_op, right, .. } => self.against_members(expr, left, compare_op, right)?,
+            AllOp { left, compare_op, right } => self.against_members(expr, left, compare_op, right)?,
+            Interval(_) => self.duration(expr)?,
+            Like { expr: text, pattern, escape_char: Some(escape), negated, any: false }
+            | ILike { expr: text, pattern, escape_char: Some(escape), negated, any: false } => {
+                negate(*negated, self.like(expr, [text, pattern, escape])?.stored)
+            }
+            SimilarTo { expr: text, pattern, negated, escape_char: None } => {
+                negate(*negated, self.defined("regexp_full_match(a, b)", &[text, pattern], expr)?.stored)
+            }
+            RLike { expr: text, pattern, negated, .. } => {
+                negate(*negated, self.defined("regexp_matches(a, b)", &[text, pattern], expr)?.stored)
             }
             Case { operand, conditions, else_result, .. } => {
                 let test =
@@ -128,7 +141,13 @@ impl Planner<'_> {
             LtEq => self.compare(expr, a, b, Expr::lt_eq),
             Gt => self.compare(expr, a, b, Expr::gt),
             GtEq => self.compare(expr, a, b, Expr::gt_eq),
-            Plus | Minus if matches!(b, ast::Expr::Interval(_)) => self.add_interval(expr, a, b),
+            Plus if matches!(b, ast::Expr::Interval(_)) => self.add_interval(expr, a, 1, b),
+            Minus if matches!(b, ast::Expr::Interval(_)) => self.add_interval(expr, a, -1, b),
+            BitwiseXor => self.defined("power(a, b)", &[a, b], expr),
+            PGRegexIMatch => self.defined("regexp_matches(a, b, 'i')", &[a, b], expr),
+            PGRegexNotIMatch => self.defined("not regexp_matches(a, b, 'i')", &[a, b], expr),
+            PGRegexMatch => self.defined("regexp_matches(a, b)", &[a, b], expr),
+            PGRegexNotMatch => self.defined("not regexp_matches(a, b)", &[a, b], expr),
             Plus | Minus | Multiply | Divide | Modulo | DuckIntegerDivide => {
                 let operands = [self.scalar(a)?, self.scalar(b)?];
                 self.arithmetic(expr, operator, &operands)
@@ -180,6 +199,43 @@ impl Planner<'_> {
             0 => is_found,
             _ => is_found.or(lit(NULL).cast(DataType::Boolean)),
         })
+    }
+
+    /// `ANY` or `ALL` before a subquery. An inequality needs only the subquery's least or greatest value.
+    fn against_members(
+        &mut self,
+        at: &ast::Expr,
+        tested: &ast::Expr,
+        operator: &BinaryOperator,
+        set: &ast::Expr,
+    ) -> Result<SqlValue> {
+        use BinaryOperator::{Eq, Gt, GtEq, Lt, LtEq, NotEq};
+        let value = Id::of(set).map(|id| self.value(id));
+        let (members, value) =
+            value.and_then(|it| Some((it.members.clone()?, it))).ok_or_else(|| self.unsupported(at))?;
+        let is_all = matches!(at, ast::Expr::AllOp { .. });
+        let extreme = match (operator, is_all) {
+            (Eq, false) | (NotEq, true) => {
+                let is_member = self.membership(at, tested, std::slice::from_ref(set))?;
+                return Ok(SqlValue::truth(if is_all { is_member.not() } else { is_member }));
+            }
+            (Gt | GtEq, true) | (Lt | LtEq, false) => members.max_reduce()?,
+            (Gt | GtEq, false) | (Lt | LtEq, true) => members.min_reduce()?,
+            _ => return Err(self.unsupported(at)),
+        };
+        let extreme = self.add(SqlValue { members: None, ..value.with(lit(extreme)) }).written(at.span());
+        let (holds, unknown) = (self.binary(at, operator, tested, &extreme)?.stored, lit(NULL).cast(DataType::Boolean));
+        Ok(SqlValue::truth(match members.null_count() {
+            _ if members.is_empty() => lit(is_all),
+            0 => holds,
+            _ if is_all => holds.and(unknown),
+            _ => holds.or(unknown),
+        }))
+    }
+
+    /// The value of a line of our own SQL, on resolved `arguments`.
+    pub(super) fn defined(&mut self, sql: &str, arguments: &[&ast::Expr], at: &ast::Expr) -> Result<SqlValue> {
+        self.scalar(&filled_in(sql, arguments, at))
     }
 
     /// The result of the first case that holds.

@@ -2,17 +2,17 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use polars::prelude::{LazyFrame, SortMultipleOptions};
 use sqlparser::ast::{
-    self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, OrderByExpr, OrderByOptions, OrderBySort, SelectItem,
+    self, Distinct, ExcludeSelectItem, Expr, GroupByExpr, Ident, OrderByExpr, SelectItem,
     SelectItemQualifiedWildcardKind, Spanned, WildcardAdditionalOptions,
 };
 
 use super::aggregate::is_aggregate;
+use super::correlated::existence;
 use super::names::{Scope, name_of};
 use super::planner::{Named, Planner, Relation};
 use super::syntax::{conjuncts, find, ids, whole_number};
-use super::value::SqlValue;
+use super::value::Id;
 use super::window::is_window;
 use crate::value::{find_name, same_name};
 
@@ -23,8 +23,15 @@ impl Planner<'_> {
     pub(super) fn select(&mut self, select: &ast::Select, order: &[OrderByExpr], is_limited: bool) -> Result<Relation> {
         self.refuse_foreign_clauses(select)?;
         let mut input = self.from(select)?;
+        let selected = select.projection.iter().filter_map(|item| match item {
+            SelectItem::UnnamedExpr(expr) | SelectItem::ExprWithAlias { expr, .. } => Some(expr),
+            _ => None,
+        });
+        let tests = select.selection.iter().flat_map(conjuncts).filter(|condition| existence(condition).is_none());
+        let exprs = selected.chain(tests).chain(&select.having).chain(order.iter().map(|item| &item.expr));
+        let correlated = self.correlate(&mut input, exprs)?;
         let columns = input.columns.clone();
-        let scope = Scope { windows: &select.named_window, ..Scope::of(&columns) };
+        let scope = Scope { windows: &select.named_window, correlated: &correlated, ..Scope::of(&columns) };
         let mut items = self.items(select, scope)?;
         let aliases = items.clone();
         let scope = Scope { aliases: &aliases, ..scope };
@@ -33,7 +40,7 @@ impl Planner<'_> {
         }
         let mut frame = input.frame;
 
-        let keys = self.group_keys(select, &items, scope)?;
+        let mut keys = self.group_keys(select, &items, scope)?;
         let mut having = select.having.as_ref().map(|having| self.resolved(having, scope)).transpose()?;
         let mut qualify = select.qualify.as_ref().map(|qualify| self.resolved(qualify, scope)).transpose()?;
         let mut order = self.resolve_order(order, &items, scope)?;
@@ -47,7 +54,13 @@ impl Planner<'_> {
             .chain(qualify.iter_mut().chain(&mut distinct_on).chain(&mut having))
             .collect_vec();
         if !keys.is_empty() || has_having || later.iter().any(|expr| !find(expr, is_aggregate).is_empty()) {
-            frame = self.group(frame, &columns, &keys, &mut later)?;
+            // A subquery that uses only keys has one value in each group.
+            let grouped = keys.iter().filter_map(Id::of).collect_vec();
+            let (constant, varying): (Vec<_>, Vec<_>) =
+                correlated.iter().partition(|it| it.uses.iter().all(|id| grouped.contains(id)));
+            keys.extend(constant.iter().map(|it| it.value.written(it.subquery.span())));
+            let varying = varying.iter().map(|it| Named::new("(select …)", it.value));
+            frame = self.group(frame, &columns.iter().cloned().chain(varying).collect_vec(), &keys, &mut later)?;
         }
         if let Some(having) = later.pop_if(|_| has_having) {
             frame = frame.filter(self.condition(having)?);
@@ -152,8 +165,8 @@ impl Planner<'_> {
     }
 
     fn keep_where(&mut self, input: Relation, condition: &Expr, scope: Scope) -> Result<Relation> {
-        if let Some(kept) = self.keep_where_exists(&input, condition)? {
-            return Ok(kept);
+        if let Some(frame) = self.keep_by_join(&input, condition, scope)? {
+            return Ok(Relation { frame, ..input });
         }
         let condition = self.resolved(condition, scope)?;
         Ok(Relation { frame: input.frame.filter(self.condition(&condition)?), ..input })
@@ -208,34 +221,5 @@ impl Planner<'_> {
         let fault =
             || self.fault(expr, format!("{expr} names no column; give a name, or a number from 1 to {}", items.len()));
         item.map(|(_, item)| Some(item.clone())).ok_or_else(fault)
-    }
-
-    /// Ties keep their order, and nulls come last unless the query says otherwise.
-    pub(super) fn sort(&mut self, frame: &mut LazyFrame, order: &[OrderByExpr], is_limited: bool) -> Result<()> {
-        if order.is_empty() {
-            return Ok(());
-        }
-        let mut keys = Vec::new();
-        for item in order {
-            if let Some(OrderBySort::Using(_)) = item.options.sort {
-                return Err(self.unsupported(&item.expr));
-            }
-            let id = self.compute(frame, &item.expr)?;
-            keys.push(self.value(id).plain().alias(format!("key {}", keys.len())));
-        }
-        let mut directions = order.iter().map(|item| item.options.clone()).collect_vec();
-        // polars picks the top rows without sorting the rest only if it may reorder ties, so break them by row index.
-        if is_limited {
-            let row_index = self.add(SqlValue::null());
-            *frame = std::mem::take(frame).with_row_index(row_index.name(), None);
-            keys.push(row_index.column());
-            directions.push(OrderByOptions::default());
-        }
-        let options = SortMultipleOptions::default()
-            .with_order_descending_multi(directions.iter().map(|direction| direction.sort == Some(OrderBySort::Desc)))
-            .with_nulls_last_multi(directions.iter().map(|direction| direction.nulls_first != Some(true)))
-            .with_maintain_order(!is_limited);
-        *frame = std::mem::take(frame).sort_by_exprs(keys, options);
-        Ok(())
     }
 }

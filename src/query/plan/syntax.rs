@@ -4,11 +4,14 @@ use std::ops::ControlFlow;
 
 use anyhow::Result;
 use sqlparser::ast::{
-    self, BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Statement, VisitMut, VisitorMut,
+    self, BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Spanned, Statement, VisitMut,
+    VisitorMut,
 };
 use sqlparser::dialect::GenericDialect;
 use sqlparser::parser::Parser;
+use sqlparser::tokenizer::{TokenWithSpan, Tokenizer};
 
+use super::shorthand::usual_name;
 use super::value::Id;
 use crate::query::error::QueryError;
 
@@ -122,6 +125,23 @@ pub fn equal(left: Expr, right: Expr) -> Expr {
     Expr::BinaryOp { left: left.into(), op: BinaryOperator::Eq, right: right.into() }
 }
 
+/// `sql` with `arguments` in place of `a`, `b` and `c`. A fault in it is shown at `at`.
+pub fn filled_in(sql: &str, arguments: &[&Expr], at: &impl Spanned) -> Expr {
+    fn fill(expr: &mut Expr, arguments: &[&Expr]) -> anyhow::Result<()> {
+        match expr {
+            Expr::Identifier(name) => *expr = arguments[usize::from(name.value.as_bytes()[0] - b'a')].clone(),
+            _ => for_children(expr, &mut |child| fill(child, arguments))?,
+        }
+        Ok(())
+    }
+    let (tokens, span) = (Tokenizer::new(&GenericDialect, sql).tokenize().expect("the SQL is ours"), at.span());
+    let tokens = tokens.into_iter().map(|token| TokenWithSpan::new(token, span)).collect();
+    let mut expr =
+        Parser::new(&GenericDialect).with_tokens_with_locations(tokens).parse_expr().expect("the SQL is ours");
+    _ = fill(&mut expr, arguments);
+    expr
+}
+
 /// The number that `expr` is, if it is written as a whole one.
 pub fn whole_number(expr: &Expr) -> Option<u64> {
     let Expr::Value(ast::ValueWithSpan { value: ast::Value::Number(digits, _), .. }) = expr else { return None };
@@ -135,6 +155,7 @@ pub struct Call<'e> {
     pub arguments: Vec<&'e Expr>,
     pub is_distinct: bool,
     pub order: &'e [ast::OrderByExpr],
+    pub ignores_nulls: bool,
     pub filter: Option<&'e Expr>,
     pub over: Option<&'e ast::WindowType>,
 }
@@ -149,17 +170,30 @@ impl<'e> Call<'e> {
             FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
             _ => None,
         };
-        let arguments = match &list.args[..] {
+        let mut arguments = match &list.args[..] {
             [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)] => Vec::new(),
             all => all.iter().map(argument).collect::<Option<_>>()?,
         };
-        let order = match &list.clauses[..] {
-            [] => &[][..],
-            [ast::FunctionArgumentClause::OrderBy(order)] => order,
+        let (mut order, mut nulls) = (&[][..], function.null_treatment);
+        for clause in &list.clauses {
+            match clause {
+                ast::FunctionArgumentClause::OrderBy(by) => order = by,
+                ast::FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => nulls = Some(*treatment),
+                _ => return None,
+            }
+        }
+        let name = usual_name(&function.name.to_string());
+        match (&function.within_group[..], name.as_str()) {
+            ([], _) => {}
+            (by, "string_agg") => order = by,
+            ([by], "quantile_cont" | "quantile_disc" | "mode") if by.options.sort != Some(ast::OrderBySort::Desc) => {
+                arguments.insert(0, &by.expr);
+            }
             _ => return None,
-        };
-        (function.within_group.is_empty() && function.null_treatment.is_none()).then(|| Self {
-            name: function.name.to_string().to_lowercase(),
+        }
+        Some(Self {
+            name,
+            ignores_nulls: nulls == Some(ast::NullTreatment::IgnoreNulls),
             arguments,
             is_distinct: list.duplicate_treatment == Some(ast::DuplicateTreatment::Distinct),
             order,

@@ -1,17 +1,21 @@
 //! Dates and times. Text is read by the rules that files are read by, since polars would guess at a date's order.
 
+use std::time::SystemTime;
+
 use anyhow::Result;
-use polars::prelude::{DataType, TimeUnit, lit};
+use chrono::DateTime;
+use polars::prelude::{ChunkApply, Column, DataType, IntoColumn, TimeUnit, lit};
 use sqlparser::ast::{self, Spanned};
 
+use super::interval::{DURATION, SECOND, duration_part};
 use super::planner::Planner;
 use super::read_time::{Zone, read_time};
 use super::syntax::{Call, for_children};
 use super::value::SqlValue;
 use crate::query::column::TIMESTAMP;
-use crate::value::{Timestamp, zone_suffix};
+use crate::value::{self, Timestamp, zone_suffix};
 
-const WHOLE_DAYS: [&str; 6] = ["day", "week", "mon", "month", "quarter", "year"];
+pub const OF_TIMES: &str = "date now strptime strftime date_part date_trunc date_diff time_bucket to_timestamp";
 
 impl SqlValue {
     /// The same moments, as a clock in `zone` shows them.
@@ -20,12 +24,56 @@ impl SqlValue {
         let shifted = self.plain().cast(DataType::Int64) + lit(i64::from(zone - own) * 1_000_000);
         Self { zone: Some(zone), ..self.with(shifted.cast(TIMESTAMP)) }
     }
+
+    /// What the clocks of `zone` show at these moments. A time with no zone of its own is taken as it is.
+    fn on_clocks_of(self, zone: Option<value::Zone>) -> Self {
+        let Some(zone) = zone.filter(|_| self.zone.is_some() && self.dtype == TIMESTAMP) else { return self };
+        let clock = move |utc: i64| {
+            Some(zone.clock_at(DateTime::from_timestamp_micros(utc)?.naive_utc()).and_utc().timestamp_micros())
+        };
+        let clocks = move |utc: Column| Ok(utc.i64()?.apply(|utc| utc.and_then(clock)).into_column());
+        Self::new(self.in_zone(0).microseconds().map(clocks, |_, field| Ok(field.clone())).cast(TIMESTAMP), TIMESTAMP)
+    }
 }
 
 impl Planner<'_> {
+    pub(super) fn time_function(&mut self, expr: &ast::Expr, call: &Call) -> Result<SqlValue> {
+        match (call.name.as_str(), &call.arguments[..]) {
+            ("now", []) => {
+                Ok(SqlValue::instant(lit(SystemTime::UNIX_EPOCH.elapsed()?.as_secs() as i64 * SECOND).cast(TIMESTAMP)))
+            }
+            ("date", [time]) => match self.scalar(time)? {
+                time if time.dtype.is_numeric() => Err(self.wrong_arguments(expr, call)),
+                time => Ok(self.cast_to_time(time, DataType::Date, Zone::Ignored, true)),
+            },
+            ("date_part", [part, time]) => self.quoted(part).and_then(|part| self.date_part(expr, &part, time)),
+            ("date_trunc", [unit, time]) => self.date_trunc(unit, time),
+            ("date_diff", [unit, from, to]) => self.date_diff(expr, [unit, from, to]),
+            ("time_bucket", [length, time]) => self.time_bucket(length, time),
+            ("to_timestamp", [seconds]) => self.unix_time(seconds),
+            ("strftime" | "strptime", _) => self.formatted_time(expr, call),
+            _ => Err(self.wrong_arguments(expr, call)),
+        }
+    }
+
+    pub(super) fn at_time_zone(&mut self, time: &ast::Expr, zone: &ast::Expr) -> Result<SqlValue> {
+        let named = self.quoted(zone)?.parse().map_err(|message: String| self.fault(zone, message))?;
+        let value = self.scalar(time)?;
+        if value.zone.is_none() {
+            return Err(self.fault(time, format!("{} has no zone of its own to convert from", value.label)));
+        }
+        Ok(value.on_clocks_of(Some(named)))
+    }
+
+    /// A timestamp, on the clocks of `--timezone` if it has a zone.
+    pub(super) fn clock(&mut self, time: &ast::Expr) -> Result<SqlValue> {
+        Ok(self.scalar(time).and_then(|value| self.timestamp(time, value))?.on_clocks_of(self.timezone()))
+    }
+
     /// `value` as a date, a timestamp or a time of day.
     pub(super) fn cast_to_time(&self, value: SqlValue, dtype: DataType, zone: Zone, is_strict: bool) -> SqlValue {
         let literal = value.literal.as_ref().and_then(|text| Timestamp::parse(text.as_bytes(), None).ok());
+        let value = value.on_clocks_of(self.timezone().filter(|_| zone == Zone::Ignored));
         match &value.dtype {
             DataType::String => SqlValue {
                 zone: literal
@@ -34,41 +82,28 @@ impl Planner<'_> {
                     .map(|_| 0),
                 ..SqlValue::new(read_time(value.plain(), &dtype, zone, is_strict), dtype)
             },
-            own if *own == TIMESTAMP && dtype == TIMESTAMP => SqlValue { origin: None, twin: None, ..value.in_zone(0) },
+            own if *own == TIMESTAMP && dtype == TIMESTAMP => {
+                SqlValue { origin: None, twin: None, shows_zone: false, ..value.in_zone(0) }
+            }
             _ => SqlValue::new(value.to(&dtype), dtype),
         }
-    }
-
-    /// A time plus or minus an interval. A date stays a date only if the interval is whole days.
-    pub(super) fn add_interval(
-        &mut self,
-        expr: &ast::Expr,
-        time: &ast::Expr,
-        interval: &ast::Expr,
-    ) -> Result<SqlValue> {
-        let written = interval.to_string().to_lowercase();
-        let mut units = written.split(|c: char| !c.is_alphabetic()).filter(|word| !["", "interval"].contains(word));
-        let is_days =
-            !written.contains(['.', ':']) && units.all(|unit| WHOLE_DAYS.contains(&unit.trim_end_matches('s')));
-        let time = self.scalar(time)?;
-        if time.dtype == DataType::Time {
-            return Err(self.fault(expr, "an interval cannot be added to a time of day"));
-        }
-        let is_date = time.dtype == DataType::Date;
-        let time = self.timestamp(expr, time)?;
-        let sum = SqlValue { zone: time.zone, ..self.with_operand(expr, 0, time)? };
-        Ok(if is_date && is_days { SqlValue::new(sum.to(&DataType::Date), DataType::Date) } else { sum })
     }
 
     /// `extract(part from time)` and `date_part('part', time)`.
     pub(super) fn date_part(&mut self, expr: &ast::Expr, part: &str, time: &ast::Expr) -> Result<SqlValue> {
         let time = self.scalar(time)?;
+        let part = part.to_lowercase();
+        if time.dtype == DURATION {
+            return duration_part(&part, &time)
+                .ok_or_else(|| self.fault(expr, format!("a length of time has no {part}")));
+        }
         let time = if time.dtype == DataType::Time { time } else { self.timestamp(expr, time)? };
+        let time = time.on_clocks_of(self.timezone().filter(|_| part != "epoch"));
         let within_minute = |time: &SqlValue| {
             let microseconds = time.plain().dt().microsecond().cast(DataType::Int64);
             time.plain().dt().second().cast(DataType::Int64) * lit(1_000_000) + microseconds
         };
-        Ok(match part.to_lowercase().trim_end_matches('s') {
+        Ok(match part.trim_end_matches('s') {
             "epoch" if time.dtype == TIMESTAMP => {
                 let microseconds = time.in_zone(0).plain().cast(DataType::Int64).cast(DataType::Float64);
                 SqlValue::new(microseconds / lit(1e6), DataType::Float64)
@@ -87,6 +122,7 @@ impl Planner<'_> {
         let is_reading = call.name == "strptime";
         let value = if is_reading { SqlValue::new(self.text(value)?, DataType::String) } else { self.scalar(value)? };
         let value = if is_reading || value.dtype == DataType::Time { value } else { self.timestamp(expr, value)? };
+        let value = value.on_clocks_of(self.timezone().filter(|_| !format.contains("%z")));
         let zone = zone_suffix(value.zone.or(Some(0)));
         let respelled = |part: &str| match is_reading {
             true => part
@@ -119,13 +155,17 @@ impl Planner<'_> {
         self.translated(&with_child(expr, index, &operand)?, None)
     }
 
-    fn timestamp(&self, at: &ast::Expr, value: SqlValue) -> Result<SqlValue> {
+    pub(super) fn timestamp(&self, at: &ast::Expr, value: SqlValue) -> Result<SqlValue> {
         match &value.dtype {
             dtype if *dtype == TIMESTAMP => Ok(value.with(value.plain())),
             DataType::Date | DataType::Datetime(..) | DataType::String | DataType::Null => {
                 Ok(self.cast_to_time(value, TIMESTAMP, Zone::ToUtc, true))
             }
-            _ => Err(self.fault(at, format!("{} is {}, not a date or time", value.label, value.described()))),
+            dtype => {
+                let advice = if dtype.is_numeric() { "; to_timestamp reads a Unix time" } else { "" };
+                let what = if *dtype == DataType::Time { "a time of day" } else { value.described() };
+                Err(self.fault(at, format!("{} is {what}, not a date{advice}", value.label)))
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::read_time::{Zone, read_time};
 use crate::query::catalog::TableId;
+use crate::query::column::TIMESTAMP;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Id(pub usize);
@@ -46,6 +47,8 @@ pub struct SqlValue {
     pub twin: Option<Id>,
     /// For a timestamp, the zone whose clock it shows, in seconds east of UTC.
     pub zone: Option<i32>,
+    /// Whether that zone is printed even if it is UTC.
+    pub shows_zone: bool,
     /// For a number or text that is written out in the query, what was written.
     pub literal: Option<String>,
     /// What messages call it.
@@ -63,6 +66,7 @@ impl SqlValue {
             origin: None,
             twin: None,
             zone: None,
+            shows_zone: false,
             literal: None,
             label: String::new(),
             members: None,
@@ -77,6 +81,11 @@ impl SqlValue {
     pub fn text(written: &str) -> Self {
         let text: String = written.nfc().collect();
         Self { literal: Some(text.clone()), ..Self::new(lit(text), DataType::String) }
+    }
+
+    /// A timestamp in UTC.
+    pub fn instant(expr: Expr) -> Self {
+        Self { zone: Some(0), shows_zone: true, ..Self::new(expr, TIMESTAMP) }
     }
 
     pub fn truth(expr: Expr) -> Self {
@@ -103,7 +112,9 @@ impl SqlValue {
             (DataType::Null, _) => self.stored.clone().cast(DataType::Int64).cast(dtype.clone()),
             // polars would always print six decimals.
             (DataType::Datetime(..), DataType::String) => self.plain().dt().to_string("%F %T%.f"),
-            (DataType::String, _) if dtype.is_temporal() => read_time(self.plain(), dtype, Zone::ToUtc, true),
+            (DataType::String, _) if dtype.is_temporal() && !dtype.is_duration() => {
+                read_time(self.plain(), dtype, Zone::ToUtc, true)
+            }
             _ => self.plain().strict_cast(dtype.clone()),
         }
     }
@@ -112,6 +123,7 @@ impl SqlValue {
         match &self.dtype {
             DataType::String => "text",
             DataType::Boolean => "true or false",
+            DataType::Duration(_) => "a length of time",
             dtype if dtype.is_numeric() => "a number",
             dtype if dtype.is_temporal() => "a date or time",
             _ => "null",
@@ -122,6 +134,8 @@ impl SqlValue {
 /// The column of a table that a value is a plain copy of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ColumnOrigin {
+    /// The index of the catalog that has the table.
+    pub catalog: usize,
     pub table: TableId,
     pub column: usize,
     /// Tells apart the times that a query names the table.

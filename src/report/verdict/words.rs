@@ -177,7 +177,9 @@ fn mistake_and_fix(mistake: &Mistake, plan: Option<&Plan>) -> (String, String) {
             "Look for a limit on how many of a key's values are kept or read.".into(),
         ),
         (Mistake::Unexplained { lines, has_its_rows }, _) => {
-            let of_side = |plan: &Plan| listed(Side::BOTH.map(|side| counted(lines[side], &plan.sides[side].noun)));
+            let of_side = |plan: &Plan| {
+                listed(plan.input_sides().iter().map(|side| counted(lines[*side], &plan.sides[*side].noun)))
+            };
             let lines = plan.map_or_else(|| counted(lines.left + lines.right, "line"), of_side);
             let fix = match plan {
                 Some(plan) if *has_its_rows && plan.measure_count() == 0 => {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bzip2::write::BzEncoder;
-use flate2::write::GzEncoder;
+use flate2::write::{GzEncoder, ZlibEncoder};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::TempDir;
 
@@ -27,6 +27,7 @@ pub struct Part(BufWriter<Encoder>);
 enum Encoder {
     Plain(File),
     Gzip(Box<GzEncoder<File>>),
+    Deflate(Box<ZlibEncoder<File>>),
     Bzip2(BzEncoder<File>),
     Zstd(zstd::Encoder<'static, File>),
 }
@@ -58,6 +59,8 @@ impl OutputFolder {
             Some(Codec::Gzip) => Encoder::Gzip(GzEncoder::new(file, flate2::Compression::default()).into()),
             Some(Codec::Bzip2) => Encoder::Bzip2(BzEncoder::new(file, bzip2::Compression::best())),
             Some(Codec::Zstd) => Encoder::Zstd(zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?),
+            Some(Codec::Deflate) => Encoder::Deflate(ZlibEncoder::new(file, flate2::Compression::default()).into()),
+            Some(Codec::Snappy) => return Err(io::Error::other("Snappy files are read, but not written")),
         };
         Ok(Part(BufWriter::with_capacity(BUFFER_BYTES, encoder)))
     }
@@ -85,6 +88,7 @@ impl Part {
         match self.0.into_inner()? {
             Encoder::Plain(file) => Ok(file),
             Encoder::Gzip(encoder) => encoder.finish(),
+            Encoder::Deflate(encoder) => encoder.finish(),
             Encoder::Bzip2(encoder) => encoder.finish(),
             Encoder::Zstd(encoder) => encoder.finish(),
         }
@@ -97,6 +101,7 @@ impl Write for Encoder {
         match self {
             Self::Plain(file) => file.write(bytes),
             Self::Gzip(encoder) => encoder.write(bytes),
+            Self::Deflate(encoder) => encoder.write(bytes),
             Self::Bzip2(encoder) => encoder.write(bytes),
             Self::Zstd(encoder) => encoder.write(bytes),
         }

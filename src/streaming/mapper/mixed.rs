@@ -167,7 +167,7 @@ impl MixedWorker<'_> {
     /// Maps the first `lines` of those that were last read.
     fn map_batch(&mut self, side: Side, format: usize, first_line: u64, lines: u32) {
         let plan = &self.formats[format][side].plan;
-        self.reader.number_lines(first_line, plan.uses_virtual_columns());
+        self.reader.complete(first_line, plan.uses_virtual_columns(), &plan.periods);
         let mapped = self.mapper.map(plan, self.reader.batch().first_lines(lines));
         self.pending.add(plan, &mapped, self.sink);
         let errors = mapped.batch().notes.iter().filter(|note| note.kind.severity() == Severity::Error);

@@ -57,7 +57,9 @@ impl Split {
 /// A side that declares no columns has just those that the job names. A bare name is the left side's.
 pub fn plan_without_files(job: Job) -> Result<Plan> {
     let is_declared = |side| !job.side(side).columns.is_empty();
-    for side in Side::BOTH.into_iter().filter(|side| !is_declared(*side)) {
+    for side in
+        Side::BOTH.into_iter().filter(|side| !is_declared(*side) && (*side == Side::Left || !job.has_one_input()))
+    {
         let gives_all = !job.has_totals() && job.select.is_empty() && (side == Side::Left || job.how.keeps_right());
         ensure!(
             !gives_all && !job.side(side).distinct,
@@ -77,6 +79,7 @@ pub fn plan_without_files(job: Job) -> Result<Plan> {
 /// Maps stdin as `side`, else as the side that `split` is named after, else line by line.
 pub fn map(plan: &Plan, side: Option<Side>, split: Option<&Split>, sink: &MapSink) -> Result<MapCounts> {
     let is_later_split = split.is_some_and(|split| split.start > 0);
+    let side = side.or(plan.has_one_input().then_some(Side::Left));
     let chosen = side.or_else(|| split?.side(plan));
     let encodings = Pair::from_fn(|side| plan.job.side(side).read.encoding.as_deref());
     ensure!(chosen.is_some() || encodings.left == encodings.right, "the sides differ in encoding, so give --side");

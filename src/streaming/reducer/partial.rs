@@ -5,7 +5,7 @@
 //! ```text
 //! partial   VERSION  COLUMN…           which job this is
 //! places    SIDE     DECIMALS…         the most decimals in each measured column
-//! total     GROUP…   MEASURE…
+//! total     GROUP…   MEASURE…          an average's sum in its place, and its count at the end
 //! distinct  GROUP…   MEASURE'S NUMBER  VALUE
 //! ```
 
@@ -19,6 +19,7 @@ use super::values::for_each_run;
 use crate::engine::{Results, Totals, key};
 use crate::job::{Measure, Output, Pair, Plan, Side};
 use crate::streaming::map_line;
+use crate::value::Decimal;
 
 const VERSION: &str = "1";
 
@@ -38,7 +39,7 @@ impl PartialTotals {
     }
 
     pub fn finish(self, plan: &Plan) -> Result<Results> {
-        self.totals.finish(plan, Pair::new(&self.places.left, &self.places.right))
+        self.totals.finish(plan, Pair::new(&self.places.left, &self.places.right)).map(|results| results.top(plan))
     }
 
     pub fn print(self, plan: &Plan, out: &mut dyn Write) -> Result<()> {
@@ -50,8 +51,10 @@ impl PartialTotals {
             let group = key::parts(group).take(plan.header.len() - plan.measure_count());
             print_line(out, "distinct", group.chain([(measure + 1).to_string().as_bytes(), value]))?;
         }
-        let results = self.finish(plan)?;
-        (0..results.len()).try_for_each(|index| print_line(out, "total", results.row(index)))
+        let results = self.totals.into_state(plan, Pair::new(&self.places.left, &self.places.right))?;
+        let row =
+            |index| chain(results.group(index).map(String::from), results.state(index).iter().map(Decimal::to_string));
+        (0..results.len()).try_for_each(|index| print_line(out, "total", row(index)))
     }
 
     /// Adds a line that occurs `repeats` times. Returns `None` if it is not one that `print` gives for `plan`.
@@ -64,7 +67,7 @@ impl PartialTotals {
                 let places: Vec<u32> = places.iter().map(|places| places.parse()).try_collect().ok()?;
                 self.widen(side, places.into_iter());
             }
-            ["total", row @ ..] if row.len() == plan.header.len() => {
+            ["total", row @ ..] if row.len() == groups.len() + measures.len() => {
                 let (group, amounts) = row.split_at(groups.len());
                 let group = self.totals.group(plan, &key::from_parts(group));
                 // Reducers may have counted the same value, so the values themselves are counted again.

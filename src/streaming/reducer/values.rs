@@ -133,8 +133,11 @@ fn read_value(plan: &Plan, tags: &Pair<Vec<u8>>, text: &[u8], repeats: u64, valu
 
     value.amounts.clear();
     for (column, fold) in side.measured.iter().zip(&side.folds) {
-        let (text, times) = fields.next().map_or((value.column(side, *column), value.count), |total| (total, repeats));
-        let parsed = fold.read(text).with_context(|| format!("its {} is not a number", side.column_name(*column)))?;
+        let (parsed, times) = match fields.next() {
+            Some(total) => (fold.read(total), repeats),
+            None => (fold.read_value(value.column(side, *column)), value.count),
+        };
+        let parsed = parsed.with_context(|| format!("its {} is not a number", side.column_name(*column)))?;
         value.amounts.push(if side.distinct { parsed } else { fold.repeated(parsed, times) });
     }
     ensure!(fields.all(<[u8]>::is_empty), "it has too many fields");

@@ -30,8 +30,12 @@ const COMPARISON_OPTIONS: &str = "mapreduce.partition.keycomparator.options";
 const KEY_SEPARATOR: &str = "mapreduce.map.output.key.field.separator";
 const COMPRESSES: &str = "mapreduce.output.fileoutputformat.compress";
 const CODEC: &str = "mapreduce.output.fileoutputformat.compress.codec";
-const CODECS: [(&str, Codec); 3] =
-    [("GzipCodec", Codec::Gzip), ("BZip2Codec", Codec::Bzip2), ("ZStandardCodec", Codec::Zstd)];
+const CODECS: [(&str, Codec); 4] = [
+    ("DefaultCodec", Codec::Deflate),
+    ("GzipCodec", Codec::Gzip),
+    ("BZip2Codec", Codec::Bzip2),
+    ("ZStandardCodec", Codec::Zstd),
+];
 pub const MAPS: &str = "mapreduce.job.maps";
 const TASK_TIMEOUT: &str = "mapreduce.task.timeout";
 const DEFAULT_TASK_MILLISECONDS: u32 = 600_000;
@@ -187,10 +191,12 @@ impl Streaming {
             return Ok(None);
         }
         let name = value_of(&self.properties, CODEC)
-            .and_then(|class| class.trim().strip_prefix("org.apache.hadoop.io.compress."));
+            .map_or(Some(CODECS[0].0), |class| class.trim().strip_prefix("org.apache.hadoop.io.compress."));
         let codec = CODECS.iter().find(|(known, _)| Some(*known) == name).map(|(_, codec)| Some(*codec));
         codec.with_context(|| {
-            format!("set {CODEC} to org.apache.hadoop.io.compress.GzipCodec, BZip2Codec or ZStandardCodec")
+            format!(
+                "set {CODEC} to org.apache.hadoop.io.compress.DefaultCodec, GzipCodec, BZip2Codec or ZStandardCodec"
+            )
         })
     }
 

@@ -157,7 +157,7 @@ impl JoinDetail for IndexedTrace {
     fn total(&self, total: usize) -> Option<Total> {
         let results = Some(&self.join.results).filter(|results| total < results.len())?;
         let name = results.group(total).next().map(|_| group_name(results.group_key(total)));
-        Some(Total { name, measures: results.values(total).to_vec() })
+        Some(Total { name, measures: results.values(total).to_vec(), texts: results.texts(total).collect() })
     }
 
     fn total_of(&self, key: u32) -> Option<usize> {
@@ -166,6 +166,18 @@ impl JoinDetail for IndexedTrace {
 
     fn subjects(&self, total: Option<usize>, filter: SubjectFilter) -> SharedTable {
         subjects_table(&self.join, total, filter)
+    }
+
+    fn largest_total(&self) -> Option<usize> {
+        let first = |total: &usize| self.join.results.values(*total)[0];
+        (0..self.join.results.len())
+            .rev()
+            .filter(|total| !first(total).is_none())
+            .max_by(|a, b| first(a).compare(first(b)))
+    }
+
+    fn keys_behind(&self, total: usize) -> Vec<u32> {
+        self.join.breakdown.shares(total).iter().flat_map(|share| self.keys_of(share.subject)).collect()
     }
 
     fn subject_of(&self, key: u32) -> u32 {

@@ -1,6 +1,6 @@
 //! Why a key counted or did not, and which other keys it may have been confused with.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use hashbrown::HashSet;
 use itertools::Itertools;
 
@@ -19,6 +19,7 @@ const MAX_RELATED: usize = 12;
 pub fn keys_meant(index: &Index, typed: &str) -> Result<Vec<u32>> {
     let side = &index.plan().sides.left;
     let parts = side.key.len();
+    ensure!(parts > 0, "with one input, a line's key is its group; name one with --group-by");
     let printed = map_line::read_key(typed.as_bytes(), parts);
     let listed_parts = typed.split([',', '\t']).map(str::trim).collect_vec();
     let spellings = printed.into_iter().chain((listed_parts.len() == parts).then(|| key::from_parts(listed_parts)));

@@ -54,8 +54,13 @@ fn counted_sides(plan: &Plan) -> impl Iterator<Item = Side> {
     Side::BOTH.into_iter().filter(|side| plan.how.keeps_any(*side))
 }
 
+/// With one input there is nothing to flag.
+fn flagged_sides(plan: &Plan) -> impl Iterator<Item = Side> {
+    Side::BOTH.into_iter().filter(|_| !plan.has_one_input())
+}
+
 fn flag_headings(plan: &Plan) -> Vec<Heading> {
-    let flags = Side::BOTH.map(|side| Role::Flag(side as usize).named(&plan.sides[side].flag));
+    let flags = flagged_sides(plan).map(|side| Role::Flag(side as usize).named(&plan.sides[side].flag));
     let counts = counted_sides(plan).map(|side| {
         let has_own_words = plan.job.side(side).flag.is_some();
         Role::Number.named(plural(if has_own_words { &plan.sides[side].flag } else { &plan.sides[side].noun }))
@@ -65,7 +70,7 @@ fn flag_headings(plan: &Plan) -> Vec<Heading> {
 
 fn add_flags(index: &Index, id: u32, lines: Pair<u64>, entry: &mut Entry) {
     entry.text(&index.key_text(id)).link = Link::Key(id);
-    Side::BOTH.iter().for_each(|side| _ = entry.flag(lines[*side] > 0));
+    flagged_sides(index.plan()).for_each(|side| _ = entry.flag(lines[side] > 0));
     counted_sides(index.plan()).for_each(|side| _ = entry.number(lines[side]));
 }
 

@@ -45,7 +45,7 @@ impl IndexedJoin {
                     watch.admit(needed + TOTALS_OVERHEAD * totals.memory() as u64)?;
                 }
             }
-            let results = totals.finish(index.plan(), index.places())?;
+            let results = totals.finish(index.plan(), index.places())?.top(index.plan());
             Ok((Breakdown::new(&index, &results), results))
         };
         let (totals, (problems, sorted_keys)) =

@@ -116,4 +116,5 @@ fn is_shown_as_written(block: &Block, file: &InputFile, sought: &SoughtText) -> 
         && !sought.is_in(&file.source.name)
         && !block.has(Kind::UndecodableText)
         && dialect.order.len() == dialect.width
+        && dialect.format.is_none()
 }

@@ -54,7 +54,7 @@ fn visit_lines(problems: &Problems, side: Side, ordinals: &[u64], mut visit: imp
     let (index, plan) = (&problems.index, &problems.index.plan().sides[side]);
     index.for_blocks(side, ordinals, |block, batch, ordinals| {
         let notes = problems.notes(index.block_holding(LineId::on(side, block.first)), batch, None);
-        let readers: Vec<ColumnReader> = (0..plan.columns.len() + 2).map(|column| batch.column(column)).collect();
+        let readers: Vec<ColumnReader> = (0..plan.column_count()).map(|column| batch.column(column)).collect();
         let raw_lines = std::cell::LazyCell::new(|| batch.raw_lines().collect::<Vec<_>>());
         for &ordinal in ordinals {
             let within = (ordinal - block.first) as u32;
@@ -155,7 +155,11 @@ pub fn read_mapped_lines(
             id: line.id,
             location: Location { file: line.batch.chunk.file, number: line.number },
             text: &text,
-            key_spans: &plan.key.iter().filter_map(|column| spans.get(*column).cloned()).collect::<Vec<_>>(),
+            key_spans: &plan
+                .key
+                .iter()
+                .filter_map(|column| spans.get(plan.source_of(*column)).cloned())
+                .collect::<Vec<_>>(),
             tone: line.tone,
             records: record.as_ref().map(std::slice::from_ref).map_err(|reason| *reason),
         });

@@ -30,7 +30,7 @@ pub fn outline_of(join: &IndexedJoin) -> Outline {
         summary: plan.summary(),
         how: Some(plan.how),
         filters: plan.job.filters.clone(),
-        inputs: Side::BOTH.map(input).into(),
+        inputs: plan.input_sides().iter().copied().map(input).collect(),
         is_partial: index.is_partial,
         totals: plan.job.has_totals().then(|| join.results.len()),
         key_decides_total: Side::BOTH.iter().all(|side| plan.sides[*side].grouped.is_empty()),

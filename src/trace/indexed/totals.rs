@@ -21,11 +21,15 @@ pub fn totals_table(join: &Arc<IndexedJoin>) -> SharedTable {
     let join = Arc::clone(join);
     let plan = join.index.plan();
     let mut headings = result_headings(plan);
-    headings.push(Role::Number.named(plural(&plan.drill.noun)));
+    // With one input, each total has one key.
+    let has_subjects = !plan.has_one_input();
+    headings.extend(has_subjects.then(|| Role::Number.named(plural(&plan.drill.noun))));
     let largest = largest(&join.results);
     computed(headings, join.results.len(), move |group, entry| {
         add_result(&join.results, group, largest, entry);
-        entry.number(join.breakdown.shares(group).len());
+        if has_subjects {
+            entry.number(join.breakdown.shares(group).len());
+        }
     })
 }
 
@@ -102,10 +106,7 @@ pub fn subjects_table(join: &Arc<IndexedJoin>, group: Option<usize>, filter: Sub
 
 /// Every measure but the count, which each subject's rows give already.
 fn other_measures(plan: &Plan) -> Vec<usize> {
-    match &plan.output {
-        Output::Totals { measures, .. } => measures.iter().positions(|measure| *measure != Measure::Count).collect(),
-        Output::Rows(_) => Vec::new(),
-    }
+    plan.totals().1[..plan.measure_count()].iter().positions(|measure| *measure != Measure::Count).collect()
 }
 
 fn measures_of(join: &IndexedJoin, subject: u32, group: usize) -> Vec<String> {
@@ -116,7 +117,7 @@ fn measures_of(join: &IndexedJoin, subject: u32, group: usize) -> Vec<String> {
     }
     let own = totals.finish(plan, index.places()).unwrap_or_default();
     let found = (0..own.len()).find(|own_group| own.group_key(*own_group) == join.results.group_key(group));
-    found.map(|found| own.values(found).iter().map(ToString::to_string).collect()).unwrap_or_default()
+    found.map(|found| own.texts(found).collect()).unwrap_or_default()
 }
 
 /// Where the key decides the group, only the keys that would fall in this one.
@@ -150,6 +151,6 @@ fn largest(results: &Results) -> f64 {
 
 fn add_result(results: &Results, group: usize, largest: f64, entry: &mut Entry) {
     results.group(group).for_each(|value| _ = entry.text(value));
-    results.values(group).iter().for_each(|value| _ = entry.shown(value));
+    results.texts(group).for_each(|value| _ = entry.text(&value));
     entry.bar = share(results.values(group)[0].to_f64().abs(), largest);
 }

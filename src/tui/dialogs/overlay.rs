@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Padding, Paragraph};
 
 use super::help::help_lines;
-use crate::job::Resolution;
+use crate::job::{Aspect, Resolution};
 use crate::table::Tone;
 use crate::text::{escape_controls, fit, pad, width};
 use crate::tui::keys::{Action, Binding, Hint};
@@ -45,6 +45,9 @@ pub enum Choice {
     /// The key, as `--on` takes it.
     Key(String),
     TypeKey,
+    /// A change to the job, as it would be typed.
+    Amendment(Aspect, String),
+    TypeAmendment(Aspect),
     /// One of the ways to read input that reads two ways.
     Reading(Resolution),
     Lesson(String),

@@ -9,6 +9,7 @@ use ratatui::text::{Line, Span};
 use tui_input::Input;
 
 use crate::input::LineId;
+use crate::job::Aspect;
 use crate::text::{escape_controls, fit};
 use crate::tui::theme::Theme;
 use crate::tui::widgets::{insert_pasted, typed_lines, with_line_feeds};
@@ -28,6 +29,7 @@ pub enum Purpose {
     GoTo,
     Why,
     Key,
+    Amendment(Aspect),
     Export,
     Prediction,
     /// A question that `y` answers.

@@ -32,6 +32,8 @@ pub struct Navigator {
     shows_scripts: bool,
     /// Opened from the tab, the newest last.
     pages: Vec<Box<dyn Screen>>,
+    /// The focused pane fills the screen.
+    pub is_zoomed: bool,
     /// What the screen last said.
     pub sentence: Sentence,
     /// The user has acted since the screen was last arranged.
@@ -56,6 +58,7 @@ impl Navigator {
             other_tabs,
             shows_scripts,
             pages,
+            is_zoomed: false,
             sentence,
             has_acted,
         }
@@ -82,6 +85,10 @@ impl Navigator {
         &mut **self.pages.last_mut().unwrap_or(&mut self.tabs[self.tab])
     }
 
+    pub fn zoomed_pane(&self) -> Option<&Pane> {
+        Some(self.screen().focused()).filter(|pane| pane.zoom.is_some() && !pane.area.is_empty())
+    }
+
     /// Whether the screen shows the step that the timeline is at.
     pub fn shows_position(&self) -> bool {
         self.pages.is_empty() && TABS[self.tab].phase == Some(self.position.phase())
@@ -93,8 +100,10 @@ impl Navigator {
     }
 
     pub fn arrange(&mut self, cx: &Context, area: Rect) {
-        let screen = self.screen_mut();
+        let (is_zoomed, screen) = (self.is_zoomed, self.screen_mut());
+        screen.panes_mut().into_iter().for_each(|pane| pane.zoom = None);
         screen.panes_mut().into_iter().for_each(Pane::hide);
+        screen.focused_mut().zoom = (is_zoomed && screen.typing_footer().is_none()).then_some(area);
         let sentence = screen.arrange(cx, area);
         // A pane can vanish from under the cursor.
         if screen.focused().area.is_empty() && !screen.focused().is_awaited && !screen.panes()[0].area.is_empty() {
@@ -125,6 +134,14 @@ impl Navigator {
         self.pages.clear();
     }
 
+    /// Shows the result from its top, as a job that has been changed gives it.
+    pub fn show_new_result(&mut self) {
+        self.go_to(Position::Result);
+        self.is_zoomed = false;
+        self.screen_mut().go_back(true);
+        self.screen_mut().focused_mut().jump_to(0);
+    }
+
     /// Goes to the shuffle, unless the tab shows the reducers already.
     pub fn show_reducers(&mut self, trace: &SharedTrace) {
         if !matches!(TABS[self.tab].phase, Some(Phase::Shuffle | Phase::Reduce)) {
@@ -149,7 +166,7 @@ impl Navigator {
                     pane.filters.pop();
                 }
             });
-        } else if self.pages.pop().is_none() {
+        } else if !std::mem::take(&mut self.is_zoomed) && self.pages.pop().is_none() {
             self.tabs.iter_mut().enumerate().for_each(|(index, screen)| screen.go_back(index == self.tab));
             return false;
         }

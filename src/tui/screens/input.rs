@@ -7,6 +7,7 @@ use super::context::{Context, Narrator};
 use super::screen::{Opened, Screen};
 use super::tab::Tab;
 use crate::input::{LineId, Severity};
+use crate::job::Aspect;
 use crate::problems::Finding;
 use crate::table::Tone;
 use crate::text::{base_name, capitalised, commas};
@@ -65,7 +66,11 @@ impl Screen for InputScreen {
         })
     }
 
-    fn hints(&self, _: &SharedTrace) -> Vec<Hint> {
+    fn hints(&self, trace: &SharedTrace) -> Vec<Hint> {
+        if trace.outline().only_groups() {
+            let amendments = [Aspect::Grouping, Aspect::Condition, Aspect::Measure].map(Action::Amend);
+            return amendments.into_iter().chain([Action::Step(true), Action::Find]).map(Action::hint).collect();
+        }
         [Action::Step(true), Action::Play, Action::Follow, Action::Lessons, Action::NextPane(true)]
             .map(Action::hint)
             .into()

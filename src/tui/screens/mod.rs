@@ -1,5 +1,6 @@
 //! A file for each screen, behind the [`Screen`] trait. `tabs` lists those that have a number.
 
+mod chart_slot;
 mod context;
 mod detail;
 mod input;

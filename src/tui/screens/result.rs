@@ -1,19 +1,22 @@
 //! Tab 5: the totals, beside who is behind the selected one.
 
 use anyhow::Result;
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use ratatui::layout::{Constraint, Rect};
 
+use super::chart_slot::ChartSlot;
 use super::context::{Context, Narrator};
+use super::input::LINE_ACTIONS;
 use super::output::{OutputScreen, assessment_badge};
-use super::screen::{Opened, Screen};
+use super::screen::{Opened, Painter, Screen};
 use super::tab::Tab;
 use crate::input::LineId;
+use crate::job::Aspect;
 use crate::report::account_of_key;
 use crate::table::{Link, RowCondition, Tone};
 use crate::text::{capitalised, plural};
 use crate::trace::{Partner, Phase, SharedTrace, SubjectFilter};
-use crate::tui::keys::{Action, Binding, Hint, LOOKING_CLOSER, bind};
+use crate::tui::keys::{Action, Binding, Hint, LOOKING_CLOSER, bind, key_for};
 use crate::tui::launch::ScreenCommand;
 use crate::tui::widgets::{Pane, Sentence, side_by_side};
 
@@ -28,14 +31,21 @@ pub const RESULT_TAB: Tab = Tab {
 /// Each lists the unmatched subjects of the input with its number.
 const ONLY_LEFT: Action = Action::Own(0);
 const ONLY_RIGHT: Action = Action::Own(1);
-const KEYS: &[Binding] =
-    &[bind(LOOKING_CLOSER, &[("i", ONLY_LEFT, ""), ("s", ONLY_RIGHT, "")], "Result: left, right misses")];
+const PEAK: Action = Action::Own(2);
+const KEYS: &[Binding] = &[bind(
+    LOOKING_CLOSER,
+    &[("i", ONLY_LEFT, ""), ("s", ONLY_RIGHT, ""), ("p", PEAK, "peak")],
+    "Result: misses; the peak",
+)];
 
 #[derive(Default)]
 struct ResultScreen {
     totals: Pane,
+    /// With one input, the total's lines.
     subjects: Pane,
     filter: SubjectFilter,
+    chart: ChartSlot,
+    seeks_peak: bool,
     narrator: Narrator,
 }
 
@@ -47,6 +57,15 @@ impl ResultScreen {
             None => Some(0),
         };
         let name = total.and_then(|total| cx.trace().join().ok()?.total(total)?.name);
+        if outline.only_groups() {
+            let title = format!("Lines behind {}", name.as_deref().unwrap_or("the result"));
+            return cx.show(self.subjects.place(area, title), total, move |trace, _| {
+                Ok(trace.lines_of_keys(
+                    0,
+                    &total.map_or(Ok(Vec::new()), |total| trace.join().map(|it| it.keys_behind(total)))?,
+                ))
+            });
+        }
         let subjects = capitalised(&plural(&outline.subject_noun));
         let (title, subtitle) = match filter {
             SubjectFilter::Counted => (format!("{subjects} behind {}", name.as_deref().unwrap_or("the result")), None),
@@ -71,18 +90,31 @@ impl Screen for ResultScreen {
 
     fn arrange(&mut self, cx: &Context, area: Rect) -> Sentence {
         let outline = cx.trace().outline();
-        self.totals.if_empty = "The join is empty. Tab 6 lists near misses.".into();
+        self.totals.if_empty = match outline.only_groups() {
+            true => format!("No line is kept. {} changes that.", key_for(Action::Amend(Aspect::Condition))),
+            false => "The join is empty. Tab 6 lists near misses.".into(),
+        };
         self.totals.caption.clone_from(&outline.summary);
+        if let (true, Ok(join)) = (std::mem::take(&mut self.seeks_peak), cx.trace().join()) {
+            self.focus(|screen| &mut screen.totals).jump_to(join.largest_total().unwrap_or(0) as u64);
+        }
+        // Lines are wide, so they get the whole screen once they are looked at.
+        let (whole, shows_only_lines) = (area, outline.only_groups() && self.subjects.has_focus);
+        let area = self.chart.arrange(cx, area, (), |trace| trace.result());
         let title = if outline.totals.is_some() { "Totals" } else { "Rows" };
         cx.show(self.totals.place(area, title), (), |trace, _| Ok(trace.result()));
+        let wanted = self.totals.grid.wanted_width().saturating_add(10);
         let share = match outline.totals {
-            None => 62,
-            Some(_) if self.totals.grid.wanted_width().saturating_add(10) > area.width / 2 => 54,
-            Some(_) => 48,
+            None => Constraint::Percentage(62),
+            Some(_) if outline.only_groups() => Constraint::Length(wanted.clamp(30, (area.width * 3 / 5).max(30))),
+            Some(_) => Constraint::Percentage(if wanted > area.width / 2 { 54 } else { 48 }),
         };
-        let [left, right] = side_by_side(area, Constraint::Percentage(share));
+        let [left, right] = if shows_only_lines { [Rect::ZERO, whole] } else { side_by_side(area, share) };
         self.totals.area = left;
         self.show_subjects(cx, right);
+        if shows_only_lines {
+            self.chart.hide();
+        }
 
         let selected = self.focused().selected().map(|entry| (entry.link, entry.tone));
         let Some((Link::Subject(subject), tone)) = selected else { return self.narrator.narrate(cx) };
@@ -92,24 +124,44 @@ impl Screen for ResultScreen {
 
     fn hints(&self, trace: &SharedTrace) -> Vec<Hint> {
         let outline = trace.outline();
+        let amendments = [Aspect::Grouping, Aspect::Condition, Aspect::Measure].map(|it| Action::Amend(it).hint());
+        match (outline.only_groups(), self.subjects.has_focus) {
+            (true, true) => return LINE_ACTIONS.map(Action::hint).into(),
+            (true, false) => return chain!([PEAK.hint(), Action::Open.labelled("lines")], amendments).collect(),
+            (false, _) => {}
+        }
         let open = match outline.totals {
             _ if self.subjects.has_focus => &format!("open {}", outline.subject_noun),
             Some(_) => "drill down",
             None => "open line",
         };
         let unmatched = |input| Action::Own(input).labelled(format!("no {}", outline.partner_noun(input)));
-        vec![Action::Open.labelled(open), unmatched(0), unmatched(1), Action::Export.hint()]
+        let [group, keep, measure] = amendments;
+        let join = Action::Amend(Aspect::Join).hint();
+        vec![Action::Open.labelled(open), unmatched(0), unmatched(1), group, measure, Action::Export.hint(), join, keep]
+    }
+
+    fn draw(&self, painter: &mut Painter) {
+        painter.panes(&self.panes(), true);
+        self.chart.draw(&self.totals, painter);
     }
 
     fn open_row(&mut self, trace: &SharedTrace) -> Opened {
         if self.subjects.has_focus || trace.outline().totals.is_none() {
             return self.focused().selected_link().into();
         }
-        self.focus(|screen| &mut screen.subjects);
+        let lines = self.focus(|screen| &mut screen.subjects);
+        if trace.outline().only_groups() {
+            lines.jump_to(0);
+        }
         Opened::Nothing
     }
 
     fn press_own_key(&mut self, input: usize) {
+        if Action::Own(input) == PEAK {
+            self.seeks_peak = true;
+            return;
+        }
         let unmatched = SubjectFilter::Unmatched(input);
         self.filter = if self.filter == unmatched { SubjectFilter::Counted } else { unmatched };
         self.focus(|screen| &mut screen.subjects).jump_to(0);
@@ -132,7 +184,8 @@ impl Screen for ResultScreen {
             self.totals.jump_to(total as u64);
         }
         self.focus(|screen| &mut screen.subjects).jump_to(0);
-        self.subjects.seek(RowCondition::StandsFor(Link::Subject(join.subject_of(key))), 0, true);
+        let link = if trace.outline().only_groups() { Link::Line(line) } else { Link::Subject(join.subject_of(key)) };
+        self.subjects.seek(RowCondition::StandsFor(link), 0, true);
     }
 
     fn command(&self) -> Option<ScreenCommand> {

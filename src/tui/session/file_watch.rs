@@ -12,10 +12,10 @@ const INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
 pub struct FileWatch {
-    /// The name of the first such file.
-    pub changed: Option<Arc<str>>,
+    /// The first such file's name, and how it differs.
+    pub changed: Option<(Arc<str>, Staleness)>,
     checked: Option<Instant>,
-    check: Memo<(), Option<Arc<str>>>,
+    check: Memo<(), Option<(Arc<str>, Staleness)>>,
 }
 
 impl FileWatch {
@@ -26,9 +26,11 @@ impl FileWatch {
         let trace = Arc::clone(trace);
         let outcome = self.check.poll(worker, (), Work::HOUSEKEEPING, move |_| {
             let inputs = trace.outline().inputs.iter().flat_map(|input| &input.files);
-            let mut changed = (inputs.filter(|file| file.staleness() == Some(Staleness::Changed)))
-                .chain(trace.outline().scripts.iter().filter(|script| script.staleness().is_some()));
-            Ok(changed.next().map(|file| Arc::clone(&file.name)))
+            let inputs = inputs.filter_map(|file| Some((file, file.staleness()?)));
+            let scripts =
+                trace.outline().scripts.iter().filter_map(|it| it.staleness().map(|_| (it, Staleness::Changed)));
+            let worst = inputs.chain(scripts).min_by_key(|(_, staleness)| *staleness == Staleness::Grown);
+            Ok(worst.map(|(file, staleness)| (Arc::clone(&file.name), staleness)))
         });
         if let Some(outcome) = outcome {
             (self.changed, self.checked) = (outcome.ok().flatten(), Some(Instant::now()));

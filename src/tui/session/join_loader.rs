@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::engine::{BoundJob, Origin, Request};
+use super::amendment::first_grouping;
+use crate::engine::{BoundJob, Request};
 use crate::input::{Progress, ScanOptions, Source, Sources, lock};
-use crate::job::{Pair, Side};
+use crate::job::{Pair, Plan, Side};
 use crate::trace::IndexedTrace;
 use crate::tui::worker::{Memo, Work, Worker};
 
@@ -19,11 +20,12 @@ const TRICKLE_INTERVAL: Duration = Duration::from_millis(400);
 
 pub struct JoinLoader {
     pub request: Request,
-    /// The request before a new key was chosen, to go back to if that key fails.
+    /// The request before it was changed, to go back to if the change fails.
     pub fallback: Option<Request>,
     /// What was last opened. Its pipes can only be read from the copies that it keeps.
     sources: Arc<Mutex<Option<Sources>>>,
     phase: LoadPhase,
+    has_been_opened: bool,
     bound: Memo<(), Arc<BoundJob>>,
     trace: Memo<(), Arc<IndexedTrace>>,
     /// Present while the only rows on show, if any, are those that a slow pipe has given so far.
@@ -50,6 +52,7 @@ impl JoinLoader {
             fallback: None,
             sources: Arc::default(),
             phase: LoadPhase::Opening,
+            has_been_opened: false,
             bound: Memo::default(),
             trace: Memo::default(),
             trickle: Some(Trickle { started: Instant::now(), bytes_shown: None, trace: Memo::default() }),
@@ -107,11 +110,23 @@ impl JoinLoader {
         (std::mem::replace(bytes_shown, size) != size).then(|| Arc::clone(trace))
     }
 
+    /// A lone input has no key to step through until it is grouped. Returns whether it must be opened again.
+    fn group_lone_input(&mut self, plan: &Plan) -> bool {
+        let is_first = !std::mem::replace(&mut self.has_been_opened, true);
+        let is_bare = is_first && plan.has_one_input() && !plan.job.has_totals() && plan.job.select.is_empty();
+        let Some(grouping) = first_grouping(plan).filter(|_| is_bare) else { return false };
+        self.fallback = Some(self.request.clone());
+        self.request.changes.group_by = vec![grouping];
+        self.reload();
+        true
+    }
+
     fn poll_phases(&mut self, worker: &Worker, wants_preview: bool) -> Option<Result<Arc<IndexedTrace>>> {
         if let LoadPhase::Opening = self.phase {
             let (request, sources) = (self.request.clone(), Arc::clone(&self.sources));
             let outcome = self.bound.poll(worker, (), Work::loading(None), move |_| open(&request, &sources));
             self.phase = match outcome? {
+                Ok(bound) if self.group_lone_input(&bound.plan) => return self.poll_phases(worker, wants_preview),
                 Ok(bound) => {
                     let is_large = bound.size().is_none_or(|size| size > 8 * PREVIEW_BYTES);
                     if wants_preview && is_large { LoadPhase::Previewing(bound) } else { LoadPhase::Reading(bound) }
@@ -140,7 +155,7 @@ impl JoinLoader {
 
 fn open(request: &Request, known: &Mutex<Option<Sources>>) -> Result<Arc<BoundJob>> {
     let mut sources = request.sources()?;
-    if let Origin::Paths(_) = request.origin {
+    if !request.origin.paths().is_empty() {
         let mut known = lock(known);
         for side in Side::BOTH {
             if let Some(piped) =

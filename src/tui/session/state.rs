@@ -4,16 +4,18 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::amendment::amendment_menu;
 use super::assessor::Assessor;
 use super::file_watch::FileWatch;
 use super::join_loader::JoinLoader;
 use super::loader::{Load, Loader};
 use super::menus::{first_key_menu, other_key_menu, reading_menu};
 use crate::engine::{KeyChoice, NoJobFits, Request, key_choices};
-use crate::job::{Job, MAX_REDUCERS, Resolution};
+use crate::input::Staleness;
+use crate::job::{Aspect, Job, MAX_REDUCERS, Resolution};
 use crate::table::Tone;
 use crate::trace::{IndexedJoin, RecordedTrace, SharedTrace};
-use crate::tui::dialogs::Dialogs;
+use crate::tui::dialogs::{Dialogs, Overlay};
 use crate::tui::keys::{Action, key_for};
 use crate::tui::launch::Subject;
 use crate::tui::loaded::Loaded;
@@ -70,8 +72,9 @@ impl Session {
     }
 
     pub fn warning(&self) -> Option<Sentence> {
-        let name = self.watch.changed.as_ref()?;
-        let text = format!("{name} has changed since it was read. {} reloads it.", key_for(Action::Reload));
+        let (name, staleness) = self.watch.changed.as_ref()?;
+        let verb = if *staleness == Staleness::Grown { "grown" } else { "changed" };
+        let text = format!("{name} has {verb} since it was read. {} reloads it.", key_for(Action::Reload));
         Some(Sentence { text, tone: Tone::Warning })
     }
 
@@ -94,6 +97,22 @@ impl Session {
         }
         request.changes.on = Some(on);
         self.loader.reload();
+    }
+
+    /// `cell` is the selected value, after the name of its column.
+    pub fn menu(&self, aspect: Aspect, cell: Option<(&str, &str)>) -> Option<Overlay> {
+        let Loader::Join(loader) = &self.loader else { return None };
+        Some(amendment_menu(aspect, self.loaded.as_ref()?.join.as_ref()?.index.plan(), &loader.request.changes, cell))
+    }
+
+    /// The job as it was comes back if the new one fails.
+    pub fn amend(&mut self, aspect: Aspect, typed: &str) -> Result<()> {
+        let Loader::Join(loader) = &mut self.loader else { return Ok(()) };
+        let before = loader.request.clone();
+        aspect.amend(&mut loader.request.changes, typed)?;
+        loader.fallback.get_or_insert(before);
+        self.loader.reload();
+        Ok(())
     }
 
     pub fn choose_reading(&mut self, answer: Resolution) {
@@ -207,9 +226,9 @@ impl Session {
         } else if let Some(ambiguity) = error.downcast_ref() {
             dialogs.overlay = Some(reading_menu(ambiguity));
         } else if let Loader::Join(loader) = &mut self.loader
-            && let Some(before_new_key) = loader.fallback.take()
+            && let Some(before_change) = loader.fallback.take()
         {
-            loader.request = before_new_key;
+            loader.request = before_change;
             if self.loaded.is_none() {
                 self.loader.reload();
             }

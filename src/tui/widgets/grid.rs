@@ -1,15 +1,19 @@
 //! The rows on show, and how their columns share the width.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::table::{Entry, Heading, Role};
-use crate::text::{escape_invisible, grouped_digits, width};
+use itertools::{Itertools, izip};
 
-const WIDEST_COLUMN: usize = 72;
+use super::cell::{NumberFormat, WIDEST_COLUMN, shown};
+use crate::table::{Entry, Heading, Role};
+use crate::text::{escape_invisible, width};
+use crate::value::Timestamp;
+
 const LONG_TEXT: usize = 24;
 /// Text is squeezed this far before the table scrolls sideways.
 const NARROWEST_TEXT: usize = 12;
+/// A heading that is cut any shorter cannot be guessed.
+const NARROWEST_HEADING: usize = 6;
 const NARROWEST_BAR: usize = 6;
 /// A frame and a gutter, less the gap after the last column.
 const PANE_MARGINS: usize = 3;
@@ -33,6 +37,7 @@ pub struct Grid {
     pub source_rows: Vec<u64>,
     /// The widest cell seen in each column. It only grows, so that columns stay put while scrolling.
     widest: Vec<usize>,
+    pub formats: Vec<NumberFormat>,
 }
 
 #[derive(Default)]
@@ -45,26 +50,26 @@ pub struct Columns {
     pub hidden: (bool, bool),
 }
 
-/// A cell as it is drawn.
-pub fn shown(role: Role, cell: &str, is_marked: bool) -> Cow<'_, str> {
-    // Of a huge cell, only a start can ever be seen.
-    let cell = &cell[..cell.floor_char_boundary(16 * WIDEST_COLUMN)];
-    match role {
-        Role::Flag(_) => if is_marked { "●" } else { "·" }.into(),
-        // Shorter numbers may well be years.
-        Role::Number if cell.len() > 4 => escape_invisible(&grouped_digits(cell)).into_owned().into(),
-        _ => escape_invisible(cell),
-    }
-}
-
 impl Grid {
     pub fn new(headings: Vec<Heading>) -> Self {
-        Self { widest: vec![1; headings.len()], headings, ..Self::default() }
+        Self {
+            widest: vec![1; headings.len()],
+            formats: vec![NumberFormat::default(); headings.len()],
+            headings,
+            ..Self::default()
+        }
     }
 
     pub fn fill(&mut self, top: u64, row_count: u64, entries: Arc<[Entry]>, source_rows: Vec<u64>) {
-        for (column, (widest, heading)) in self.widest.iter_mut().zip(&self.headings).enumerate() {
-            let widths = entries.iter().map(|entry| width(&shown(heading.role, entry.value(column), false)));
+        let cells = |column| entries.iter().map(move |entry| entry.value(column));
+        let is_long =
+            |number: &str| number.bytes().take_while(|byte| *byte != b'.').filter(u8::is_ascii_digit).count() > 4;
+        let is_table_long = self.headings.iter().positions(|it| it.role == Role::Number).flat_map(cells).any(is_long);
+        for (column, (widest, format, heading)) in
+            izip!(&mut self.widest, &mut self.formats, &self.headings).enumerate()
+        {
+            format.learn(cells(column), is_table_long, heading.is_computed);
+            let widths = cells(column).map(|cell| width(&shown(heading.role, *format, cell, false)));
             *widest = widths.fold(*widest, usize::max).min(WIDEST_COLUMN);
         }
         (self.top, self.row_count, self.entries, self.source_rows) = (top, row_count, entries, source_rows);
@@ -76,20 +81,31 @@ impl Grid {
         (widths.sum::<usize>() + PANE_MARGINS).min(u16::MAX.into()) as u16
     }
 
+    fn name_width(&self, column: usize) -> usize {
+        width(&escape_invisible(&self.headings[column].name)).min(WIDEST_COLUMN)
+    }
+
     fn least_width(&self, column: usize, squeeze: Squeeze) -> usize {
         let (heading, values) = (&self.headings[column], self.widest[column]);
-        let name = width(&escape_invisible(&heading.name)).min(WIDEST_COLUMN);
+        let name = self.name_width(column);
+        // A heading may borrow room that the heading before it does not need.
+        let spare = column
+            .checked_sub(1)
+            .map_or(0, |before| self.widest[before].min(NARROWEST_TEXT).saturating_sub(self.name_width(before)));
+        let readable = name.min(NARROWEST_HEADING.saturating_sub(spare).max(3));
         // Text and keys speak for themselves, while a number means nothing without its heading.
         match (heading.role, squeeze) {
             (_, Squeeze::Nothing) => values.max(name),
             (Role::Aside, _) => 0,
+            (Role::Text, Squeeze::Headings | Squeeze::Text) if self.has_times(column) => values.max(readable),
             (Role::Text, Squeeze::LongText) => values.min(LONG_TEXT).max(name),
-            (Role::Text, Squeeze::Headings) => values.min(LONG_TEXT).max(name.min(3)),
-            (Role::Text, _) => values.min(NARROWEST_TEXT).max(name.min(3)),
+            (Role::Text, Squeeze::Headings) => values.min(LONG_TEXT).max(readable),
+            (Role::Text, Squeeze::Everything) => values.min(NARROWEST_TEXT).max(name.min(3)),
+            (Role::Text, _) => values.min(NARROWEST_TEXT).max(readable),
             (_, Squeeze::LongText) | (Role::Number | Role::Flag(_), Squeeze::Headings | Squeeze::Text) => {
                 values.max(name)
             }
-            _ => values.max(name.min(3)),
+            _ => values.max(readable),
         }
     }
 
@@ -124,6 +140,11 @@ impl Grid {
             }
         }
         (widths, gap)
+    }
+
+    /// Times differ at their ends, so they are the last text to be cut.
+    fn has_times(&self, column: usize) -> bool {
+        self.entries.last().is_some_and(|entry| Timestamp::parse(entry.value(column).as_bytes(), None).is_ok())
     }
 
     fn has_bars(&self) -> bool {

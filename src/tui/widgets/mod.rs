@@ -1,5 +1,7 @@
 //! The pieces that screens are made of. None of them knows which screen it is on.
 
+mod cell;
+mod chart;
 mod chrome;
 mod contrast;
 mod grid;
@@ -12,6 +14,7 @@ mod source_view;
 mod text_box;
 mod variables_view;
 
+pub use chart::Chart;
 pub use chrome::{Footer, draw_timeline, draw_title, tab_label};
 pub use contrast::contrast;
 pub use layout::{Areas, above_a_table, side_by_side};

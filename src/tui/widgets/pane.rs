@@ -27,6 +27,8 @@ pub struct Pane {
     pub if_empty: String,
     /// Empty while the pane is not on show.
     pub area: Rect,
+    /// Where it is drawn instead, while it fills the screen.
+    pub zoom: Option<Rect>,
     pub has_focus: bool,
     /// It keeps the focus while it is not on show, since its rows are on their way.
     pub is_awaited: bool,
@@ -76,6 +78,10 @@ impl Pane {
     pub fn place(&mut self, area: Rect, title: impl Into<String>) -> &mut Self {
         (self.area, self.title) = (area, title.into());
         self
+    }
+
+    pub fn shown_area(&self) -> Rect {
+        self.zoom.unwrap_or(self.area)
     }
 
     pub fn full_title(&self) -> String {
@@ -167,7 +173,7 @@ impl Pane {
     }
 
     pub fn height(&self) -> u64 {
-        self.area.height.saturating_sub(CHROME_ROWS).max(1).into()
+        self.shown_area().height.saturating_sub(CHROME_ROWS).max(1).into()
     }
 
     pub fn selected_link(&self) -> Link {
@@ -189,7 +195,7 @@ impl Pane {
 
     /// The row drawn on this line of the screen.
     pub fn row_at(&self, y: u16) -> Option<u64> {
-        let offset = y.checked_sub(self.area.y + CHROME_ROWS - 1)?;
+        let offset = y.checked_sub(self.shown_area().y + CHROME_ROWS - 1)?;
         (usize::from(offset) < self.grid.entries.len()).then(|| self.grid.top + u64::from(offset))
     }
 

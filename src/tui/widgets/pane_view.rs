@@ -7,7 +7,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Widget};
 
-use super::grid::{Columns, shown};
+use super::cell::{NumberFormat, cut, shown, spare_start};
+use super::grid::Columns;
 use super::pane::Pane;
 use super::panel::{framed, wrapped};
 use crate::report::mark;
@@ -24,8 +25,8 @@ const BAR: &str = "▆";
 
 /// `followed` holds what the rows that belong to the followed line stand for.
 pub fn draw_pane(theme: &Theme, pane: &Pane, is_focused: bool, followed: &[Link], buffer: &mut Buffer) {
-    let (grid, inner) = (&pane.grid, pane.area.inner(Margin::new(1, 1)));
-    let gutter = GUTTER + u16::from(pane.area.width > grid.wanted_width().saturating_add(ROOMY));
+    let (grid, inner) = (&pane.grid, pane.shown_area().inner(Margin::new(1, 1)));
+    let gutter = GUTTER + u16::from(pane.shown_area().width > grid.wanted_width().saturating_add(ROOMY));
     let room = usize::from(inner.width.saturating_sub(gutter));
     let columns = grid.columns(room, pane.column, pane.order.map(|order| order.column));
     draw_frame(theme, pane, &columns, is_focused, buffer);
@@ -37,6 +38,8 @@ pub fn draw_pane(theme: &Theme, pane: &Pane, is_focused: bool, followed: &[Link]
         return Paragraph::new(wrapped(&message, area.width, style)).render(area, buffer);
     }
     draw_headings(theme, pane, &columns, is_focused, (inner.x + gutter, inner.y), buffer);
+    let spare_starts =
+        columns.visible.iter().map(|&(column, _, room)| spare_start(&grid.entries, column, room)).collect_vec();
     for ((entry, source_row), (row, y)) in
         grid.entries.iter().zip(&grid.source_rows).zip((grid.top..).zip(inner.y + 1..inner.bottom()))
     {
@@ -48,7 +51,7 @@ pub fn draw_pane(theme: &Theme, pane: &Pane, is_focused: bool, followed: &[Link]
             is_selected: row == pane.cursor,
             is_ahead: pane.reached.is_some_and(|reached| *source_row > reached),
         };
-        row.draw_cells(pane, &columns, buffer);
+        row.draw_cells(pane, &columns, &spare_starts, buffer);
         row.draw_gutter(followed.contains(&entry.link), pane.group.contains(source_row), buffer);
         // A row with lit fields shows the cursor through them.
         if row.is_selected && is_focused && entry.lit.is_empty() {
@@ -88,17 +91,17 @@ fn draw_frame(theme: &Theme, pane: &Pane, columns: &Columns, is_focused: bool, b
         if arrangement.is_empty() { (&pane.caption, theme.faint) } else { (&arrangement, theme.warning) };
     let caption = fit(
         &escape_controls(caption),
-        usize::from(pane.area.width).saturating_sub(width(&place) + if place.is_empty() { 4 } else { 7 }),
+        usize::from(pane.shown_area().width).saturating_sub(width(&place) + if place.is_empty() { 4 } else { 7 }),
     )
     .into_owned();
     let label = |text: &str, style| {
         Line::from(Span::styled(if text.is_empty() { String::new() } else { format!(" {text} ") }, style))
     };
-    let block = framed(theme, &pane.full_title(), pane.area, is_focused);
+    let block = framed(theme, &pane.full_title(), pane.shown_area(), is_focused);
     block
         .title_bottom(label(&caption, style))
         .title_bottom(label(&place, theme.faint).right_aligned())
-        .render(pane.area, buffer);
+        .render(pane.shown_area(), buffer);
 }
 
 fn draw_headings(
@@ -109,15 +112,20 @@ fn draw_headings(
     (x, y): (u16, u16),
     buffer: &mut Buffer,
 ) {
+    let mut free_from = 0;
     for &(column, offset, room) in &columns.visible {
         let heading = &pane.grid.headings[column];
         let arrow = pane
             .order
             .filter(|order| order.column == column)
             .map_or("", |order| if order.descending { "▼" } else { "▲" });
+        let lacking = (width(&escape_invisible(&heading.name)) + width(arrow)).saturating_sub(room);
+        let borrowed = lacking.min(offset.saturating_sub(free_from));
+        let (offset, room) = (offset - borrowed, room + borrowed);
         let name = format!("{}{arrow}", fit(&escape_invisible(&heading.name), room.saturating_sub(width(arrow))));
         let style = if is_focused && column == pane.column { Style::new().bold().underlined() } else { theme.faint };
         let indent = if heading.role == Role::Number { room.saturating_sub(width(&name)) } else { 0 };
+        free_from = offset + indent + width(&name) + 1;
         buffer.set_stringn(x + (offset + indent) as u16, y, name, room, style);
     }
 }
@@ -149,10 +157,11 @@ impl DrawnRow<'_> {
         Line::from(vec![Span::styled(cursor, self.theme.accent), sign]).render(self.area, buffer);
     }
 
-    fn draw_cells(&self, pane: &Pane, columns: &Columns, buffer: &mut Buffer) {
+    fn draw_cells(&self, pane: &Pane, columns: &Columns, spare_starts: &[String], buffer: &mut Buffer) {
         let (entry, last) = (self.entry, self.entry.cells().len().saturating_sub(1));
         let (x, whole) = (self.area.x + self.gutter, usize::from(self.area.width - self.gutter));
-        for &(column, offset, room) in &columns.visible {
+        for (&(column, offset, room), spare) in columns.visible.iter().zip(spare_starts) {
+            let format = pane.grid.formats[column];
             let runs_on = entry.runs_on && column >= last;
             let (role, column, room) = if runs_on {
                 (Role::Text, last, whole - offset)
@@ -160,11 +169,12 @@ impl DrawnRow<'_> {
                 (pane.grid.headings[column].role, column, room)
             };
             let is_marked = entry.is_marked(column);
-            let (cell, style) = (shown(role, entry.cell(column), is_marked), self.style(role, is_marked));
+            let (cell, style) = (shown(role, format, entry.cell(column), is_marked), self.style(role, is_marked));
             let text = match role {
                 Role::Flag(_) => format!("{cell:^room$}"),
                 Role::Ordinal => pad(&cell, room, true),
-                _ => pad(&fit(&cell, room), if role == Role::Number { room } else { 0 }, true),
+                Role::Number => pad(&fit(&cell, room), room, true),
+                _ => cut(&cell, if runs_on { "" } else { spare }, room),
             };
             let (end, _) = buffer.set_stringn(x + offset as u16, self.area.y, text, room, style);
             self.light(
@@ -194,8 +204,10 @@ impl DrawnRow<'_> {
         };
         let text = self.entry.cell(column);
         for (_, span) in self.entry.lit.iter().filter(|(lit, _)| *lit == column) {
-            let [start, end] = [span.start, span.end]
-                .map(|at| width(&shown(Role::Text, &text[..at], false)).min(usize::from(cell.width)) as u16);
+            let [start, end] = [span.start, span.end].map(|at| {
+                width(&shown(Role::Text, NumberFormat::default(), &text[..at], false)).min(usize::from(cell.width))
+                    as u16
+            });
             buffer.set_style(Rect { x: cell.x + start, width: end - start, ..cell }, style);
         }
         if role == Role::Key && self.is_selected && !self.entry.lit.is_empty() {

@@ -10,7 +10,7 @@ use ratatui::text::Line;
 use crate::index::Index;
 use crate::input::Problem;
 use crate::query::{Answer, QueryError};
-use crate::table::{Link, Role, SharedTable, Tone, computed, share};
+use crate::table::{Heading, Link, Role, SharedTable, Tone, computed, share};
 use crate::text::{base_name, counted, escape_controls, width};
 use crate::tui::theme::Theme;
 use crate::tui::widgets::{Panel, Sentence};
@@ -51,8 +51,12 @@ pub fn answer_in_words(answer: &Answer, took: Duration, errors: u64) -> Sentence
 /// An answer as a table, with bars if it is labels and a number.
 pub fn answer_table(answer: Arc<Answer>, index: Arc<Index>) -> SharedTable {
     let role = |is_numeric: &bool| if *is_numeric { Role::Number } else { Role::Text };
-    let headings =
-        answer.header.iter().zip(&answer.numeric).map(|(name, is_numeric)| role(is_numeric).named(name)).collect_vec();
+    let headings = answer
+        .header
+        .iter()
+        .zip(&answer.numeric)
+        .map(|(name, is_numeric)| Heading { is_computed: true, ..role(is_numeric).named(name) })
+        .collect_vec();
     let has_bars = matches!(answer.numeric[..], [_, true] | [false, false, true])
         && answer.len() <= MOST_BARS
         && answer.source_line(0).is_none();

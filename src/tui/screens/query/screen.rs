@@ -19,6 +19,7 @@ use crate::trace::SharedTrace;
 use crate::tui::history::History;
 use crate::tui::keys::{Action, Hint, LOOKING_CLOSER, bind};
 use crate::tui::launch::ScreenCommand;
+use crate::tui::screens::chart_slot::ChartSlot;
 use crate::tui::screens::context::Context;
 use crate::tui::screens::screen::{Opened, Painter, Screen};
 use crate::tui::screens::tab::Tab;
@@ -49,14 +50,15 @@ struct QueryScreen {
     queries: Pane,
     answer: Pane,
     tables: Pane,
+    chart: ChartSlot,
     /// The box, and whatever stands in for the answer.
     panels: Vec<Panel>,
 }
 
 impl QueryScreen {
     fn new(history: History) -> Self {
-        let (editor, was_typed, failed_save, queries, answer, tables, panels) = Default::default();
-        Self { console: Console::new(history), editor, was_typed, failed_save, queries, answer, tables, panels }
+        let (editor, was_typed, failed_save, queries, answer, tables, chart, panels) = Default::default();
+        Self { console: Console::new(history), editor, was_typed, failed_save, queries, answer, tables, chart, panels }
     }
 
     fn run(&mut self, sql: &str) {
@@ -113,7 +115,7 @@ impl QueryScreen {
         cx.show(self.queries.place(above, "Ready queries, then yours"), texts, move |_, _| {
             Ok(computed(vec![Role::Text.named("query")], titles.len(), move |row, entry| _ = entry.text(&titles[row])))
         });
-        let describe = |table: &TableInfo| (table.name.clone(), table.columns.iter().map(|(name, _)| name).join(" "));
+        let describe = |table: &TableInfo| (table.name.clone(), typed_columns(table));
         let described = tables.iter().map(describe).collect_vec();
         cx.show(self.tables.place(below, "Tables"), tables.len(), move |_, _| {
             let headings = vec![Role::Key.named("table"), Role::Text.named("columns")];
@@ -125,12 +127,15 @@ impl QueryScreen {
 
     fn show_answer(&mut self, cx: &Context, area: Rect) {
         self.answer.is_awaited = true;
+        self.chart.hide();
         let waiting = |text| Panel::saying(area, "Answer", text, cx.theme.faint);
         let stand_in = match self.console.answer() {
             Some(Ok((answer, _))) => {
                 // The pane keeps its answer alive, so no other can come to have its address.
                 let (identity, answer) = (Arc::as_ptr(answer).addr(), Arc::clone(answer));
                 let Some(index) = cx.loaded.join.as_ref().map(|join| Arc::clone(&join.index)) else { return };
+                let own = (Arc::clone(&answer), Arc::clone(&index));
+                let area = self.chart.arrange(cx, area, identity, move |_| answer_table(own.0, own.1));
                 self.answer.place(area, "Answer").if_empty = "The query gives no rows.".into();
                 return cx.show(&mut self.answer, identity, move |_, _| Ok(answer_table(answer, index)));
             }
@@ -154,13 +159,9 @@ impl QueryScreen {
                 );
             }
             _ if self.answer.has_focus => None,
-            _ if self.tables.has_focus => console.tables().get(row).map(|table| {
-                format!(
-                    "{}: {}",
-                    table.about,
-                    table.columns.iter().map(|(name, kind)| format!("{name} {kind}")).join(", ")
-                )
-            }),
+            _ if self.tables.has_focus => {
+                console.tables().get(row).map(|it| format!("{}: {}", it.about, typed_columns(it)))
+            }
             _ => console.queries().get(row).map(|query| query.sql.clone()),
         };
         Sentence { text: text.unwrap_or_default(), tone: Tone::Faint }
@@ -203,6 +204,7 @@ impl Screen for QueryScreen {
 
     fn draw(&self, painter: &mut Painter) {
         painter.panes(&self.panes(), self.editor.is_none());
+        self.chart.draw(&self.answer, painter);
         self.panels.iter().for_each(|panel| panel.draw(painter.theme, painter.frame));
     }
 
@@ -252,4 +254,8 @@ impl Screen for QueryScreen {
     fn paste(&mut self, text: &str) -> Result<()> {
         self.editor.as_mut().map_or(Ok(()), |editor| editor.paste(text))
     }
+}
+
+fn typed_columns(table: &TableInfo) -> String {
+    table.columns.iter().map(|(name, kind)| format!("{name} {kind}")).join(", ")
 }
