@@ -177,7 +177,10 @@ impl<'a> Names<'a> {
         };
         let sides = if self.job.has_one_input() { &[Side::Left] } else { sides };
         let lists: Vec<String> = sides.iter().map(list).collect();
-        anyhow!("{prefix} column {name} ({}); if that is wrong, set --sep, --header or --encoding", lists.join("; "))
+        anyhow!(
+            "{prefix} column {name} ({}); if that is wrong, set --sep, --header, --encoding or --input-format",
+            lists.join("; ")
+        )
     }
 }
 

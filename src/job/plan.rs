@@ -11,7 +11,7 @@ use super::side::{Pair, Side};
 use super::side_plan::SidePlan;
 use super::spec::{Column, Job, MAX_REDUCERS, Matching, PlainForm};
 use crate::text::{listed, plural};
-use crate::value::{Spelling, Style};
+use crate::value::{Period, Spelling, Style};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -207,7 +207,11 @@ impl Plan {
         let each = if groups.is_empty() {
             String::new()
         } else {
-            format!(" for each {}", listed(&self.header[..groups.len()]))
+            let period = |(heading, typed): (&'_ String, &String)| match Period::split(typed) {
+                Some((period, _)) if !heading.contains(':') => period.word().to_owned(),
+                _ => heading.clone(),
+            };
+            format!(" for each {}", listed(self.header.iter().zip(&self.job.group_by).map(period)))
         };
         let measures = listed(self.job.measures_or_count().iter().zip(measures).map(described));
         let aside = if self.has_one_input() { self.filters_in_brackets() } else { format!(" ({})", self.summary()) };

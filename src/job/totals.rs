@@ -8,6 +8,7 @@ use super::measure::{Fold, MeasureSpec};
 use super::names::{Field, Names};
 use super::plan::{Average, Measure, Output, Plan};
 use super::side::Side;
+use crate::text::listed;
 use crate::value::Period;
 
 impl Plan {
@@ -64,6 +65,13 @@ impl Plan {
 
     /// A column, or else the period of one, such as `hour:time`.
     fn field_or_period(&mut self, names: &Names, name: &str) -> Result<Field> {
+        let has_prefix = name.split_once(':').is_some_and(|(_, column)| names.field(column).is_ok());
+        let is_known = Period::split(name).is_some() || names.field(name).is_ok();
+        ensure!(
+            is_known || !has_prefix,
+            "{name} names no period; the periods are {}",
+            listed(Period::ALL.map(Period::word))
+        );
         let Some((period, name)) = Period::split(name).filter(|_| names.field(name).is_err()) else {
             return self.result_field(names, name);
         };

@@ -67,8 +67,13 @@ pub fn gist(error: &PolarsError) -> String {
             if conversion.contains("to `date") {
                 return format!("cannot read {values} as dates; they must fit strptime's format");
             }
-            format!("{conversion} failed for {values}; try_cast gives null for such values")
+            let wanted = conversion.rsplit_once(" to `").map_or("", |(_, wanted)| wanted);
+            let kinds = [("i", "a whole number"), ("bool", "true or false"), ("decimal", "a decimal of this size")];
+            let kind =
+                kinds.into_iter().find(|(start, _)| wanted.starts_with(start)).map_or("a number", |(_, kind)| kind);
+            format!("cannot read {values} as {kind}; try_cast gives null for such values")
         }
+        None if line.contains("cannot format") => "strftime's format has a % code that these times lack".into(),
         None => line.split(" for series with name").next().unwrap_or(line).into(),
     }
 }

@@ -32,7 +32,7 @@ pub(super) fn suggestions(plan: &Plan, catalog: &Catalog) -> Vec<Suggestion> {
                 );
             }
         }
-        for field in fields.iter().filter(|field| field.kind.is_text()).take(3) {
+        for field in fields.iter().rev().filter(|field| field.kind.is_text()).take(3) {
             add(format!("the commonest {}", field.name), count(&quoted_name(&field.name), "n desc limit 20"));
         }
         add("problems by kind".into(), PROBLEMS.into());

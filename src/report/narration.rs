@@ -44,6 +44,7 @@ pub fn narrate(trace: &SharedTrace, position: Position) -> Result<String> {
         Event::Read(read) => reading(trace, &read),
         Event::KeyEnded { key, is_reducers_last } => {
             let (key, verdict) = (trace.key_text(key), verdict_in_words(trace, key));
+            let key = if key.is_empty() { "the empty key".into() } else { key };
             match is_reducers_last {
                 true => format!("No key follows, so the reducer must finish (flush) its last one, {key}: {verdict}."),
                 false => format!("The next key differs, so {key} is complete: {verdict}."),
@@ -82,15 +83,16 @@ pub fn verdict_in_words(trace: &SharedTrace, key: u32) -> String {
         Detail::Join(join) => join.verdict(key),
         Detail::Scripts(scripts) => return outcome_of_key(scripts, key),
     };
+    if outline.only_groups() {
+        return format!("it adds {} to {adds_to}", counted(rows, &outline.row_noun));
+    }
     let reason = match partner {
         Partner::Found => "both flags are set".to_owned(),
         Partner::Impossible => "an empty key matches nothing".to_owned(),
         Partner::MissingFrom(input) => format!("the {} flag is not set", outline.inputs[input].flag),
     };
     let mut values = values_of(trace, key, 0..outline.inputs.len());
-    if outline.only_groups() {
-        format!("it adds {} to {adds_to}", counted(rows, &outline.row_noun))
-    } else if rows == 0 {
+    if rows == 0 {
         let (count, noun) = values.next().unwrap_or_default();
         format!("{reason}, so its {} {} nothing", counted(count, noun), if count == 1 { "adds" } else { "add" })
     } else if is_product {

@@ -53,14 +53,17 @@ impl Zone {
     /// A time that the user typed, with this zone's offset unless it has one of its own.
     pub fn applied_to(self, typed: &str, style: &Style) -> Option<String> {
         let clock = Timestamp::parse_bound(typed, style.order).ok().filter(|stamp| stamp.zone.is_none())?.in_zone(0);
-        let offset = match self {
-            // A time that the clocks skip takes the offset from before the change.
+        Some(format!("{clock}{}", self.offset_of_clock(clock)))
+    }
+
+    /// A time that the clocks skip, or show twice, takes the offset from before the change.
+    pub fn offset_of_clock(self, clock: NaiveDateTime) -> FixedOffset {
+        match self {
             Self::Named(zone) => (zone.offset_from_local_datetime(&clock).earliest())
                 .unwrap_or_else(|| zone.offset_from_utc_datetime(&(clock - TimeDelta::days(1))))
                 .fix(),
             Self::Fixed(offset) => offset,
-        };
-        Some(format!("{clock}{offset}"))
+        }
     }
 }
 

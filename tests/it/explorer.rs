@@ -201,7 +201,7 @@ fn a_key_is_explained_with_its_near_misses() {
         .shows("020170002_ios")
         .shows("differs by leading zeros")
         .shows("adds 1 click to ios");
-    explorer.press("Esc w").enter("404").shows("no line that reaches the join has the key 404");
+    explorer.press("Esc w").enter("404").shows("no line that is used has the key 404");
 }
 
 #[test]

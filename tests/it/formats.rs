@@ -34,6 +34,24 @@ fn json_values_are_those_that_serde_wrote() {
 }
 
 #[test]
+fn a_key_may_be_a_value_on_one_line_and_an_object_on_another() {
+    run("{\"e\":\"slow\",\"n\":null}\n{\"e\":{\"code\":5},\"n\":{\"a\":1}}\n", "")
+        .gives("slow\t\t\n{\"code\":5}\t5\t1\n");
+}
+
+#[test]
+fn messages_that_all_look_alike_are_still_messages() {
+    for (start, message) in [
+        ("2024-03-29 00:09:11,123 [Test worker] ERROR com.x.Foo -", "did thing 7"),
+        ("2024-03-29 00:09:11,123 - app - ERROR -", "7 left - retrying"),
+        ("2024/03/29 00:09:11 [ERROR] 12#12:", "*7 open() failed, client: 192.0.2.1, server: a"),
+    ] {
+        run(format!("{start} {message}\n").repeat(20), "--group-by level,message")
+            .gives(&format!("ERROR\t{message}\t20\n"));
+    }
+}
+
+#[test]
 fn a_key_that_comes_late_is_found() {
     let folder = Folder::new().with("in", "{\"id\":1}\n".repeat(50_000) + "{\"id\":2,\"extra\":{\"n\":7}}\n");
     folder.sh("joinscope run in --sum extra.n").gives("7\n");

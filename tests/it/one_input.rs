@@ -64,6 +64,7 @@ fn times_are_grouped_as_instants_in_one_zone() {
         .sh(&format!("joinscope sql \"{query}\" sales.csv --timezone Europe/London"))
         .gives("2024-03-30\t1\n2024-03-31\t2\n2024-04-01\t2\n");
     sales().sh("joinscope run sales.csv --group-by hour:shop").refuses("shop");
+    sales().sh("joinscope run sales.csv --group-by week:at").refuses("the periods are minute, hour");
 }
 
 #[test]
@@ -86,6 +87,21 @@ fn totals_equal_a_naive_model_however_they_are_computed() {
     folder.sh(&stages.replace("JOB", "--job j.toml")).gives(&expected);
     let top = groups.iter().sorted_by_key(|(_, all)| -all.iter().sum::<i64>()).take(5).map(line).join("");
     folder.sh("joinscope run t.csv --job j.toml --top 5").gives(&top);
+}
+
+#[test]
+fn every_step_and_command_speaks_of_one_input() {
+    for job in ["--group-by shop --avg amount", "--group-by hour:at --reducers 2", "--count", "--select shop"] {
+        let told =
+            sales().sh(&format!("joinscope trace sales.csv {job} && joinscope problems sales.csv {job}")).exits(0).out;
+        assert!(["flag", "partner", "right"].iter().all(|word| !told.contains(word)), "{told}");
+    }
+    sales().sh("joinscope explain north sales.csv --group-by shop").exits(0).says("adds 3 lines to north");
+    let folder = sales();
+    let mut explorer = Explorer::open(launch(Origin::Path(folder.path("sales.csv"))));
+    for keys in ["j f", "f", "f", "f", "f", "4 >", "5 w Enter", "Esc i", "s", "3 +", "6", "7 Enter"] {
+        explorer.press(keys).lacks("internal error").lacks("flag");
+    }
 }
 
 #[test]
@@ -117,7 +133,7 @@ fn the_footer_leads_to_the_lines_of_the_worst_hour() {
     let mut explorer = Explorer::open(launch(Origin::Path(folder.path("access.log"))));
     explorer.shows("K keep only").press("K").shows("▸ status>=500 server errors").press("Enter");
     explorer.shows("peak 10 at 2024-03-02 14:00").shows("p peak").press("p").shows("▸ 2024-03-02 14:00 10");
-    explorer.press("Enter").shows("Lines behind 2024-03-02 14:00").shows("381 192.0.2.30");
+    explorer.press("Enter").shows("Lines behind 2024-03-02 14:00").shows("GET /pay HTTP/1.1 502");
     explorer.press("Esc !").shows("--group-by=hour:time").shows("status>=500");
 }
 

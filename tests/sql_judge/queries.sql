@@ -13,6 +13,8 @@ select pass, avg(epoch(ended - began)), max(ended - began), count(*) filter (whe
 select id, began + interval 3 hour, day + interval '1 month', day - interval '2' week, began - interval '1.5 days', day + interval (km) day from l
 select id, time_bucket(interval '15 minutes', began), time_bucket(interval '7 days', day), to_timestamp(id * 86399)::timestamp from l
 select make_date(2024, 2, id), date_add(day, interval '1 year'), day < current_date, began < now() from l where id < 30
+select id, yearweek(day), epoch_ms(began), epoch_ms(id * 99991), began at time zone 'UTC' at time zone 'America/Lima' from l
+select id from l where (pass, station) in (('day', 3), ('staff', 4))
 select pass, median(began), median(day) from l group by pass
 select d, count(id) from generate_series(date '2023-12-18', date '2024-01-03', interval '1 day') t(d) left join l on day = d group by d
 

@@ -29,10 +29,11 @@ impl JsonLines {
                 add_paths(&object, "", MOST_SAMPLED_DEPTH, &mut paths);
             }
         }
-        // A key that is null on some lines and an object on others stands for its parts.
+        // A key that is only ever null or an object stands for its parts.
         let has_parts =
-            |path: &str| paths.iter().any(|other| other.strip_prefix(path).is_some_and(|it| it.starts_with('.')));
-        let paths = paths.iter().filter(|path| !has_parts(path)).cloned().collect_vec();
+            |path: &str| paths.iter().any(|(other, _)| other.strip_prefix(path).is_some_and(|it| it.starts_with('.')));
+        let paths = paths.iter().filter(|(path, has_values)| *has_values || !has_parts(path));
+        let paths = paths.map(|(path, _)| path.clone()).collect_vec();
         Self { paths: if paths.is_empty() { vec!["c1".into()] } else { paths } }
     }
 
@@ -104,14 +105,18 @@ struct Reading<'a> {
     next_field: usize,
 }
 
-fn add_paths(value: &JsonValue, path: &str, depth: usize, paths: &mut Vec<String>) {
+/// Each path goes with whether it has had a value other than null.
+fn add_paths(value: &JsonValue, path: &str, depth: usize, paths: &mut Vec<(String, bool)>) {
     match value {
         JsonValue::Object(object) if depth > 0 => {
             let point = if path.is_empty() { "" } else { "." };
             object.iter().for_each(|(key, value)| add_paths(value, &format!("{path}{point}{key}"), depth - 1, paths));
         }
-        _ if path.is_empty() || paths.len() == MOST_SAMPLED_PATHS || paths.iter().any(|known| known == path) => {}
-        _ => paths.push(path.into()),
+        _ if let Some((_, has_values)) = paths.iter_mut().find(|(known, _)| known == path) => {
+            *has_values |= *value != JsonValue::Null;
+        }
+        _ if path.is_empty() || paths.len() == MOST_SAMPLED_PATHS => {}
+        _ => paths.push((path.into(), *value != JsonValue::Null)),
     }
 }
 

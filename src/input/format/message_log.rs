@@ -26,6 +26,8 @@ pub struct MessageLog {
     pub anchor: Option<(usize, Anchor)>,
     /// The fields that make up a time, if it has several.
     pub time: Option<Range<usize>>,
+    /// The field that is given without its brackets or colon.
+    pub level: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +96,12 @@ impl LineParser for MessageLog {
             let end = if field == self.leading_fields { line.trim_ascii_end().len() } else { word.end };
             fields.set(field, word.start..end.max(word.start), Quoting::Bare);
             found += 1;
+        }
+        if let Some(level) = self.level {
+            let (span, is_mark) = (fields.span(level), |byte: &&u8| b"[]: ".contains(byte));
+            let start = span.start + line[span.clone()].iter().take_while(is_mark).count();
+            let end = span.end - line[start..span.end].iter().rev().take_while(is_mark).count();
+            fields.set(level, start..end, Quoting::Bare);
         }
         let missing = match self.anchor {
             Some((field, anchor)) if !anchor.fits(&line[fields.span(field)]) => {

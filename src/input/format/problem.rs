@@ -73,7 +73,7 @@ impl Kind {
         match self {
             Self::MovedHeader => ("moved-header", "Another header", "Save each table in a file of its own, and name their folder: files are read by their own headers."),
             Self::BrokenJson => ("broken-json", "Broken JSON", "Each line must be one whole object. A line that is cut short may have been lost in a crash."),
-            Self::UnfitLine => ("unfit-line", "Fits no pattern", "If the line is right, describe the file with --pattern or --input-format. Each has a --left- and a --right- form."),
+            Self::UnfitLine => ("unfit-line", "Fits no pattern", "If the line is right, describe the file with --pattern or --input-format."),
             Self::TooFewFields => ("too-few-fields", "Too few fields", "Restore the missing field, or set --sep if the separator was misread."),
             Self::TooManyFields => ("too-many-fields", "Too many fields", "Put a value that holds the separator in double quotes, or part two lines that ran together."),
             Self::ShiftedColumns => ("shifted-columns", "Columns shifted", "A value holds a space or is missing. Put it in double quotes, or separate fields with tabs."),

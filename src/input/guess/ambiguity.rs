@@ -61,7 +61,7 @@ impl fmt::Display for Ambiguity {
         write!(f, "\nAdd one of these flags.")?;
         match self.alternatives.first().map(|first| &first.answer) {
             Some(answer @ Resolution::Read(..)) => {
-                write!(f, " Written as {}, it holds for both sides.", answer.flag(true))
+                write!(f, " Written as {}, it holds for every input.", answer.flag(true))
             }
             _ => Ok(()),
         }

@@ -86,11 +86,17 @@ fn with_names(log: Option<MessageLog>, names: &[String], lines: &[&[u8]], is_sta
         return None;
     }
     let (leading_fields, mut names) = (names.len() - 1, names.to_vec());
-    let (anchor, time) = log.map(|log| (log.anchor, log.time)).unwrap_or_default();
+    let (anchor, time, level) = log.map(|log| (log.anchor, log.time, log.level)).unwrap_or_default();
     let time =
         time.filter(|time| time.end <= leading_fields && find_name("time", names.iter().map(String::as_str)).is_none());
     names.extend(time.is_some().then(|| "time".into()));
-    Some(MessageLog { names, leading_fields, anchor: anchor.filter(|(field, _)| *field < leading_fields), time })
+    Some(MessageLog {
+        names,
+        leading_fields,
+        anchor: anchor.filter(|(field, _)| *field < leading_fields),
+        time,
+        level: level.filter(|level| *level < leading_fields),
+    })
 }
 
 /// The dialect of a W3C or Zeek log, which names its columns in a comment at its top.

@@ -39,7 +39,7 @@ pub fn message_log(lines: &[&[u8]], is_stated: bool) -> Option<MessageLog> {
         return None;
     }
 
-    let level = (0..leading_fields).find(|field| records.mostly(*field, |word| Anchor::Level.fits(word)));
+    let level = records.level_before(leading_fields);
     let name = |field: usize| match field {
         _ if time == Some(field..field + 1) => "time".into(),
         _ if level == Some(field) => "level".into(),
@@ -48,7 +48,7 @@ pub fn message_log(lines: &[&[u8]], is_stated: bool) -> Option<MessageLog> {
     let mut names = (0..leading_fields).map(name).chain(["message".into()]).collect_vec();
     let time = time.filter(|time| time.len() > 1);
     names.extend(time.is_some().then(|| "time".into()));
-    Some(MessageLog { names, leading_fields, anchor: Some((field, anchor)), time })
+    Some(MessageLog { names, leading_fields, anchor: Some((field, anchor)), time, level })
 }
 
 /// Whether lines start as Hadoop's and Spark's consoles write them: `yy/MM/dd HH:mm:ss LEVEL name:`. Anywhere else,
@@ -76,6 +76,7 @@ impl Records<'_> {
             leading_fields,
             anchor: None,
             time: None,
+            level: None,
         })
     }
 
@@ -109,23 +110,30 @@ impl Records<'_> {
             .max_by_key(Range::len)
     }
 
-    /// Goes on past the `known` fields while one of the next few is regular, and up to a tag such as `sshd:`.
+    /// Goes on past the `known` fields while one of the next few is regular: up to a tag such as `sshd:`, or a dash
+    /// after the level. A number after a level or among words belongs to the message, unless nothing else is known.
     fn leading_fields(&self, mut known: usize) -> usize {
-        let tests: [fn(&[u8]) -> bool; 5] = [
-            is_tag,
-            |word| Anchor::Level.fits(word),
-            |word| word.starts_with(b"["),
-            |word| word.iter().all(u8::is_ascii_digit),
-            |word| word == b"-",
-        ];
-        let is_regular = |field: &usize| tests.iter().any(|test| self.mostly(*field, test));
-        while let Some(field) = (known..MOST_LEADING_FIELDS.min(known + 4)).find(is_regular) {
+        let (has_no_anchor, is_dash) = (known == 0, |word: &[u8]| word == b"-");
+        loop {
+            let has_level = self.level_before(known).is_some();
+            let is_regular = |field: &usize| {
+                let may_be_a_number = has_no_anchor || (*field == known && !has_level);
+                let is_marked =
+                    |word: &[u8]| is_dash(word) || word.starts_with(b"[") || is_tag(word) || Anchor::Level.fits(word);
+                self.mostly(*field + 1, |_| true)
+                    && (self.mostly(*field, is_marked)
+                        || (may_be_a_number && self.mostly(*field, |word| word.iter().all(u8::is_ascii_digit))))
+            };
+            let Some(field) = (known..MOST_LEADING_FIELDS.min(known + 4)).find(is_regular) else { return known };
             known = field + 1;
-            if self.mostly(field, is_tag) {
-                break;
+            if self.mostly(field, is_tag) || (has_level && self.mostly(field, is_dash)) {
+                return known;
             }
         }
-        known
+    }
+
+    fn level_before(&self, end: usize) -> Option<usize> {
+        (0..end).find(|field| self.mostly(*field, |word| Anchor::Level.fits(word)))
     }
 
     /// Whether the records are not the rows of a table. `further` are their regular fields after the time.
@@ -133,17 +141,24 @@ impl Records<'_> {
         let has_milliseconds = self.mostly(anchor_field, |word| {
             matches!(word, [.., b':', _, _, b',', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'] | [.., b',', _, _, _, b']'])
         });
+        let level = self.level_before(further.end);
         let parts_columns = |separator: &str| {
             let least = usize::from(separator == "," && has_milliseconds);
             let counts = self.0.iter().map(|(line, _)| line.find_iter(separator).count()).counts();
-            counts.into_iter().any(|(count, lines)| count > least && self.is_nearly_all(lines))
+            // Once a level has stood between blanks, a separator that first comes later is punctuation.
+            let is_punctuation = separator != "\t"
+                && level.is_some_and(|level| {
+                    self.mostly_together(0..level + 1, |start| start.find_iter(separator).count() <= least)
+                });
+            !is_punctuation && counts.into_iter().any(|(count, lines)| count > least && self.is_nearly_all(lines))
         };
         let widths = self.0.iter().map(|(_, words)| words.len()).counts();
         let is_ragged = !widths.values().any(|lines| self.is_nearly_all(*lines));
         let is_of_a_log = |word: &[u8]| is_tag(word) || word.starts_with(b"[") || Anchor::Level.fits(word);
         let has_log_field = anchor == Anchor::Level || further.any(|field| self.mostly(field, is_of_a_log));
-        let is_prose =
-            (has_log_field && (is_ragged || has_milliseconds)) || (is_ragged && widths.len() >= WIDTHS_OF_PROSE);
+        let has_brackets = level.is_some_and(|level| self.mostly(level, |word| word.starts_with(b"[")));
+        let is_prose = (has_log_field && (is_ragged || has_milliseconds || has_brackets))
+            || (is_ragged && widths.len() >= WIDTHS_OF_PROSE);
         is_prose && !SEPARATORS.into_iter().any(parts_columns)
     }
 }

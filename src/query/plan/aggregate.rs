@@ -16,6 +16,8 @@ use super::value::{Id, SqlValue};
 /// Totals that compute with their values, and so read digits such as `08` as numbers.
 const OF_NUMBERS: &str = "sum avg median quantile_cont stddev stddev_pop variance var_pop corr covar_samp covar_pop";
 const OF_ANY_VALUES: &str = "count min max arg_min arg_max quantile_disc mode string_agg first last any_value";
+/// More decimals would leave an exact sum too few digits before its point.
+const MOST_SUMMED_PLACES: usize = 20;
 /// A quantile is taken to this many parts of the whole, so that its row is found in whole numbers.
 const QUANTILE_PARTS: i64 = 1_000_000_000;
 
@@ -74,7 +76,13 @@ impl Planner<'_> {
 
     /// `value` as a number to add up, where true counts as 1.
     pub(super) fn summand(&mut self, at: &ast::Expr, value: &SqlValue) -> Result<SqlValue> {
-        if value.dtype == DataType::Boolean { Ok(SqlValue::count(value.plain())) } else { self.number(at, value) }
+        match value.dtype {
+            DataType::Boolean => Ok(SqlValue::count(value.plain())),
+            DataType::Decimal(_, places) if places > MOST_SUMMED_PLACES => {
+                Ok(SqlValue::new(value.to(&DataType::Float64), DataType::Float64))
+            }
+            _ => self.number(at, value),
+        }
     }
 
     pub(super) fn aggregate(&mut self, frame: &mut LazyFrame, expr: &ast::Expr) -> Result<SqlValue> {

@@ -72,13 +72,17 @@ impl Planner<'_> {
         }
     }
 
-    fn call(&mut self, expr: &ast::Expr, call: &Call) -> Result<SqlValue> {
-        let name = call.name.as_str();
-        let is_among = |names: &str| names.split_whitespace().any(|known| known == name);
+    pub(super) fn require_function(&self, expr: &ast::Expr, name: &str) -> Result<()> {
         if function_names().all(|known| known != name) {
             let advice = closest(name, function_names()).map(|meant| format!("; did you mean {meant}?"));
             return Err(self.fault(expr, format!("there is no function {name}{}", advice.unwrap_or_default())));
         }
+        Ok(())
+    }
+
+    fn call(&mut self, expr: &ast::Expr, call: &Call) -> Result<SqlValue> {
+        let name = call.name.as_str();
+        let is_among = |names: &str| names.split_whitespace().any(|known| known == name);
         if is_total(name) || is_among(WINDOW_FUNCTIONS) {
             let advice = match call.over {
                 Some(_) => "cannot stand here; filter on it with QUALIFY, or in a query around this one",

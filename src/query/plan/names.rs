@@ -7,7 +7,7 @@ use sqlparser::ast::{self, Expr, FunctionArguments, Ident, Spanned};
 
 use super::planner::{Named, Planner, Relation};
 use super::shorthand::{definition, usual_name};
-use super::syntax::{filled_in, for_children};
+use super::syntax::{Call, filled_in, for_children};
 use super::value::{Id, SqlValue};
 use crate::query::catalog::TableInfo;
 use crate::query::error::QueryError;
@@ -67,6 +67,7 @@ impl Planner<'_> {
         {
             return Err(self.fault(expr, "beside other operators, put a power in brackets: (a ^ b)"));
         }
+        Call::of(expr).map_or(Ok(()), |call| self.require_function(expr, &call.name))?;
         if let Expr::Function(function) = expr {
             for part in &mut function.name.0 {
                 if let ast::ObjectNamePart::Identifier(name) = part {

@@ -178,7 +178,9 @@ impl Planner<'_> {
         let operands @ [a, b] = &[self.number(at, &operands[0])?, self.number(at, &operands[1])?];
         let dtype = match (operator, self.common_type(at, operands)?, places(&a.dtype).zip(places(&b.dtype))) {
             (Divide, ..) => return Ok(quotient(a.to(&DataType::Float64), b.to(&DataType::Float64))),
-            (Multiply, DataType::Decimal(..), Some((a, b))) if a + b < PRECISION => DataType::Decimal(PRECISION, a + b),
+            (Multiply, DataType::Decimal(..), Some((a, b))) if a + b <= SUMMED_DIGITS => {
+                DataType::Decimal(PRECISION, a + b)
+            }
             (Multiply, DataType::Decimal(..), _) => DataType::Float64,
             (_, common, _) => common,
         };

@@ -177,6 +177,12 @@ impl Planner<'_> {
         b: &ast::Expr,
         test: fn(Expr, Expr) -> Expr,
     ) -> Result<SqlValue> {
+        if let (ast::Expr::Tuple(a), ast::Expr::Tuple(b), ast::Expr::In { .. }) = (a, b, at)
+            && a.len() == b.len()
+        {
+            let tests: Vec<SqlValue> = a.iter().zip(b).map(|(a, b)| self.equate(at, a, b, test)).try_collect()?;
+            return Ok(SqlValue::truth(tests.into_iter().map(|test| test.stored).fold(lit(true), Expr::and)));
+        }
         let has_literal = [a, b].iter().any(|operand| matches!(operand, ast::Expr::Value(_)));
         let mut value = |operand| if has_literal { self.untyped(operand) } else { self.scalar(operand) };
         let values = [value(a)?, value(b)?];

@@ -27,12 +27,13 @@ const SYNONYMS: [(&str, &[&str]); 22] = [
 ];
 
 /// A name, the number of its arguments, and its meaning, where they are `a`, `b` and `c`.
-const DEFINITIONS: [(&str, usize, &str); 29] = [
+const DEFINITIONS: [(&str, usize, &str); 30] = [
     ("year", 1, "date_part('year', a)"),
     ("quarter", 1, "date_part('quarter', a)"),
     ("month", 1, "date_part('month', a)"),
     ("week", 1, "date_part('week', a)"),
     ("weekofyear", 1, "date_part('week', a)"),
+    ("yearweek", 1, "date_part('isoyear', a) * 100 + date_part('week', a)"),
     ("day", 1, "date_part('day', a)"),
     ("dayofmonth", 1, "date_part('day', a)"),
     ("dayofweek", 1, "date_part('dow', a)"),

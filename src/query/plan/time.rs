@@ -3,8 +3,8 @@
 use std::time::SystemTime;
 
 use anyhow::Result;
-use chrono::DateTime;
-use polars::prelude::{ChunkApply, Column, DataType, IntoColumn, TimeUnit, lit};
+use chrono::{DateTime, NaiveDateTime};
+use polars::prelude::{ChunkApply, Column, DataType, Expr, IntoColumn, TimeUnit, lit};
 use sqlparser::ast::{self, Spanned};
 
 use super::interval::{DURATION, SECOND, duration_part};
@@ -15,7 +15,8 @@ use super::value::SqlValue;
 use crate::query::column::TIMESTAMP;
 use crate::value::{self, Timestamp, zone_suffix};
 
-pub const OF_TIMES: &str = "date now strptime strftime date_part date_trunc date_diff time_bucket to_timestamp";
+pub const OF_TIMES: &str =
+    "date now strptime strftime date_part date_trunc date_diff time_bucket to_timestamp epoch_ms";
 
 impl SqlValue {
     /// The same moments, as a clock in `zone` shows them.
@@ -28,11 +29,7 @@ impl SqlValue {
     /// What the clocks of `zone` show at these moments. A time with no zone of its own is taken as it is.
     fn on_clocks_of(self, zone: Option<value::Zone>) -> Self {
         let Some(zone) = zone.filter(|_| self.zone.is_some() && self.dtype == TIMESTAMP) else { return self };
-        let clock = move |utc: i64| {
-            Some(zone.clock_at(DateTime::from_timestamp_micros(utc)?.naive_utc()).and_utc().timestamp_micros())
-        };
-        let clocks = move |utc: Column| Ok(utc.i64()?.apply(|utc| utc.and_then(clock)).into_column());
-        Self::new(self.in_zone(0).microseconds().map(clocks, |_, field| Ok(field.clone())).cast(TIMESTAMP), TIMESTAMP)
+        Self::new(shifted(&self.in_zone(0), move |utc| zone.clock_at(utc)), TIMESTAMP)
     }
 }
 
@@ -51,6 +48,14 @@ impl Planner<'_> {
             ("date_diff", [unit, from, to]) => self.date_diff(expr, [unit, from, to]),
             ("time_bucket", [length, time]) => self.time_bucket(length, time),
             ("to_timestamp", [seconds]) => self.unix_time(seconds),
+            ("epoch_ms", [value]) => match self.scalar(value)? {
+                number if number.dtype == DataType::Int64 => {
+                    Ok(SqlValue::new((number.plain() * lit(1000)).cast(TIMESTAMP), TIMESTAMP))
+                }
+                time => {
+                    Ok(SqlValue::count(self.timestamp(value, time)?.in_zone(0).microseconds().floor_div(lit(1000))))
+                }
+            },
             ("strftime" | "strptime", _) => self.formatted_time(expr, call),
             _ => Err(self.wrong_arguments(expr, call)),
         }
@@ -59,10 +64,11 @@ impl Planner<'_> {
     pub(super) fn at_time_zone(&mut self, time: &ast::Expr, zone: &ast::Expr) -> Result<SqlValue> {
         let named = self.quoted(zone)?.parse().map_err(|message: String| self.fault(zone, message))?;
         let value = self.scalar(time)?;
-        if value.zone.is_none() {
-            return Err(self.fault(time, format!("{} has no zone of its own to convert from", value.label)));
+        if value.zone.is_some() {
+            return Ok(value.on_clocks_of(Some(named)));
         }
-        Ok(value.on_clocks_of(Some(named)))
+        let clocks = self.timestamp(time, value)?;
+        Ok(SqlValue::instant(shifted(&clocks, move |clock| clock - value::Zone::offset_of_clock(named, clock))))
     }
 
     /// A timestamp, on the clocks of `--timezone` if it has a zone.
@@ -168,6 +174,13 @@ impl Planner<'_> {
             }
         }
     }
+}
+
+fn shifted(times: &SqlValue, shift: impl Fn(NaiveDateTime) -> NaiveDateTime + Copy + Send + Sync + 'static) -> Expr {
+    let one =
+        move |time: i64| Some(shift(DateTime::from_timestamp_micros(time)?.naive_utc()).and_utc().timestamp_micros());
+    let all = move |times: Column| Ok(times.i64()?.apply(|time| time.and_then(one)).into_column());
+    times.microseconds().map(all, |_, field| Ok(field.clone())).cast(TIMESTAMP)
 }
 
 fn with_child(expr: &ast::Expr, index: usize, new: &ast::Expr) -> Result<ast::Expr> {

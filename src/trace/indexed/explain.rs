@@ -46,7 +46,7 @@ pub fn keys_meant(index: &Index, typed: &str) -> Result<Vec<u32>> {
             format!("the nearest: {}", listed(close))
         };
         bail!(
-            "no line that reaches the join has the key {typed} (the key is {}); {advice}",
+            "no line that is used has the key {typed} (the key is {}); {advice}",
             listed(index.plan().key_names(Side::Left))
         );
     }

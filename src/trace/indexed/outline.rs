@@ -2,7 +2,7 @@
 
 use super::join::IndexedJoin;
 use super::lines::column_of_lines;
-use crate::job::Side;
+use crate::job::{Job, Side};
 use crate::trace::outline::{InputOutline, Outline, RankedColumn};
 
 pub fn outline_of(join: &IndexedJoin) -> Outline {
@@ -25,7 +25,9 @@ pub fn outline_of(join: &IndexedJoin) -> Outline {
     };
     let ranked = plan.drill.rank.filter(|(side, column)| *column < plan.sides[*side].columns.len());
     Outline {
-        name: plan.job.name.clone(),
+        name: Some(plan.job.name.clone())
+            .filter(|name| !plan.has_one_input() || *name != Job::default().name)
+            .unwrap_or_default(),
         question: plan.question(),
         summary: plan.summary(),
         how: Some(plan.how),

@@ -36,6 +36,11 @@ impl Context<'_> {
         self.loaded.assessment.as_ref()
     }
 
+    /// Differs after each load.
+    pub fn generation(&self) -> u64 {
+        self.loaded.generation
+    }
+
     pub fn reducers(&self) -> u32 {
         self.trace().shuffle().reducers
     }

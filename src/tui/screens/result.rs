@@ -11,7 +11,7 @@ use super::output::{OutputScreen, assessment_badge};
 use super::screen::{Opened, Painter, Screen};
 use super::tab::Tab;
 use crate::input::LineId;
-use crate::job::Aspect;
+use crate::job::{Aspect, Condition};
 use crate::report::account_of_key;
 use crate::table::{Link, RowCondition, Tone};
 use crate::text::{capitalised, plural};
@@ -19,6 +19,7 @@ use crate::trace::{Partner, Phase, SharedTrace, SubjectFilter};
 use crate::tui::keys::{Action, Binding, Hint, LOOKING_CLOSER, bind, key_for};
 use crate::tui::launch::ScreenCommand;
 use crate::tui::widgets::{Pane, Sentence, side_by_side};
+use crate::value::find_name;
 
 pub const RESULT_TAB: Tab = Tab {
     keys: KEYS,
@@ -46,10 +47,21 @@ struct ResultScreen {
     filter: SubjectFilter,
     chart: ChartSlot,
     seeks_peak: bool,
+    /// The load whose largest total the cursor was put on, and its row. The cursor follows it into the next load.
+    peak: Option<(u64, u64)>,
     narrator: Narrator,
 }
 
 impl ResultScreen {
+    fn keep_to_peak(&mut self, cx: &Context) {
+        self.peak.take_if(|(_, row)| *row != self.totals.cursor);
+        let is_outdated = self.peak.is_some_and(|(generation, _)| generation != cx.generation());
+        if let (true, Ok(join)) = (std::mem::take(&mut self.seeks_peak) || is_outdated, cx.trace().join()) {
+            self.totals.jump_to(join.largest_total().unwrap_or(0) as u64);
+            self.peak = Some((cx.generation(), self.totals.cursor));
+        }
+    }
+
     fn show_subjects(&mut self, cx: &Context, area: Rect) {
         let (outline, filter) = (cx.trace().outline(), self.filter);
         let total = match outline.totals {
@@ -95,9 +107,7 @@ impl Screen for ResultScreen {
             false => "The join is empty. Tab 6 lists near misses.".into(),
         };
         self.totals.caption.clone_from(&outline.summary);
-        if let (true, Ok(join)) = (std::mem::take(&mut self.seeks_peak), cx.trace().join()) {
-            self.focus(|screen| &mut screen.totals).jump_to(join.largest_total().unwrap_or(0) as u64);
-        }
+        self.keep_to_peak(cx);
         // Lines are wide, so they get the whole screen once they are looked at.
         let (whole, shows_only_lines) = (area, outline.only_groups() && self.subjects.has_focus);
         let area = self.chart.arrange(cx, area, (), |trace| trace.result());
@@ -153,13 +163,25 @@ impl Screen for ResultScreen {
         let lines = self.focus(|screen| &mut screen.subjects);
         if trace.outline().only_groups() {
             lines.jump_to(0);
+            // Picking the column that the job tests brings it into view.
+            let tested = trace.outline().filters.last().and_then(|typed| Some(Condition::split(typed).ok()?.0));
+            let names = lines.grid.headings.iter().map(|heading| heading.name.as_str());
+            lines.column = tested.and_then(|name| find_name(name, names)).unwrap_or(lines.column);
         }
         Opened::Nothing
+    }
+
+    fn selected_key(&self, trace: &SharedTrace) -> Option<u32> {
+        match self.totals.selected_row().filter(|_| trace.outline().only_groups() && trace.outline().totals.is_some()) {
+            Some(total) => trace.join().ok()?.keys_behind(total as usize).pop(),
+            None => trace.key_of(self.selected_line()?),
+        }
     }
 
     fn press_own_key(&mut self, input: usize) {
         if Action::Own(input) == PEAK {
             self.seeks_peak = true;
+            self.focus(|screen| &mut screen.totals);
             return;
         }
         let unmatched = SubjectFilter::Unmatched(input);

@@ -5,6 +5,7 @@ use ratatui::layout::{Constraint, Rect};
 use super::context::{Context, Narrator};
 use super::screen::Screen;
 use super::tab::Tab;
+use crate::job::Aspect;
 use crate::text::counted;
 use crate::trace::{Phase, Position, SharedTrace, views};
 use crate::tui::keys::{Action, Hint};
@@ -59,9 +60,10 @@ impl Screen for ShuffleScreen {
         self.narrator.narrate(cx)
     }
 
-    fn hints(&self, _: &SharedTrace) -> Vec<Hint> {
+    fn hints(&self, trace: &SharedTrace) -> Vec<Hint> {
         use Action::{ChooseKey, Follow, MoreReducers, Play, Step};
-        [Step(true), Step(false), MoreReducers(true), ChooseKey, Follow, Play].map(Action::hint).into()
+        let key = if trace.outline().only_groups() { Action::Amend(Aspect::Grouping) } else { ChooseKey };
+        [Step(true), Step(false), MoreReducers(true), key, Follow, Play].map(Action::hint).into()
     }
 
     fn position(&self, trace: &SharedTrace) -> Option<Position> {

@@ -90,7 +90,8 @@ fn groupings(plan: &Plan) -> Vec<Offer> {
 fn measures(plan: &Plan) -> Vec<Offer> {
     let mut offers = vec![(MeasureSpec::Count.to_string(), "the number of rows".into())];
     for kind in MEASURES.iter().filter(|kind| kind.takes_a_column()) {
-        for (name, column) in columns(plan) {
+        // A log's last columns are likelier to be amounts, and its first ones labels.
+        for (name, column) in columns(plan).collect_vec().into_iter().rev() {
             let (measure, holds) = ((kind.of)(name.clone()), column.style.kind);
             let is_possible = match measure {
                 MeasureSpec::Min(_) | MeasureSpec::Max(_) => holds.is_number() || holds.has_date(),

@@ -82,13 +82,14 @@ impl Chart {
     pub fn draw(&self, theme: &Theme, selected: Option<u64>, area: Rect, buffer: &mut Buffer) {
         let inner = area.inner(Margin::new(2, 1));
         let (cells, periods) = (u64::from(inner.width), self.points.last().map_or(1, |last| last.period + 1));
-        let used =
-            cells.min(periods * (cells / periods).min(WIDEST_COLUMN)).max(if periods > cells { cells } else { 0 });
-        let (each, mut columns) = ((used / periods).max(1), vec![None; used as usize]);
+        let used = cells.min(periods.saturating_mul(WIDEST_COLUMN));
+        let cell_of = |period: u64| (u128::from(period) * u128::from(used) / u128::from(periods)) as usize;
+        // Wide columns have a gap between them, and must then be equally wide.
+        let (each, mut columns) = ((used / periods) as usize, vec![None; used as usize]);
         for point in self.points.iter().filter(|_| used > 0) {
-            let first = (u128::from(point.period) * u128::from(used) / u128::from(periods)) as usize;
-            // Wide columns have a gap between them.
-            for column in &mut columns[first..first + (each - u64::from(each > 2)) as usize] {
+            let first = cell_of(point.period);
+            let end = if each > 2 { first + each - 1 } else { cell_of(point.period + 1).max(first + 1) };
+            for column in &mut columns[first..end] {
                 let (share, is_selected): &mut (f64, bool) = column.get_or_insert_default();
                 (*share, *is_selected) = (share.max(point.share), *is_selected || selected == Some(point.row));
             }

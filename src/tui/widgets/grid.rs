@@ -14,6 +14,8 @@ const LONG_TEXT: usize = 24;
 const NARROWEST_TEXT: usize = 12;
 /// A heading that is cut any shorter cannot be guessed.
 const NARROWEST_HEADING: usize = 6;
+/// A table of more columns scrolls sooner than it cuts all of them.
+const FEW_COLUMNS: usize = 8;
 const NARROWEST_BAR: usize = 6;
 /// A frame and a gutter, less the gap after the last column.
 const PANE_MARGINS: usize = 3;
@@ -123,7 +125,8 @@ impl Grid {
         };
         let mut widths = least(Squeeze::Nothing);
         let gap = if needed(&widths, 2) <= room { 2 } else { 1 };
-        let can_fit = needed(&least(Squeeze::Everything), gap) <= room + NARROWEST_BAR;
+        let hardest = if self.headings.len() > FEW_COLUMNS { Squeeze::Headings } else { Squeeze::Everything };
+        let can_fit = needed(&least(hardest), gap) <= room + NARROWEST_BAR;
         if !can_fit {
             return (least(Squeeze::LongText), gap);
         }

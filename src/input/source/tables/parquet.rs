@@ -2,9 +2,9 @@
 
 use std::fs::File;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use chrono::DateTime;
-use parquet::basic::{LogicalType, TimeUnit};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::schema::types::Type;
@@ -14,6 +14,11 @@ use crate::input::format::write_escaped;
 
 pub fn write_rows(file: File, out: &mut CsvWriter) -> Result<()> {
     let reader = SerializedFileReader::new(file)?;
+    let leaves = reader.metadata().file_metadata().schema_descr().columns();
+    // The library panics on this type.
+    if let Some(column) = leaves.iter().find(|column| column.converted_type() == ConvertedType::INTERVAL) {
+        bail!("its column {} holds intervals, which cannot be read; write them as numbers of seconds", column.name());
+    }
     let columns = reader.metadata().file_metadata().schema().get_fields();
     for (nth, column) in columns.iter().enumerate() {
         out.plain(if nth > 0 { "," } else { "" });
@@ -54,6 +59,11 @@ fn write_value(value: &Field, column: &Type, out: &mut CsvWriter) {
         }
         (Field::Null, _) => {}
         (Field::Str(text), _) => out.text(text),
+        (Field::Bytes(bytes), _) if column.get_basic_info().logical_type_ref() == Some(&LogicalType::Uuid) => {
+            for (nth, byte) in bytes.data().iter().enumerate() {
+                out.plain(format_args!("{}{byte:02x}", if [4, 6, 8, 10].contains(&nth) { "-" } else { "" }));
+            }
+        }
         (Field::Bytes(bytes), _) => {
             let mut text = Vec::new();
             write_escaped(bytes.data(), &mut text);
