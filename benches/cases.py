@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import converters
 import explorer
 import queries
 import scripts
-from inputs import Inputs
+from inputs import Inputs, Orders
 from measure import Command, Timing, time_command
 from peers import PEERS, REJECTS, Query, time_peer
 from queries import Job
@@ -84,6 +85,14 @@ class Bench:
         theirs = time_command([sys.executable, STREAMING / script], self.theirs, stdin)
         require_agreement(stage, script, digest(self.ours), digest(self.theirs))
         return [Row(f"`{stage}`, campus", ours, {"a Python script": theirs}, ratio=ratio, megabytes=30)]
+
+    def against_csv(self, work: str, shape: Orders, convert: Callable[[Path, Path], None]) -> list[Row]:
+        """For a format that not all of the peers read."""
+        *command, orders = queries.lone_orders(self.inputs.orders(shape)[0]).arguments
+        plain, result = self.joinscope([*command, orders]), digest(self.ours)
+        ours = self.joinscope([*command, self.inputs.converted(shape, convert)])
+        require_agreement(work, "CSV", digest(self.ours), result)
+        return [Row(work, ours, {"the same as CSV": plain}, megabytes=100)]
 
     def dirty(self) -> list[Row]:
         clean = self.joinscope(queries.campus(self.inputs.campus()).arguments)
@@ -224,4 +233,7 @@ FORMATS: dict[str, Case] = {
         lambda inputs: queries.levels(inputs.message_log(), r"--pattern=^(?<time>\S+ \S+) (?<level>\S+)"),
     ),
     "parquet": versus("Parquet", lambda inputs: queries.lone_orders(inputs.orders_as(queries.PLAIN, "parquet"))),
+    "w3c": lambda bench: bench.against_csv("a W3C log", queries.PLAIN, converters.w3c),
+    "deflate": lambda bench: bench.against_csv("`.deflate`", queries.PLAIN, converters.deflate),
+    "xlsx": lambda bench: bench.against_csv("a workbook of 500,000 rows", queries.SHEET, converters.workbook),
 }

@@ -111,8 +111,8 @@ class Inputs:
                    left(md5((hash(i) % 200000)::TEXT) || '0000', {self.id_length}) AS who, hash(i, 1) % 5000 AS page,
                    if(hash(i, 2) % 50 = 0, 500, 200) AS status, hash(i, 3) % 90000 AS bytes
             FROM range({lines}) t(i)"""
-        copy = f"COPY (SELECT {line} FROM ({requests})) TO '{{}}/log' (FORMAT csv, HEADER false, QUOTE '')"
-        return self.folder(name, lambda into: duckdb.execute(copy.replace("{}/log", f"{into}/log"))) / "log"
+        copy, options = f"COPY (SELECT {line} FROM ({requests})) TO", "(FORMAT csv, HEADER false, QUOTE '')"
+        return self.folder(name, lambda into: duckdb.execute(f"{copy} '{into}/log' {options}")) / "log"
 
     def access_log(self) -> Table:
         line = """format('192.0.2.{} - {} [{} +0000] "GET /page/{} HTTP/1.1" {} {} "-" "Mozilla/5.0 (X11; Linux)"',
@@ -122,8 +122,9 @@ class Inputs:
         return Table(self.requests("access", line), columns, " ", quoted=True)
 
     def message_log(self) -> Table:
-        line = """format('{} {} [worker-{}] org.example.Pages: sent {} to {}{}', strftime(moment, '%Y-%m-%d %H:%M:%S.%g'),
-                  if(status = 500, 'ERROR', 'INFO'), page % 8, page, who, repeat(' again', bytes % 3))"""
+        line = """format('{} {} [worker-{}] org.example.Pages: sent {} to {}{}',
+                  strftime(moment, '%Y-%m-%d %H:%M:%S.%g'), if(status = 500, 'ERROR', 'INFO'),
+                  page % 8, page, who, repeat(' again', (bytes % 3)::INT))"""
         return Table(self.requests("messages", line), {"line": "text"})
 
     def orders_as(self, shape: Orders, suffix: str) -> Table:
@@ -132,6 +133,11 @@ class Inputs:
         copy = f"COPY (SELECT * REPLACE ((amount * 100)::BIGINT AS amount) FROM '{orders.path}') TO"
         folder = self.folder(f"{shape.name}-{suffix}", lambda into: duckdb.execute(f"{copy} '{into}/orders.{suffix}'"))
         return Table(folder / f"orders.{suffix}", orders.columns | {"amount": "int"})
+
+    def converted(self, shape: Orders, convert: Callable[[Path, Path], None]) -> Path:
+        """The orders, as one of the functions in `converters` writes them."""
+        orders = self.orders(shape)[0].path
+        return self.folder(f"{shape.name}-{convert.__name__}", lambda into: convert(orders, into / "orders")) / "orders"
 
     def orders(self, shape: Orders) -> Tables:
         lines, customers = shape.lines // self.divisor, shape.customers // self.divisor

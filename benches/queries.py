@@ -113,6 +113,7 @@ EXPORT = Orders(
     note="'Lee, order ' || hash(i, 3) % 1000",
     style=r", FORCE_QUOTE (customer), NEW_LINE '\r\n'",
 )
+SHEET = Orders("sheet", lines=500_000)
 LONG_KEYS = Orders("long-keys", key="'https://Example.org/people/' || sha256(n::TEXT)")
 MANY_KEYS = Orders("many-keys", lines=8_000_000, customers=4_000_000)
 HOT_KEY = Orders("hot-key", hot_share=0.9)

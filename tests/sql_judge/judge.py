@@ -43,7 +43,7 @@ def plain(value):
         value = datetime.combine(value, time())
     try:
         return str(datetime.fromisoformat(value) if value[4:5] == "-" else value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return str(value)
 
 
@@ -67,7 +67,7 @@ def disagreement(binary, folder, judge, query):
     if len(ours) != len(theirs) or not theirs:
         return f"{len(ours)} rows against {len(theirs)}"
     pairs = zip(ours, theirs, strict=True)
-    return next((f"{a} against {b}" for a, b in pairs if len(a) != len(b) or not all(map(is_same, a, b))), None)
+    return next((f"{a} against {b}" for a, b in pairs if not all(map(is_same, a, b, strict=True))), None)
 
 
 def main():
