@@ -6,13 +6,14 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr_iter};
 use serde::{Deserialize, Serialize};
 
 use super::parser::{LineParser, Rejection};
 use super::split::{Quoting, SplitLine};
+use super::text::next_of;
 
 const COMMON_NAMES: [&str; 8] = ["ip", "ident", "user", "time", "zone", "request", "status", "bytes"];
+const REQUEST: usize = 5;
 const COMBINED_NAMES: [&str; 2] = ["referrer", "agent"];
 const MOST_LATER_FIELDS: usize = 64;
 
@@ -58,9 +59,11 @@ impl LineParser for AccessLog {
         let expecting = |what, at| Rejection::expecting(what, at, line);
         let ip = word_at(line, 0);
         let ident = word_at(line, ip.end + 1);
-        let open = memchr(b'[', line).filter(|open| *open > ident.end + 2 && line[open - 1] == b' ');
+        let open = Some(next_of(*b"[", line, 0))
+            .filter(|open| *open < line.len() && *open > ident.end + 2 && line[open - 1] == b' ');
         let open = open.ok_or_else(|| expecting("a user, and then a time in [brackets]", ident.end + 1))?;
-        let close = memchr(b']', &line[open..]).ok_or_else(|| expecting("a ] after the time", line.len()))? + open;
+        let close = Some(next_of(*b"]", line, open)).filter(|close| *close < line.len());
+        let close = close.ok_or_else(|| expecting("a ] after the time", line.len()))?;
         let zone = match &line[open..close] {
             [.., b' ', b'+' | b'-', _, _, _, _] => close - 5..close,
             _ => close..close,
@@ -104,31 +107,37 @@ impl LineParser for AccessLog {
 
         let method = word_at(&line[..request.end], request.start);
         if method.end < request.end && line[method.clone()].iter().all(u8::is_ascii_uppercase) {
-            let protocol = line[method.end..request.end].iter().rposition(|byte| *byte == b' ').unwrap_or(0);
-            let has_protocol = protocol > 0 && line[method.end + protocol..].starts_with(b" HTTP/");
-            let path = method.end + 1..if has_protocol { method.end + protocol } else { request.end };
+            let path_end = match line[method.end + 1..request.end] {
+                [ref path @ .., b' ', b'H', b'T', b'T', b'P', b'/', _, b'.', _]
+                | [ref path @ .., b' ', b'H', b'T', b'T', b'P', b'/', _] => method.end + 1 + path.len(),
+                _ => request.end,
+            };
+            let path = method.end + 1..path_end;
             fields.set(last, method, Quoting::Bare);
             fields.set(last + 1, path, Quoting::Escaped);
         }
         let (user, time) = (ident.end + 1..open - 1, open + 1..close);
-        for (field, span) in [ip, ident, user, time, zone, request, status, bytes].into_iter().enumerate() {
-            fields.set(field, span, if COMMON_NAMES[field] == "request" { Quoting::Escaped } else { Quoting::Bare });
-        }
+        let quoting = |field| if field == REQUEST { Quoting::Escaped } else { Quoting::Bare };
+        fields.set_first([ip, ident, user, time, zone, request, status, bytes], quoting);
         Ok(())
     }
 }
 
 /// From `at` to the next space.
-#[inline]
+#[inline(always)]
 fn word_at(line: &[u8], at: usize) -> Range<usize> {
-    let start = at.min(line.len());
-    start..start + line[start..].iter().take_while(|byte| **byte != b' ').count()
+    at.min(line.len())..next_of(*b" ", line, at)
 }
 
 /// The inside of the quotes that open at `open`, and close before text that `is_end`.
-#[inline]
+#[inline(always)]
 fn quoted_at(line: &[u8], open: usize, is_end: impl Fn(&[u8]) -> bool) -> Option<Range<usize>> {
-    let is_escaped = |quote: usize| line[..quote].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
-    let mut quotes = memchr_iter(b'"', &line[open + 1..]).map(|offset| open + 1 + offset);
-    quotes.find(|quote| is_end(&line[quote + 1..]) && !is_escaped(*quote)).map(|close| open + 1..close)
+    let mut quote = open;
+    loop {
+        quote = next_of(*b"\"", line, quote + 1);
+        let is_escaped = || line[..quote].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
+        if is_end(line.get(quote + 1..)?) && !is_escaped() {
+            return Some(open + 1..quote);
+        }
+    }
 }

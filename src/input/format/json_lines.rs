@@ -73,8 +73,12 @@ impl JsonLines {
     }
 
     /// The field with this path, or else one inside it.
-    #[inline]
+    #[inline(always)]
     fn find(&self, prefix: &[u8], key: &[u8], likeliest: usize) -> Option<usize> {
+        let is_it = |path: &String| path.len() == key.len() && path.bytes().zip(key).all(|(a, b)| a == *b);
+        if prefix.is_empty() && self.paths.get(likeliest).is_some_and(is_it) {
+            return Some(likeliest);
+        }
         let mut inside = None;
         for (field, rest) in self.with_prefix(prefix, key, likeliest) {
             match rest {
@@ -136,7 +140,7 @@ impl LineParser for JsonLines {
             [object @ .., b','] if object.ends_with(b"}") => object,
             object => object,
         };
-        let has_escapes = memchr::memchr(b'\\', line).is_some();
+        let has_escapes = line.iter().fold(false, |found, byte| found | (*byte == b'\\'));
         let mut state = Reading { json: Jiter::new(object).with_allow_inf_nan(), fields, has_escapes, next_field: 0 };
         self.read_object(b"", &mut state).and_then(|()| state.json.finish()).map_err(|error| {
             let message = match error.error_type {

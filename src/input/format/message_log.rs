@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::parser::{LineParser, Rejection};
 use super::split::{Quoting, SplitLine};
-use super::text::{Skipped, is_blank};
+use super::text::{Skipped, is_blank, next_of};
 
 const LEVELS: [&str; 15] = [
     "trace", "debug", "fine", "verbose", "info", "notice", "warn", "warning", "error", "err", "severe", "crit",
@@ -37,10 +37,11 @@ pub enum Anchor {
 }
 
 impl Anchor {
+    #[inline]
     pub fn fits(self, word: &[u8]) -> bool {
         match self {
             Self::Clock => {
-                let is_part_of_time = |byte: &u8| byte.is_ascii_digit() || b":.,+-/TZ".contains(byte);
+                let is_part_of_time = |byte: &u8| matches!(byte, b'+'..=b':' | b'T' | b'Z');
                 let has_clock = |[a, b, c, d, e, f]: &[u8; 6]| {
                     [*b, *e] == *b"::" && [a, c, d, f].iter().all(|it| it.is_ascii_digit())
                 };
@@ -55,19 +56,25 @@ impl Anchor {
 }
 
 /// The words of a line. Blanks inside square brackets part none.
+#[inline(always)]
 pub fn words(line: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut end = 0;
     std::iter::from_fn(move || {
         let start = end + line[end..].iter().position(|byte| !is_blank(*byte))?;
-        let mut depth = 0;
-        let mut closes = |byte: &u8| {
-            depth += i32::from(*byte == b'[') - i32::from(*byte == b']');
-            depth == 0
-        };
-        end = start + line[start..].iter().position(&mut closes).unwrap_or(0);
-        end += line[end..].iter().take_while(|byte| !is_blank(**byte)).count();
+        end = if line[start] == b'[' { closing_bracket(line, start).unwrap_or(start) } else { start };
+        end = next_of(*b" \t", line, end);
         Some(start..end)
     })
+}
+
+#[inline(always)]
+fn closing_bracket(line: &[u8], open: usize) -> Option<usize> {
+    let (mut at, mut depth) = (open, 1);
+    while depth > 0 {
+        at = next_of(*b"[]", line, at + 1);
+        depth += if *line.get(at)? == b'[' { 1 } else { -1 };
+    }
+    Some(at)
 }
 
 /// Whether a line that is no record is part of a stack trace.
@@ -98,7 +105,7 @@ impl LineParser for MessageLog {
             found += 1;
         }
         if let Some(level) = self.level {
-            let (span, is_mark) = (fields.span(level), |byte: &&u8| b"[]: ".contains(byte));
+            let (span, is_mark) = (fields.span(level), |byte: &&u8| matches!(byte, b'[' | b']' | b':' | b' '));
             let start = span.start + line[span.clone()].iter().take_while(is_mark).count();
             let end = span.end - line[start..span.end].iter().rev().take_while(is_mark).count();
             fields.set(level, start..end, Quoting::Bare);

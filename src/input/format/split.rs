@@ -96,6 +96,13 @@ impl SplitLine {
         self.fields[field] = Piece { span, quoting };
     }
 
+    #[inline(always)]
+    pub(super) fn set_first<const N: usize>(&mut self, spans: [Range<usize>; N], quoting: impl Fn(usize) -> Quoting) {
+        for (field, (piece, span)) in self.fields[..N].iter_mut().zip(&spans).enumerate() {
+            *piece = Piece { span: span.clone(), quoting: quoting(field) };
+        }
+    }
+
     /// Turns places in a line into places in the text, where the line has this `span`.
     #[inline]
     pub(super) fn end_parsing(&mut self, text: &[u8], span: Range<usize>) {

@@ -37,7 +37,7 @@ pub fn take_parsed_lines(
             Shape::Skipped(_) => {}
             Shape::Fault(kind, field) => notes.push(Note::on(row, kind, field)),
             Shape::Row if !has_escapes && (is_utf8 || str::from_utf8(&text[start..split.end]).is_ok()) => {
-                split.spans().for_each(|span| marks.extend_from_slice(&[span.start as u32, span.end as u32]));
+                marks.extend(split.spans().flat_map(|span| [span.start as u32, span.end as u32]));
                 rows.push(row);
             }
             Shape::Row => {
