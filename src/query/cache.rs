@@ -75,11 +75,8 @@ impl Cache {
     pub fn find_late_key(&mut self, catalog: &Catalog, name: &str) -> Result<bool> {
         let BoundJob { plan, mut inputs, .. } = BoundJob::clone(&catalog.asked);
         for side in Side::BOTH {
-            let known = inputs[side].columns.len();
-            if !inputs[side].columns.iter().any(|column| same_name(&column.name, name)) {
-                inputs[side].find_late_key(name)?;
-            }
-            if inputs[side].columns.len() > known {
+            let is_known = inputs[side].columns.iter().any(|column| same_name(&column.name, name));
+            if !is_known && inputs[side].find_late_key(name)? {
                 self.recatalogue(catalog, &BoundJob::with_inputs(plan.job, inputs)?);
                 return Ok(true);
             }

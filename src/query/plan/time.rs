@@ -22,7 +22,7 @@ impl SqlValue {
     /// The same moments, as a clock in `zone` shows them.
     pub fn in_zone(self, zone: i32) -> Self {
         let Some(own) = self.zone.filter(|own| *own != zone && self.dtype == TIMESTAMP) else { return self };
-        let shifted = self.plain().cast(DataType::Int64) + lit(i64::from(zone - own) * 1_000_000);
+        let shifted = self.microseconds() + lit(i64::from(zone - own) * SECOND);
         Self { zone: Some(zone), ..self.with(shifted.cast(TIMESTAMP)) }
     }
 
@@ -107,11 +107,11 @@ impl Planner<'_> {
         let time = time.on_clocks_of(self.timezone().filter(|_| part != "epoch"));
         let within_minute = |time: &SqlValue| {
             let microseconds = time.plain().dt().microsecond().cast(DataType::Int64);
-            time.plain().dt().second().cast(DataType::Int64) * lit(1_000_000) + microseconds
+            time.plain().dt().second().cast(DataType::Int64) * lit(SECOND) + microseconds
         };
         Ok(match part.trim_end_matches('s') {
             "epoch" if time.dtype == TIMESTAMP => {
-                let microseconds = time.in_zone(0).plain().cast(DataType::Int64).cast(DataType::Float64);
+                let microseconds = time.in_zone(0).microseconds().cast(DataType::Float64);
                 SqlValue::new(microseconds / lit(1e6), DataType::Float64)
             }
             "microsecond" => SqlValue::count(within_minute(&time)),

@@ -8,6 +8,7 @@ use calamine::{Cell, DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xl
 use itertools::Itertools;
 
 use super::csv::CsvWriter;
+use crate::input::format::MAX_COLUMNS;
 use crate::text::listed;
 use crate::value::find_name;
 
@@ -16,7 +17,6 @@ const MOST_HELD_BYTES: u64 = 100_000_000;
 const MOST_SHEET_BYTES: u64 = 2_000_000_000;
 const MOST_TAG_BYTES: u64 = 1 << 20;
 const MOST_ROWS: u32 = 1 << 20;
-const MOST_COLUMNS: u32 = 1024;
 
 type Workbook = Xlsx<BufReader<File>>;
 
@@ -91,7 +91,10 @@ fn choose_sheet(workbook: &mut Workbook, name: Option<&str>) -> Result<Option<(S
         let mut width = 0;
         for_each_cell(workbook, &sheet, |cell| {
             let (row, column) = cell.get_position();
-            ensure!(row < MOST_ROWS && column < MOST_COLUMNS, "{sheet} has over 1,048,576 rows or 1,024 columns");
+            ensure!(
+                row < MOST_ROWS && (column as usize) < MAX_COLUMNS,
+                "{sheet} has over 1,048,576 rows or 1,024 columns"
+            );
             width = width.max(column + 1);
             Ok(())
         })?;
