@@ -38,7 +38,9 @@ fn agree(folder: &Folder, run: &str, hadoop: &str, job: &str) -> Ran {
     } else {
         assert_eq!(ran.out, expected.out, "{}", ran.err);
     }
-    assert!(!expected.out.is_empty() && !ledgers(&expected).is_empty(), "{expected:#?}");
+    // One word names a lone input; more name a pair, or a sample of two files.
+    let inputs = if run.contains(' ') { 2 } else { 1 };
+    assert!(!expected.out.is_empty() && ledgers(&expected).len() == inputs, "{expected:#?}");
     assert_eq!(ledgers(&ran), ledgers(&expected));
     ran.exits(expected.code)
 }
